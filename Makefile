@@ -1,0 +1,79 @@
+# SPDX-License-Identifier: GPL-2.0
+
+PREFIX ?= /usr/local
+CFLAGS ?= -O2 -g
+BUILD := build
+
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Wall -Wextra -Wmissing-prototypes -Wshadow \
+	      -Wno-unused-parameter -Wno-missing-field-initializers
+TOOL_SOURCES := $(wildcard tools/kerncov/*.c) kernel/gcov/gcda.c
+TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
+TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
+GLUE := $(addprefix scripts/,Makefile.foreign Makefile.kerncov descriptor.h foreign.h \
+			     kerncov.lds select.sh)
+
+.PHONY: all install uninstall deps demo test test-all bench lint clean
+
+all: $(TOOLS)
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/kerncov: $(TOOL_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -larchive -lelf
+
+# For a machine with no libraries, and as the init of "kerncov run".
+# --gc-sections drops the formats of libarchive that need further libraries.
+$(BUILD)/kerncov-static: $(TOOL_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
+		-larchive -lelf -lbz2 -llzma -lz -lzstd
+
+-include $(TOOL_OBJECTS:.o=.d)
+
+install: all
+	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/kerncov"
+	install $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"
+	cd "$(DESTDIR)$(PREFIX)/share/kerncov" && rm -rf kernel include scripts
+	for file in Kconfig $(GLUE) $$(find kernel include Documentation -type f); do \
+		install -D -m 644 $$file "$(DESTDIR)$(PREFIX)/share/kerncov/$$file" || exit; \
+	done
+
+uninstall:
+	rm -rf $(foreach path,bin/kerncov bin/kerncov-static share/kerncov,"$(DESTDIR)$(PREFIX)/$(path)")
+
+# Install the packages of a group in get-packages.sh, and then build the tool.
+define prepare
+@scripts/get-packages.sh $1
++@$(MAKE) -s -j$$(nproc) all
+endef
+
+deps:
+	@scripts/get-packages.sh use
+
+demo:
+	$(call prepare,use)
+	kdir=$$(scripts/get-kernel.sh stock 6.1) && \
+	$(BUILD)/kerncov build -w $(BUILD)/demo --kdir "$$kdir" samples
+	$(BUILD)/kerncov run -w $(BUILD)/demo -- samples/test.sh
+	$(BUILD)/kerncov report -w $(BUILD)/demo --html $(BUILD)/demo/html
+
+# ONLY=WORD runs the tests whose names contain WORD.
+test:
+	$(call prepare,test)
+	tools/testing/run.py $(ONLY)
+
+test-all:
+	$(call prepare,test-all)
+	tools/testing/run.py --all $(ONLY)
+
+bench:
+	$(call prepare,test)
+	tools/testing/bench.py
+
+lint:
+	$(call prepare,lint)
+	tools/testing/lint.sh $(TOOL_FLAGS)
+
+clean:
+	rm -rf $(BUILD)

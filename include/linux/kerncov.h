@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The functions that clang calls from code built with -fprofile-arcs.
+ *
+ * Each object's constructor passes its writeout callback to llvm_gcov_init().
+ * For each file that it describes, the callback then calls
+ *
+ *	start_file (emit_function emit_arcs)* summary_info end_file
+ */
+#ifndef _LINUX_KERNCOV_H
+#define _LINUX_KERNCOV_H
+
+#include <linux/types.h>
+
+void llvm_gcov_init(void (*writeout)(void), void (*reset)(void));
+void llvm_gcda_start_file(const char *name, u32 version, u32 stamp);
+void llvm_gcda_emit_function(u32 ident, u32 checksum, u32 cfg_checksum);
+void llvm_gcda_emit_arcs(u32 nr_counters, u64 *counters);
+void llvm_gcda_summary_info(void);
+void llvm_gcda_end_file(void);
+
+#endif /* _LINUX_KERNCOV_H */

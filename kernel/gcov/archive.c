@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Turn units into .gcda files, one at a time or as members of a capture. */
+#include <linux/kerncov_capture.h>
+#include <linux/sched.h>
+#include <linux/slab.h>
+
+#include "gcov.h"
+
+static u64 *alloc_counts(const struct gcda_table *table)
+{
+	return kvmalloc_array(table->nr_counters, sizeof(u64), GFP_KERNEL | __GFP_NOWARN);
+}
+
+/*
+ * Encode @first to @out, and with @cohort add in the units that share its
+ * cohort. With @claim, each unit keeps the very counts that were encoded.
+ */
+static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
+{
+	const struct gcda_table *table = first->table;
+	u64 *sum = alloc_counts(table), *counts;
+	struct gcov_unit *unit = first;
+
+	if (!sum)
+		return -ENOMEM;
+
+	list_for_each_entry_from(unit, &first->node->units, in_node) {
+		if (unit != first && (!cohort || unit->cohort != first->cohort))
+			continue;
+		if (unit == first && !claim) {
+			gcov_unit_read(unit, sum);
+			continue;
+		}
+
+		counts = alloc_counts(table);
+		if (!counts) {
+			kvfree(sum);
+			return -ENOMEM;
+		}
+		gcov_unit_read(unit, counts);
+		for (u32 i = 0; i < table->nr_counters; i++)
+			sum[i] = (unit == first ? 0 : sum[i]) + counts[i];
+		if (claim)
+			unit->claim = counts;
+		else
+			kvfree(counts);
+	}
+
+	gcda_encode(table, sum, out);
+	kvfree(sum);
+	return 0;
+}
+
+/* Write what the node's own file shows: the newest build. */
+void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf)
+{
+	struct gcov_unit *newest = gcov_newest(node);
+	u32 *out;
+
+	lockdep_assert_held(&kerncov_data_lock);
+
+	if (!newest) {
+		buf->error = -ENOENT;
+		return;
+	}
+	out = kerncov_buf_grow(buf, gcda_size(newest->table));
+	if (out)
+		buf->error = encode(newest, true, false, out);
+}
+
+static void add_member(struct kerncov_archive *ar, const char *prefix, struct gcov_unit *unit,
+		       bool cohort)
+{
+	u32 *out = kerncov_tar_file(&ar->tar, prefix, unit->node->path, gcda_size(unit->table));
+
+	if (out)
+		ar->tar.error = encode(unit, cohort, ar->claim, out);
+}
+
+static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
+{
+	char apart[sizeof(CAPTURE_BUILDS "/gcov/") + 2 * KERNCOV_ID_MAX];
+	struct gcov_unit *newest = gcov_newest(node), *unit;
+	const char *prefix = CAPTURE_GCOV;
+	bool rivals = false;
+
+	list_for_each_entry(unit, &node->units, in_node)
+		rivals |= unit->cohort != newest->cohort;
+
+	list_for_each_entry(unit, &node->units, in_node) {
+		if (rivals) {
+			snprintf(apart, sizeof(apart), CAPTURE_BUILDS "%s/gcov/", unit->binary->id);
+			prefix = apart;
+			add_member(ar, prefix, unit, false);
+		}
+		kerncov_manifest_add(ar, "member", unit->binary->id, prefix, node->path);
+	}
+
+	/* Rivals get no link: its target can match only one of them. */
+	if (newest && !rivals) {
+		add_member(ar, prefix, newest, true);
+		kerncov_tar_link(&ar->tar, prefix, node->link_path, node->link_target);
+	}
+}
+
+/* Update the node's share of a snapshot's size. */
+void gcov_measure(struct gcov_node *node)
+{
+	struct kerncov_archive ar = {};
+
+	lockdep_assert_held(&kerncov_lock);
+
+	kerncov_buf_init(&ar.tar, true);
+	kerncov_buf_init(&ar.manifest, true);
+	archive_node(&ar, node);
+
+	gcov_totals.tar_bytes += ar.tar.size - node->tar_bytes;
+	gcov_totals.manifest_bytes += ar.manifest.size - node->manifest_bytes;
+	node->tar_bytes = ar.tar.size;
+	node->manifest_bytes = ar.manifest.size;
+}
+
+void gcov_archive(struct kerncov_archive *ar)
+{
+	struct kerncov_binary *binary;
+	struct gcov_unit *unit;
+
+	lockdep_assert_held(&kerncov_lock);
+
+	if (ar->tar.dry) {
+		kerncov_buf_grow(&ar->tar, gcov_totals.tar_bytes);
+		kerncov_buf_grow(&ar->manifest, gcov_totals.manifest_bytes);
+		return;
+	}
+
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		list_for_each_entry(unit, &binary->units, in_binary) {
+			if (unit == gcov_newest(unit->node))
+				archive_node(ar, unit->node);
+			cond_resched();
+		}
+	}
+}

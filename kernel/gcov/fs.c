@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What reading and writing the files under gcov/ does. */
+#include <linux/fs.h>
+#include <linux/slab.h>
+#include <linux/uio.h>
+
+#include "gcov.h"
+
+/**
+ * struct data_file - an open .gcda; constant after the open
+ * @node: holds a reference, and may have left the tree since
+ * @copy: the contents at the open; empty if it was only for writing
+ */
+struct data_file {
+	struct gcov_node *node;
+	struct kerncov_buf copy;
+};
+
+/* debugfs keeps the node in the tree for as long as this runs. */
+static int data_open(struct inode *inode, struct file *file)
+{
+	struct data_file *data = kmalloc(sizeof(*data), GFP_KERNEL);
+	int err;
+
+	if (!data)
+		return -ENOMEM;
+	data->node = inode->i_private;
+	kerncov_buf_init(&data->copy, false);
+
+	if (file->f_mode & FMODE_READ) {
+		mutex_lock(&kerncov_data_lock);
+		gcov_encode_file(data->node, &data->copy);
+		mutex_unlock(&kerncov_data_lock);
+	}
+	err = data->copy.error;
+	if (err) {
+		kerncov_buf_free(&data->copy);
+		kfree(data);
+		return err;
+	}
+
+	kref_get(&data->node->ref);
+	file->private_data = data;
+	return 0;
+}
+
+static ssize_t data_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	const struct data_file *data = iocb->ki_filp->private_data;
+
+	return kerncov_buf_read(&data->copy, &iocb->ki_pos, to);
+}
+
+static loff_t data_llseek(struct file *file, loff_t offset, int whence)
+{
+	const struct data_file *data = file->private_data;
+
+	return fixed_size_llseek(file, offset, whence, data->copy.size);
+}
+
+static ssize_t discard_input(struct iov_iter *from)
+{
+	size_t len = iov_iter_count(from);
+
+	iov_iter_advance(from, len);
+	return len;
+}
+
+static ssize_t data_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	const struct data_file *data = iocb->ki_filp->private_data;
+	struct gcov_unit *unit, *next;
+
+	if (mutex_lock_killable(&kerncov_lock))
+		return -EINTR;
+	list_for_each_entry_safe(unit, next, &data->node->units, in_node) {
+		struct kerncov_binary *binary = unit->binary;
+
+		gcov_unit_reset(unit);
+		kerncov_binary_tidy(binary);
+	}
+	kerncov_counts_reset();
+	mutex_unlock(&kerncov_lock);
+	return discard_input(from);
+}
+
+static int data_release(struct inode *inode, struct file *file)
+{
+	struct data_file *data = file->private_data;
+
+	/*
+	 * A shell's ">" truncates, which clears the size. A ->setattr() of our
+	 * own could prevent that, but an inode can outlive this module.
+	 */
+	if (!i_size_read(inode)) {
+		mutex_lock(&kerncov_lock);
+		if (data->node->dentry)
+			gcov_node_changed(data->node);
+		mutex_unlock(&kerncov_lock);
+	}
+	gcov_node_put(data->node);
+	kerncov_buf_free(&data->copy);
+	kfree(data);
+	return 0;
+}
+
+const struct file_operations gcov_data_fops = {
+	.owner = THIS_MODULE,
+	.open = data_open,
+	.read_iter = data_read,
+	.write_iter = data_write,
+	.llseek = data_llseek,
+	.release = data_release,
+};
+
+/* The file reads as empty, so that copying the whole tree works. */
+static ssize_t reset_read(struct kiocb *iocb, struct iov_iter *to)
+{
+	return 0;
+}
+
+static ssize_t reset_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	if (mutex_lock_killable(&kerncov_lock))
+		return -EINTR;
+	gcov_reset_all();
+	mutex_unlock(&kerncov_lock);
+	return discard_input(from);
+}
+
+const struct file_operations gcov_reset_fops = {
+	.owner = THIS_MODULE,
+	.read_iter = reset_read,
+	.write_iter = reset_write,
+	.llseek = noop_llseek,
+};

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The gcov format's data. core.h explains the two locks. */
+#ifndef _KERNCOV_GCOV_H
+#define _KERNCOV_GCOV_H
+
+#include <linux/kerncov_gcda.h>
+#include <linux/kref.h>
+#include <linux/rbtree.h>
+
+#include "../kerncov/core.h"
+
+/**
+ * struct gcov_node - a folder or a .gcda file under gcov/
+ * @rb: in the index of paths; kerncov_lock
+ * @ref: one for being in the index, and one for each open file
+ * @parent: NULL at the top
+ * @dentry: the folder or the .gcda; NULL once removed; kerncov_lock
+ * @link: the .gcno link; NULL for a folder; kerncov_lock
+ * @units: a file's units, last loaded first; both locks
+ * @children: a folder's entries; kerncov_lock
+ * @hash: of @path
+ * @tar_bytes: the file's share of a snapshot's members; kerncov_lock
+ * @manifest_bytes: its share of the manifest; kerncov_lock
+ * @link_path: a file's @path with .gcno for .gcda
+ * @link_target: where the compiler left the .gcno
+ * @path: normalised, with no leading slash
+ *
+ * A node stays in the index while it has units or children. Unmarked fields
+ * are constant.
+ */
+struct gcov_node {
+	struct rb_node rb;
+	struct kref ref;
+	struct gcov_node *parent;
+	struct dentry *dentry;
+	struct dentry *link;
+	struct list_head units;
+	unsigned int children;
+	unsigned int hash;
+	size_t tar_bytes;
+	size_t manifest_bytes;
+	const char *link_path;
+	const char *link_target;
+	char path[];
+};
+
+/**
+ * struct gcov_unit - one object file's counts in one binary
+ * @in_binary: kerncov_lock
+ * @in_node: both locks
+ * @binary: constant
+ * @node: constant
+ * @cohort: units of one node and cohort are one object, linked into several
+ *	modules, and add up; other cohorts are rival builds; constant
+ * @live: what the table's offsets start from; valid while @loaded; both locks
+ * @loaded: both locks
+ * @bias: added to the live counters, or NULL for zeros; both locks
+ * @claim: the counts in the snapshot that holds the claim, or NULL; kerncov_lock
+ * @table: constant
+ *
+ * A count is the live counter plus its bias. Unloading folds the one into the
+ * other, and a module's bias exists from the start so that this cannot fail.
+ * Counts are taken away by lowering the bias: a store to a live counter could
+ * be undone by another CPU's plain increment.
+ */
+struct gcov_unit {
+	struct list_head in_binary;
+	struct list_head in_node;
+	struct kerncov_binary *binary;
+	struct gcov_node *node;
+	unsigned long cohort;
+	void *live;
+	bool loaded;
+	u64 *bias;
+	u64 *claim;
+	struct gcda_table *table;
+};
+
+/**
+ * struct gcov_totals - kept up to date so that nothing walks all units to answer
+ * @units: all, loaded or not
+ * @unloaded: those whose module is gone
+ * @functions: in all units
+ * @counters: likewise
+ * @bytes: asked of the allocator, without debugfs's inodes and open files
+ * @rivals: times that a new build took over a path
+ * @tar_bytes: sum over all nodes
+ * @manifest_bytes: likewise
+ *
+ * All fields: kerncov_lock.
+ */
+struct gcov_totals {
+	size_t units;
+	size_t unloaded;
+	size_t functions;
+	size_t counters;
+	size_t bytes;
+	size_t rivals;
+	size_t tar_bytes;
+	size_t manifest_bytes;
+};
+
+extern struct gcov_totals gcov_totals;
+
+/* The unit whose cohort the node's file shows. */
+static inline struct gcov_unit *gcov_newest(struct gcov_node *node)
+{
+	return list_first_entry_or_null(&node->units, struct gcov_unit, in_node);
+}
+
+/* archive.c */
+void gcov_archive(struct kerncov_archive *ar);
+void gcov_measure(struct gcov_node *node);
+void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf);
+
+/* callbacks.c */
+void gcov_register(struct kerncov_binary *binary, void (*writeout)(void));
+void gcov_callbacks_start(void);
+
+/* format.c */
+void gcov_reset_all(void);
+
+/* fs.c */
+extern const struct file_operations gcov_data_fops;
+extern const struct file_operations gcov_reset_fops;
+
+/* tree.c */
+int gcov_tree_init(void);
+void gcov_tree_exit(void);
+struct gcov_node *gcov_node_get(const char *name);
+void gcov_node_changed(struct gcov_node *node);
+void gcov_node_put(struct gcov_node *node);
+
+/* unit.c */
+int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct gcda_table *table,
+		  void *live);
+void gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
+void gcov_unit_unload(struct gcov_unit *unit);
+void gcov_unit_reset(struct gcov_unit *unit);
+void gcov_unit_drop_claim(struct gcov_unit *unit);
+void gcov_unit_take_claim(struct gcov_unit *unit);
+void gcov_unit_free(struct gcov_unit *unit);
+
+#endif /* _KERNCOV_GCOV_H */

@@ -1,0 +1,276 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A unit's life and its counts. */
+#include <linux/slab.h>
+
+#include "gcov.h"
+
+struct gcov_totals gcov_totals;
+
+#define for_each_function(fn, table) \
+	for (typeof(&(table)->functions[0]) fn = (table)->functions, \
+	     __end = fn + (table)->nr_functions; fn < __end; fn++)
+
+static size_t table_bytes(const struct gcda_table *table)
+{
+	return struct_size(table, functions, table->nr_functions);
+}
+
+static size_t counts_bytes(const struct gcda_table *table)
+{
+	return table->nr_counters * sizeof(u64);
+}
+
+/* Add @unit to the totals, or with a @sign of -1 take it out. */
+static void account(const struct gcov_unit *unit, long sign)
+{
+	const struct gcda_table *table = unit->table;
+
+	gcov_totals.units += sign;
+	gcov_totals.unloaded += sign * !unit->loaded;
+	gcov_totals.functions += sign * table->nr_functions;
+	gcov_totals.counters += sign * table->nr_counters;
+	gcov_totals.bytes += sign * (sizeof(*unit) + table_bytes(table) +
+				     (unit->bias ? counts_bytes(table) : 0));
+}
+
+/* Bracket a change to the fields that need both locks. */
+static void begin_change(struct gcov_unit *unit)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	account(unit, -1);
+	mutex_lock(&kerncov_data_lock);
+}
+
+static void end_change(struct gcov_unit *unit)
+{
+	mutex_unlock(&kerncov_data_lock);
+	account(unit, 1);
+}
+
+/*
+ * The stamp and checksums miss edits such as "x > 1" to "x > 2", so the shape
+ * alone cannot tell a shared object from a rebuilt one. A second build of a
+ * module that is already in the cohort can only be the latter.
+ */
+static unsigned long pick_cohort(struct gcov_node *node, const struct gcov_unit *unit)
+{
+	const struct gcov_unit *newest = gcov_newest(node), *other;
+	static unsigned long last;
+	bool rival;
+
+	if (!newest)
+		return ++last;
+
+	rival = !gcda_same_shape(newest->table, unit->table);
+	list_for_each_entry(other, &node->units, in_node) {
+		if (other->cohort == newest->cohort &&
+		    !strcmp(other->binary->name, unit->binary->name))
+			rival = true;
+	}
+	if (!rival)
+		return newest->cohort;
+
+	gcov_totals.rivals++;
+	pr_notice("%s: /%s is from a new build; the earlier counts are kept apart in snapshot.tar\n",
+		  unit->binary->name, node->path);
+	return ++last;
+}
+
+static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_node *node,
+				     const struct gcda_table *table)
+{
+	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
+	bool unloads = strcmp(binary->name, "vmlinux");
+	struct gcov_unit *unit;
+
+	unit = kzalloc(sizeof(*unit), gfp);
+	if (!unit)
+		return NULL;
+	unit->table = kvmalloc(table_bytes(table), gfp);
+	if (unloads)
+		unit->bias = kvzalloc(counts_bytes(table), gfp);
+	if (!unit->table || (unloads && !unit->bias)) {
+		kvfree(unit->table);
+		kvfree(unit->bias);
+		kfree(unit);
+		return NULL;
+	}
+
+	*unit->table = *table;
+	memcpy(unit->table->functions, table->functions, table_bytes(table) - sizeof(*table));
+	unit->binary = binary;
+	unit->node = node;
+	unit->cohort = pick_cohort(node, unit);
+	INIT_LIST_HEAD(&unit->in_node);
+	list_add_tail(&unit->in_binary, &binary->units);
+	account(unit, 1);
+	return unit;
+}
+
+static bool same_table(const struct gcda_table *a, const struct gcda_table *b)
+{
+	return a->nr_functions == b->nr_functions && !memcmp(a, b, table_bytes(a));
+}
+
+/**
+ * gcov_unit_add() - start serving a file, or carry on from an earlier load
+ * @binary: its owner
+ * @name: the file's name as the compiler gave it
+ * @table: its table, which is copied
+ * @live: what the table's offsets start from
+ *
+ * Return: 0, -EINVAL for a bad name, -EEXIST for one in use, or -ENOMEM.
+ */
+int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct gcda_table *table,
+		  void *live)
+{
+	struct gcov_node *node = gcov_node_get(name);
+	struct gcov_unit *unit;
+
+	if (IS_ERR(node))
+		return PTR_ERR(node);
+
+	list_for_each_entry(unit, &node->units, in_node) {
+		if (unit->binary != binary)
+			continue;
+		if (unit->loaded || !same_table(unit->table, table))
+			return -EEXIST;
+		goto attach;
+	}
+
+	unit = create_unit(binary, node, table);
+	if (!unit) {
+		gcov_node_changed(node);
+		return -ENOMEM;
+	}
+attach:
+	begin_change(unit);
+	unit->live = live;
+	unit->loaded = true;
+	list_move(&unit->in_node, &node->units);
+	end_change(unit);
+	gcov_node_changed(node);
+	return 0;
+}
+
+/* Copy the live counters to @counts. */
+static void read_live(const struct gcov_unit *unit, u64 *counts)
+{
+	const void *live = unit->live;
+
+	for_each_function(fn, unit->table) {
+		const u64 *counter = live + fn->offset, *end = counter + fn->nr_counters;
+
+		for (; counter < end; counter++)
+			*counts++ = READ_ONCE(*counter);
+	}
+}
+
+/* Store the unit's counts in @counts. */
+void gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
+{
+	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock));
+
+	if (unit->loaded)
+		read_live(unit, counts);
+	else
+		memset(counts, 0, counts_bytes(unit->table));
+
+	/* Racing plain increments can move a counter back, to below what was taken away. */
+	for (u32 i = 0; unit->bias && i < unit->table->nr_counters; i++)
+		counts[i] = max_t(s64, counts[i] + unit->bias[i], 0);
+}
+
+void gcov_unit_drop_claim(struct gcov_unit *unit)
+{
+	kvfree(unit->claim);
+	unit->claim = NULL;
+}
+
+/* The caller tidies the unit's binary. */
+void gcov_unit_free(struct gcov_unit *unit)
+{
+	begin_change(unit);
+	list_del(&unit->in_node);
+	mutex_unlock(&kerncov_data_lock);
+
+	list_del(&unit->in_binary);
+	gcov_node_changed(unit->node);
+	gcov_unit_drop_claim(unit);
+	kvfree(unit->bias);
+	kvfree(unit->table);
+	kfree(unit);
+}
+
+void gcov_unit_unload(struct gcov_unit *unit)
+{
+	u64 *bias = unit->bias;
+
+	if (!kerncov_persist) {
+		gcov_unit_free(unit);
+		return;
+	}
+	/* This load may have dropped a unit that an earlier one left. */
+	if (!unit->loaded)
+		return;
+
+	begin_change(unit);
+	for_each_function(fn, unit->table) {
+		const u64 *counter = unit->live + fn->offset;
+
+		for (u32 i = 0; i < fn->nr_counters; i++, bias++)
+			*bias = max_t(s64, *bias + READ_ONCE(counter[i]), 0);
+	}
+	unit->loaded = false;
+	end_change(unit);
+}
+
+/* Zero a loaded unit, and free one that is not. */
+void gcov_unit_reset(struct gcov_unit *unit)
+{
+	if (!unit->loaded) {
+		gcov_unit_free(unit);
+		return;
+	}
+
+	begin_change(unit);
+	gcov_unit_drop_claim(unit);
+	if (unit->bias) {
+		read_live(unit, unit->bias);
+		for (u32 i = 0; i < unit->table->nr_counters; i++)
+			unit->bias[i] = -unit->bias[i];
+	} else {
+		/* A bias for all of vmlinux would double the runtime's memory. */
+		void *live = unit->live;
+
+		for_each_function(fn, unit->table) {
+			u64 *counter = live + fn->offset, *end = counter + fn->nr_counters;
+
+			for (; counter < end; counter++)
+				WRITE_ONCE(*counter, 0);
+		}
+	}
+	end_change(unit);
+}
+
+/* Subtract the unit's claim, and free an unloaded unit that has nothing left. */
+void gcov_unit_take_claim(struct gcov_unit *unit)
+{
+	u64 *claim = unit->claim, *bias = unit->bias;
+
+	if (!claim)
+		return;
+
+	/* The claim's memory becomes the new bias, so nothing here can fail. */
+	begin_change(unit);
+	for (u32 i = 0; i < unit->table->nr_counters; i++)
+		claim[i] = (bias ? bias[i] : 0) - claim[i];
+	unit->bias = claim;
+	unit->claim = NULL;
+	end_change(unit);
+	kvfree(bias);
+
+	if (!unit->loaded && !memchr_inv(unit->bias, 0, counts_bytes(unit->table)))
+		gcov_unit_free(unit);
+}

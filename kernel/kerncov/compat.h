@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Forced into every file of the runtime: all that differs between kernel versions. */
+#ifndef _KERNCOV_COMPAT_H
+#define _KERNCOV_COMPAT_H
+
+#define pr_fmt(fmt) "kerncov: " fmt
+
+#include <linux/module.h>
+#include <linux/version.h>
+
+#ifdef CONFIG_MODULES
+/* Linux 6.4 replaced core_layout with one allocation for each kind of memory. */
+static inline const void *kerncov_module_rodata(const struct module *mod, size_t *size)
+{
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 4, 0)
+	*size = mod->mem[MOD_RODATA].size;
+	return mod->mem[MOD_RODATA].base;
+#else
+	*size = mod->core_layout.ro_size - mod->core_layout.text_size;
+	return mod->core_layout.base + mod->core_layout.text_size;
+#endif
+}
+#endif
+
+/* No header declares these in every version; under other names they clash with none that does. */
+extern const char kerncov_vmlinux_notes[] __asm__("__start_notes");
+extern const char kerncov_vmlinux_notes_end[] __asm__("__stop_notes");
+
+#endif /* _KERNCOV_COMPAT_H */

@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the core offers to a format, and what it asks of one. */
+#ifndef _KERNCOV_CORE_H
+#define _KERNCOV_CORE_H
+
+#include <linux/list.h>
+#include <linux/module.h>
+#include <linux/mutex.h>
+
+#include "buffer.h"
+
+struct dentry;
+struct seq_file;
+
+/*
+ * kerncov_lock serialises every change, and is held while debugfs entries come
+ * and go.
+ *
+ * debugfs_remove() waits for any ->open() of the file it removes, so the open
+ * of a removable file must not take kerncov_lock. It takes kerncov_data_lock,
+ * which nests inside and is never held across a debugfs call. A field marked
+ * "both locks" is written under both and may be read under either.
+ *
+ * debugfs_remove() would also wait for ->write(), which is how a file removes
+ * itself. Such files are therefore created with debugfs_create_file_unsafe(),
+ * and an open file keeps its own references.
+ */
+extern struct mutex kerncov_lock;
+extern struct mutex kerncov_data_lock;
+
+#define KERNCOV_ID_MAX	32
+
+/**
+ * struct kerncov_binary - one build of vmlinux or of a module
+ * @list: in kerncov_binaries
+ * @units: the format's data for this build
+ * @mod: the module, while it is loaded
+ * @loaded: the code is in memory
+ * @lost: units dropped since the data was last discarded
+ * @name: the module's name, or "vmlinux"
+ * @id: the GNU build ID in hex; empty if there is none
+ *
+ * A binary lives while it is loaded, has units or has a loss to report, so a
+ * reload of the same build finds it again. All fields: kerncov_lock.
+ */
+struct kerncov_binary {
+	struct list_head list;
+	struct list_head units;
+	struct module *mod;
+	bool loaded;
+	unsigned int lost;
+	char name[MODULE_NAME_LEN];
+	char id[2 * KERNCOV_ID_MAX + 1];
+};
+
+/**
+ * struct kerncov_archive - a capture being written
+ * @tar: the members so far
+ * @manifest: the manifest's lines so far
+ * @claim: remember the counts written, for the format's ->settle()
+ */
+struct kerncov_archive {
+	struct kerncov_buf tar;
+	struct kerncov_buf manifest;
+	bool claim;
+};
+
+/**
+ * struct kerncov_format - one coverage format
+ * @init: create the format's debugfs files
+ * @exit: remove them and free everything; no binary is loaded
+ * @unload: the binary's memory is about to go away
+ * @archive: append every member; a dry archive is only measured, in O(1)
+ * @settle: end a claim, and if @take, subtract the counts claimed
+ * @stats: print "name value" lines
+ *
+ * All but @init and @exit run under kerncov_lock.
+ */
+struct kerncov_format {
+	int (*init)(void);
+	void (*exit)(void);
+	void (*unload)(struct kerncov_binary *binary);
+	void (*archive)(struct kerncov_archive *ar);
+	void (*settle)(bool take);
+	void (*stats)(struct seq_file *seq);
+};
+
+enum kerncov_loss {
+	KERNCOV_NO_MEMORY,
+	KERNCOV_NO_BUILD_ID,
+	KERNCOV_BAD_NAME,
+	KERNCOV_NAME_TAKEN,
+	KERNCOV_BAD_SEQUENCE,
+	KERNCOV_UNKNOWN_VERSION,
+	KERNCOV_TOO_LARGE,
+	KERNCOV_NR_LOSSES
+};
+
+/* main.c */
+extern const struct kerncov_format *const kerncov_formats[];
+extern const struct kerncov_format gcov_format;
+extern bool kerncov_persist;
+extern bool kerncov_running;	/* start-up succeeded; kerncov_lock */
+
+#define for_each_format(format) \
+	for (const struct kerncov_format *const *__f = kerncov_formats; ((format) = *__f); __f++)
+
+/* binary.c */
+extern struct list_head kerncov_binaries;
+
+void kerncov_find_build_id(const void *start, size_t size, char *id);
+struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod);
+void kerncov_binary_unload(struct kerncov_binary *binary);
+struct kerncov_binary *kerncov_binary_at(unsigned long addr);
+void kerncov_binary_tidy(struct kerncov_binary *binary);
+void kerncov_forget_losses(void);
+
+/* module.c */
+extern struct notifier_block kerncov_module_notifier;
+
+/* snapshot.c */
+int kerncov_snapshot_init(struct dentry *dir);
+void kerncov_snapshot_exit(void);
+void kerncov_snapshot_resize(void);
+void kerncov_counts_reset(void);
+void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const char *id,
+			  const char *prefix, const char *text);
+
+/* stats.c */
+int kerncov_stats_init(struct dentry *dir);
+void kerncov_drop(struct kerncov_binary *binary, const char *what, enum kerncov_loss why);
+
+/* tar.c */
+void *kerncov_tar_file(struct kerncov_buf *tar, const char *prefix, const char *name, size_t size);
+void kerncov_tar_link(struct kerncov_buf *tar, const char *prefix, const char *name,
+		      const char *target);
+void kerncov_tar_end(struct kerncov_buf *tar);
+
+#endif /* _KERNCOV_CORE_H */

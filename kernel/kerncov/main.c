@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kerncov, a runtime for clang's coverage instrumentation: start-up and shutdown. */
+#include <linux/debugfs.h>
+#include <linux/init.h>
+#include <linux/moduleparam.h>
+
+#include "core.h"
+
+DEFINE_MUTEX(kerncov_lock);
+DEFINE_MUTEX(kerncov_data_lock);
+
+const struct kerncov_format *const kerncov_formats[] = { &gcov_format, NULL };
+
+bool kerncov_persist __read_mostly = true;
+#ifdef MODULE
+module_param_named(gcov_persist, kerncov_persist, bool, 0444);
+MODULE_PARM_DESC(gcov_persist, "Keep a module's counts after it is unloaded (default: 1)");
+#else
+core_param(gcov_persist, kerncov_persist, bool, 0444);
+#endif
+
+bool kerncov_running;
+static struct dentry *kerncov_dir;
+
+static int __init add_vmlinux(void)
+{
+#ifndef MODULE
+	const void *start = kerncov_vmlinux_notes, *stop = kerncov_vmlinux_notes_end;
+	char id[2 * KERNCOV_ID_MAX + 1];
+	struct kerncov_binary *binary;
+
+	kerncov_find_build_id(start, stop - start, id);
+	mutex_lock(&kerncov_lock);
+	binary = kerncov_binary_load("vmlinux", id, NULL);
+	mutex_unlock(&kerncov_lock);
+	if (!binary)
+		return -ENOMEM;
+#endif
+	return 0;
+}
+
+/* Undo kerncov_init(), which got as far as the first @nr_formats formats. */
+static void teardown(unsigned int nr_formats)
+{
+	kerncov_snapshot_exit();
+	debugfs_remove(kerncov_dir);
+	while (nr_formats)
+		kerncov_formats[--nr_formats]->exit();
+}
+
+static int __init kerncov_init(void)
+{
+	unsigned int started = 0;
+	int err;
+
+	kerncov_dir = debugfs_create_dir("kerncov", NULL);
+	err = PTR_ERR_OR_ZERO(kerncov_dir) ?: add_vmlinux();
+	while (!err && kerncov_formats[started]) {
+		err = kerncov_formats[started]->init();
+		started += !err;
+	}
+	err = err ?: kerncov_snapshot_init(kerncov_dir) ?: kerncov_stats_init(kerncov_dir);
+	if (!err && IS_ENABLED(CONFIG_MODULES))
+		err = register_module_notifier(&kerncov_module_notifier);
+	if (err) {
+		pr_err("cannot create its files in debugfs: %pe\n", ERR_PTR(err));
+		teardown(started);
+		return err;
+	}
+
+	mutex_lock(&kerncov_lock);
+	kerncov_running = true;
+	mutex_unlock(&kerncov_lock);
+	return 0;
+}
+
+/* Built in: after debugfs, and before an initramfs can provide any module. */
+postcore_initcall(kerncov_init);
+
+#ifdef MODULE
+/* Every instrumented module holds a reference to this one, so none is loaded. */
+static void __exit kerncov_exit(void)
+{
+	unregister_module_notifier(&kerncov_module_notifier);
+	teardown(ARRAY_SIZE(kerncov_formats) - 1);
+
+	mutex_lock(&kerncov_lock);
+	while (!list_empty(&kerncov_binaries)) {
+		struct kerncov_binary *binary;
+
+		binary = list_first_entry(&kerncov_binaries, struct kerncov_binary, list);
+		binary->loaded = false;
+		binary->lost = 0;
+		kerncov_binary_tidy(binary);
+	}
+	mutex_unlock(&kerncov_lock);
+}
+module_exit(kerncov_exit);
+#endif
+
+MODULE_DESCRIPTION("Runtime for clang's coverage instrumentation");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Follow modules as they come and go, and run the constructors that the loader will not. */
+#include <linux/kerncov_desc.h>
+#include <linux/notifier.h>
+
+#include "core.h"
+
+const unsigned int kerncov_desc_v1 = 1;
+EXPORT_SYMBOL(kerncov_desc_v1);
+
+/*
+ * Return the address of the next symbol called @name, from index *@next on.
+ * Until its init function returns, a module's table lists every symbol.
+ */
+static void *next_symbol(const struct module *mod, const char *name, unsigned int *next)
+{
+#ifdef CONFIG_KALLSYMS
+	/* Only the loading task, which is this one, replaces the table. */
+	const struct mod_kallsyms *table = rcu_dereference_protected(mod->kallsyms, true);
+
+	while (*next < table->num_symtab) {
+		const Elf_Sym *sym = &table->symtab[(*next)++];
+
+		if (sym->st_shndx != SHN_UNDEF && !strcmp(table->strtab + sym->st_name, name))
+			return (void *)sym->st_value;
+	}
+#endif
+	return NULL;
+}
+
+static void run_constructors(const struct module *mod, const struct kerncov_desc *desc)
+{
+	unsigned int next = 0;
+	void (*ctor)(void);
+
+	if (desc) {
+		for (void (*const *each)(void) = desc->ctors; each < desc->ctors_end; each++)
+			(*each)();
+	} else if (!IS_ENABLED(CONFIG_CONSTRUCTORS)) {
+		while ((ctor = next_symbol(mod, "__llvm_gcov_init", &next)))
+			ctor();
+	}
+}
+
+static int module_coming(struct module *mod)
+{
+	char id[2 * KERNCOV_ID_MAX + 1];
+	const struct kerncov_desc *desc;
+	struct kerncov_binary *binary;
+	unsigned int next = 0;
+	const void *notes;
+	size_t size;
+
+	desc = next_symbol(mod, "__kerncov_desc", &next);
+	if (desc && (desc->version != KERNCOV_DESC_VERSION || desc->mode != KERNCOV_MODE_GCOV)) {
+		pr_err("%s: unknown descriptor version %u or mode %u; load the kerncov.ko that was built with it\n",
+		       mod->name, desc->version, desc->mode);
+		return -ENOEXEC;
+	}
+
+	if (desc) {
+		notes = desc->note;
+		size = desc->note_end - desc->note;
+	} else {
+		/* The loader keeps no pointer to the note, but puts it among the constants. */
+		notes = kerncov_module_rodata(mod, &size);
+	}
+	kerncov_find_build_id(notes, size, id);
+
+	mutex_lock(&kerncov_lock);
+	binary = kerncov_binary_load(mod->name, id, mod);
+	mutex_unlock(&kerncov_lock);
+	/* With nowhere to record a loss, later captures would pass for whole. */
+	if (!binary)
+		return -ENOMEM;
+
+	run_constructors(mod, desc);
+	return 0;
+}
+
+/* The module's exit function has run, or its init function has failed. */
+static void module_going(struct module *mod)
+{
+	struct kerncov_binary *binary;
+
+	mutex_lock(&kerncov_lock);
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		if (binary->mod == mod) {
+			kerncov_binary_unload(binary);
+			break;
+		}
+	}
+	mutex_unlock(&kerncov_lock);
+}
+
+static int module_event(struct notifier_block *block, unsigned long state, void *mod)
+{
+	if (state == MODULE_STATE_COMING)
+		return notifier_from_errno(module_coming(mod));
+	if (state == MODULE_STATE_GOING)
+		module_going(mod);
+	return NOTIFY_OK;
+}
+
+struct notifier_block kerncov_module_notifier = {
+	.notifier_call = module_event,
+	/* Last, because other notifiers may still call into a module that is going. */
+	.priority = INT_MIN,
+};

@@ -1,0 +1,113 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Unpack one of Debian's kernel packages into the cache and print its path.
+# Nothing is installed on the machine.
+#
+#   get-kernel.sh stock 6.1|6.12       image, modules, headers: prints the headers
+#   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
+#   get-kernel.sh package NAME[:arm64] any other package: prints its root
+set -euo pipefail
+shopt -s inherit_errexit
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/kerncov
+apt=()
+
+die() {
+	echo "get-kernel.sh: $*" >&2
+	exit 1
+}
+
+# Look packages up in SUITE for ARCH, leaving the machine's own lists alone.
+use_suite() {
+	local suite=$1 arch=$2 state=$cache/apt-$1-$2 mirror
+
+	# shellcheck disable=SC2016 # apt expands the format
+	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
+	mkdir -p "$state/lists/partial"
+	echo "deb [arch=$arch] $mirror $suite main" >"$state/sources.list"
+	apt=(-o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=-
+		-o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state"
+		-o Dir::State::status=/dev/null -o "APT::Architecture=$arch")
+	apt-get "${apt[@]}" -o APT::Sandbox::User=root -qq update >&2
+}
+
+version_of() {
+	apt-cache "${apt[@]}" show --no-all-versions "$1" | sed -n 's/^Version: //p' | grep . ||
+		die "apt does not know $1; run 'apt-get update'"
+}
+
+# The direct dependencies of package $1 whose names match $2.
+depends() {
+	apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2"
+}
+
+unpack() {
+	local deb
+
+	echo "Fetching $*" >&2
+	apt-get "${apt[@]}" -o APT::Sandbox::User=root -qq download "$@" >&2
+	for deb in *.deb; do
+		dpkg-deb -x "$deb" .
+		rm "$deb"
+	done
+}
+
+fill_stock() {
+	local headers image release
+
+	headers=$(depends "linux-headers-$1" '^linux-headers-')
+	image=$(depends "linux-image-$1" '^linux-image-')
+	release=${image#linux-image-}
+	# shellcheck disable=SC2046 # one word a package
+	unpack "$image" "$headers" $(depends "$headers" '^linux-(kbuild|headers)-')
+	# The packages name /usr/src absolutely.
+	sed -i "s|/usr/src/|$dir/usr/src/|" "usr/src/$headers/Makefile"
+	ln -s "usr/src/$headers" headers
+	PATH=$PATH:/sbin depmod -b . "$release"
+}
+
+fill_source() {
+	unpack "$1"
+	tar -I 'xz -T0' -xf "usr/src/$1.tar.xz"
+	rm -r usr
+	mv "$1" linux
+}
+
+# Run "$2 $3" in a folder for package $1, unless the cache has it. Sets $dir.
+cached() {
+	local version
+
+	version=$(version_of "$1")
+	dir=$cache/${1//[^a-z0-9.]/-}-${version//[^a-z0-9.]/-}
+	exec 9>"$dir.lock"
+	flock 9
+	[ ! -d "$dir" ] || return 0
+	rm -rf "$dir.part"
+	mkdir "$dir.part"
+	(cd "$dir.part" && "$2" "$3")
+	mv "$dir.part" "$dir"
+}
+
+mkdir -p "$cache"
+case "$*" in
+"stock 6.1" | "stock 6.12")
+	flavour=$2-amd64
+	flavour=${flavour#6.1-}
+	cached "linux-image-$flavour" fill_stock "$flavour"
+	realpath "$dir/headers"
+	;;
+source\ ?*)
+	[ "$2" != 7.3 ] || use_suite trixie-backports amd64
+	cached "linux-source-$2" fill_source "linux-source-$2"
+	echo "$dir/linux"
+	;;
+package\ ?*)
+	[[ $2 != *:* ]] || use_suite bookworm "${2#*:}"
+	cached "$2" unpack "$2"
+	echo "$dir"
+	;;
+*)
+	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME"
+	;;
+esac

@@ -1,0 +1,42 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Install the Debian 12 packages that a group needs, if any is missing.
+set -euo pipefail
+
+use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22 qemu-system-x86 kmod lcov
+	libbz2-dev liblzma-dev libzstd-dev zlib1g-dev xz-utils)
+kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19)
+test=("${use[@]}" "${kernels[@]}" clang-14 lld-14 llvm-14 lld-22 libclang-rt-{14,19,22}-dev
+	busybox-static cpio dmsetup gcovr python3 sparse zstd)
+
+case ${1:-} in
+use) wanted=("${use[@]}") ;;
+test) wanted=("${test[@]}") ;;
+test-all) wanted=("${test[@]}" qemu-system-arm) ;;
+lint) wanted=("${use[@]}" "${kernels[@]}" clang-tidy-19 flake8 git mypy python3-docutils
+	shellcheck sparse) ;;
+*)
+	echo "usage: get-packages.sh use|test|test-all|lint" >&2
+	exit 2
+	;;
+esac
+
+missing=()
+for package in "${wanted[@]}"; do
+	# shellcheck disable=SC2016 # dpkg expands the format
+	[[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] ||
+		missing+=("$package")
+done
+
+root=()
+[ "$(id -u)" = 0 ] || root=(sudo)
+# get-kernel.sh needs the package lists too.
+if [ ${#missing[@]} -gt 0 ] || ! apt-cache show linux-source-6.12 >/dev/null 2>&1; then
+	"${root[@]}" apt-get -qq update
+fi
+if [ ${#missing[@]} -gt 0 ]; then
+	echo "Installing ${missing[*]}" >&2
+	"${root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq install --no-install-recommends "${missing[@]}" >/dev/null
+fi

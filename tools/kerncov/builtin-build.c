@@ -1,0 +1,275 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kerncov build: compile a module folder or a kernel tree with coverage. */
+#include <sys/utsname.h>
+
+#include "builtin.h"
+#include "kbuild.h"
+#include "mirror.h"
+#include "work.h"
+
+static const char help[] =
+"usage: kerncov build [OPTION...] SRC [-- MAKE-ARGS]\n"
+"\n"
+"Build SRC with coverage. SRC is a module's folder, which is copied and left as\n"
+"it is, or a configured kernel tree, which is built in place.\n"
+"\n"
+"  -w, --work DIR   the work folder (default: " DEFAULT_WORK ")\n"
+"      --kdir DIR   the kernel to build a module for (default: the running one)\n"
+"      --mode gcov  the kind of coverage: lines and branches\n"
+"      --atomic     count exactly when several CPUs run the same code\n"
+"      --only GLOB  measure only these source files or folders; may be repeated\n"
+"      --skip GLOB  do not measure these; may be repeated\n"
+"\n"
+"MAKE-ARGS go to Kbuild. 'LLVM=-19' there chooses a clang.\n";
+
+struct request {
+	const char *work;
+	const char *kdir;
+	const char *source;
+	bool atomic;
+	struct vec only;
+	struct vec skip;
+	struct vec make_args;
+};
+
+static void parse(struct request *req, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "work", required_argument, NULL, 'w' },
+		{ "kdir", required_argument, NULL, 'k' },
+		{ "mode", required_argument, NULL, 'm' },
+		{ "atomic", no_argument, NULL, 'a' },
+		{ "only", required_argument, NULL, 'o' },
+		{ "skip", required_argument, NULL, 's' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "-:hw:", options, help)) != -1) {
+		switch (option) {
+		case 'w':
+			req->work = optarg;
+			break;
+		case 'k':
+			req->kdir = optarg;
+			break;
+		case 'm':
+			if (strcmp(optarg, "gcov"))
+				usage_error("unknown mode %s; there is only gcov", escape(optarg));
+			break;
+		case 'a':
+			req->atomic = true;
+			break;
+		case 'o':
+		case 's':
+			vec_add(option == 'o' ? &req->only : &req->skip, optarg);
+			break;
+		default:
+			if (req->source)
+				usage_error("%s: give one SRC, and make's arguments after '--'",
+					    escape(optarg));
+			req->source = optarg;
+		}
+	}
+	if (!req->source)
+		usage_error("name the folder to build");
+	req->source = path_absolute(req->source);
+	vec_add_list(&req->make_args, (const char *const *)argv + optind);
+}
+
+/* Tell Makefile.kerncov what to measure. Kbuild names source files from @root. */
+static void export_choice(const struct request *req, const struct kbuild *kb, const char *root)
+{
+	struct vec flags = {};
+
+	if (req->atomic)
+		vec_add(&flags, "-fprofile-update=atomic");
+	/* The kernel has no libgcc to provide out-of-line atomics. */
+	if (req->atomic && config_is_set(&kb->kernel.config, "ARM64"))
+		vec_add(&flags, "-mno-outline-atomics");
+	setenv("KERNCOV_FLAGS", vec_join(&flags, " "), 1);
+	setenv("KERNCOV_SELECT", req->only.len || req->skip.len ? "y" : "", 1);
+	setenv("KERNCOV_ONLY", vec_join(&req->only, "\n"), 1);
+	setenv("KERNCOV_SKIP", vec_join(&req->skip, "\n"), 1);
+	setenv("KERNCOV_ROOT", root, 1);
+}
+
+/* Read the modules that Kbuild made in @dir, with units compiled below @object_dir. */
+static void read_modules(struct vec *binaries, const char *dir, const char *object_dir)
+{
+	struct blob order;
+	char *line;
+
+	if (read_file(format("%s/modules.order", dir), &order))
+		return;
+	while ((line = strsep(&order.data, "\n")) && *line) {
+		char *path = path_suffix(*line == '/' ? line : format("%s/%s", dir, line), ".ko");
+
+		vec_add(binaries, binary_read(path, object_dir));
+	}
+}
+
+static size_t count_units(const struct vec *binaries)
+{
+	const struct binary *binary;
+	size_t units = 0;
+
+	vec_for_each(binary, binaries)
+		units += binary->units.len;
+	return units;
+}
+
+/* Make @binaries the latest. A module folder's, copied to @copy, count even without units. */
+static void record(struct work *work, const struct kbuild *kb, const char *source,
+		   const struct vec *binaries, const char *copy)
+{
+	const struct binary *binary;
+
+	work_retire(work, kb->kernel.dir, source);
+	work->release = kernel_release(&kb->kernel);
+	copy_file(format("%s/.config", kb->kernel.dir), work_path(work, "kernel/config"));
+
+	vec_for_each(binary, binaries) {
+		struct build *build = xcalloc(1, sizeof(*build));
+
+		if (!copy && !binary->units.len)
+			continue;
+		build->source = source;
+		build->clang = llvm_major(kb->clang.version);
+		vec_add_all(&build->kernel_dirs, kb->kernel.dir, kb->kernel.source);
+		work_add(work, build, binary, copy);
+		printf("%s: %zu file%s measured, build ID %s\n",
+		       ends_with(build->file, ".ko") ?
+		       format("%s/modules/%s", work->dir, build->file) : binary->path,
+		       binary->units.len, binary->units.len == 1 ? "" : "s", binary->id);
+	}
+	work_save(work);
+}
+
+static const char *running_kernel(void)
+{
+	struct utsname uts;
+	char *dir;
+
+	uname(&uts);
+	dir = format("/lib/modules/%s/build", uts.release);
+	if (!is_dir(dir))
+		errx(1, "%s is missing; install the package linux-headers-%s, or name a kernel with --kdir",
+		     dir, uts.release);
+	return dir;
+}
+
+/* Whether modules for this kernel need kerncov.ko. Exits if they cannot be measured at all. */
+static bool needs_runtime(const struct kernel *kernel)
+{
+	static const char *const needed[] = { "MODULES", "DEBUG_FS", "KALLSYMS" };
+	bool has_runtime = config_is_set(&kernel->config, "GCOV_KERNEL");
+
+	if (has_runtime && !config_clang_version(&kernel->config))
+		errx(1, "%s has GCC's gcov runtime, which clang's code cannot use; build it with clang, or without CONFIG_GCOV_KERNEL",
+		     escape(kernel->dir));
+	for (size_t i = 0; i < (has_runtime ? 1 : ARRAY_SIZE(needed)); i++) {
+		if (!config_is_set(&kernel->config, needed[i]))
+			errx(1, "%s lacks CONFIG_%s; enable it and build that kernel again",
+			     escape(kernel->dir), needed[i]);
+	}
+	return !has_runtime;
+}
+
+static void build_module(const struct request *req)
+{
+	struct vec binaries = {};
+	char *objects, *copy;
+	struct kbuild kb;
+	struct work work;
+	bool loadable;
+
+	if (!is_file(format("%s/Makefile", req->source)) &&
+	    !is_file(format("%s/Kbuild", req->source)))
+		errx(1, "%s has no Makefile or Kbuild; name a module's folder or a kernel tree",
+		     escape(req->source));
+	kbuild_init(&kb, req->kdir ?: running_kernel(), &req->make_args);
+	loadable = needs_runtime(&kb.kernel);
+	kernel_release(&kb.kernel);
+	work_create(&work, req->work);
+	kbuild_prepare(&kb, work_path(&work, "runtime"));
+
+	if (loadable)
+		kbuild_runtime(&kb);
+
+	objects = work_path(&work, "obj");
+	copy = mirror_module(req->source, objects);
+	export_choice(req, &kb, copy);
+	kbuild_module(&kb, copy, req->source, loadable);
+
+	read_modules(&binaries, copy, objects);
+	if (!binaries.len)
+		errx(1, "%s built no module; if its obj-m depends on an option, give that after '--', as in CONFIG_FOO=m",
+		     escape(req->source));
+	if (!count_units(&binaries))
+		errx(1, "no file of %s was measured; check --only, --skip and GCOV_PROFILE",
+		     escape(req->source));
+	record(&work, &kb, req->source, &binaries, copy);
+	if (loadable)
+		copy_file(format("%s/kerncov.ko", kb.runtime), work_path(&work, "modules/kerncov.ko"));
+	else
+		unlink(work_path(&work, "modules/kerncov.ko"));
+}
+
+static void build_tree(const struct request *req)
+{
+	const char *dir = make_value(&req->make_args, "O") ?: getenv("KBUILD_OUTPUT") ?: ".";
+	struct vec binaries = {};
+	const char *image;
+	struct kbuild kb;
+	struct work work;
+
+	if (req->kdir)
+		usage_error("--kdir is for modules, and %s is a kernel tree", escape(req->source));
+	kbuild_init(&kb, *dir == '/' ? dir : path_clean(format("%s/%s", req->source, dir)),
+		    &req->make_args);
+	dir = kb.kernel.dir;
+	/* Kbuild would rewrite the configuration to suit another compiler. */
+	if (kb.foreign)
+		errx(1, "%s is configured for another compiler than %s; run 'make LLVM=-%d olddefconfig' there",
+		     escape(dir), kb.clang.command, llvm_major(kb.clang.version));
+	if (!config_is_set(&kb.kernel.config, "GCOV_KERNEL"))
+		errx(1, "%s lacks CONFIG_GCOV_KERNEL; enable it and CONFIG_DEBUG_FS", escape(dir));
+	if (!is_dir(format("%s/kernel/kerncov", kb.kernel.source)))
+		warnx("this tree will use the kernel's own runtime; 'kerncov install-tree' adds kerncov's");
+	work_create(&work, req->work);
+	kbuild_prepare(&kb, work_path(&work, "runtime"));
+
+	export_choice(req, &kb, kb.kernel.source);
+	kbuild_tree(&kb, req->only.len || req->skip.len);
+
+	vec_add(&binaries, binary_read(format("%s/vmlinux", dir), dir));
+	if (config_is_set(&kb.kernel.config, "MODULES"))
+		read_modules(&binaries, dir, dir);
+	if (!count_units(&binaries))
+		errx(1, "no file of %s was measured; choose some with --only, or enable CONFIG_GCOV_PROFILE_ALL",
+		     escape(dir));
+
+	/* The tree may be rebuilt, and "run" needs the kernel that these notes describe. */
+	remove_tree(work_path(&work, "kernel"));
+	record(&work, &kb, kb.kernel.source, &binaries, NULL);
+	unlink(work_path(&work, "modules/kerncov.ko"));
+	image = format("%s/arch/x86/boot/bzImage", dir);
+	if (is_file(image))
+		copy_file(image, work_path(&work, "kernel/image"));
+	if (binaries.len > 1)
+		kbuild_install_modules(&kb, work_path(&work, "kernel"));
+}
+
+int cmd_build(int argc, char **argv)
+{
+	struct request req = { .work = DEFAULT_WORK };
+
+	parse(&req, argc, argv);
+	if (is_kernel_dir(req.source))
+		build_tree(&req);
+	else
+		build_module(&req);
+	return 0;
+}

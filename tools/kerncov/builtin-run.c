@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kerncov run: run a command on a build in QEMU, and save the capture. */
+#include <fcntl.h>
+
+#include "builtin.h"
+#include "kernel.h"
+#include "qemu.h"
+#include "work.h"
+
+static const char help[] =
+"usage: kerncov run [OPTION...] -- COMMAND [ARG...]\n"
+"\n"
+"Boot the build's kernel in QEMU, load its modules, run COMMAND as root, unload\n"
+"them, and save the counts. The guest starts in the current folder and sees the\n"
+"host's files read-only, with a /tmp of its own. The exit status is COMMAND's.\n"
+"\n"
+"  -w, --work DIR              the work folder (default: " DEFAULT_WORK ")\n"
+"  -o, --output CAPTURE        where to save it (default: WORK/capture.tar)\n"
+"      --kernel IMAGE          boot this bzImage\n"
+"      --no-load               leave your modules, in $KERNCOV_MODULES, for COMMAND\n"
+"                              to load; kerncov.ko and their dependencies are loaded\n"
+"      --param MOD.NAME=VALUE  a module parameter; may be repeated\n"
+"      --timeout SECONDS       stop the guest after this long (default: 600; 0: never)\n"
+"      --append ARGS           add to the kernel's command line\n"
+"      --memory SIZE           the guest's memory (default: 1G)\n"
+"      --cpus N                its CPUs (default: 2)\n"
+"      --share DIR             let it write to DIR; may be repeated\n"
+"      --qemu-arg ARG          pass one word to QEMU; may be repeated\n";
+
+struct request {
+	const char *work;
+	const char *output;
+	struct machine machine;
+	struct job job;
+};
+
+static long parse_number(const char *option, long least, long most)
+{
+	char *end;
+	long value = strtol(optarg, &end, 10);
+
+	if (*end || value < least || value > most)
+		usage_error("%s takes a whole number from %ld to %ld", option, least, most);
+	return value;
+}
+
+static void parse(struct request *req, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "work", required_argument, NULL, 'w' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "kernel", required_argument, NULL, 'k' },
+		{ "no-load", no_argument, NULL, 'n' },
+		{ "param", required_argument, NULL, 'p' },
+		{ "timeout", required_argument, NULL, 't' },
+		{ "append", required_argument, NULL, 'a' },
+		{ "memory", required_argument, NULL, 'm' },
+		{ "cpus", required_argument, NULL, 'c' },
+		{ "share", required_argument, NULL, 's' },
+		{ "qemu-arg", required_argument, NULL, 'q' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "+:hw:o:", options, help)) != -1) {
+		switch (option) {
+		case 'w':
+			req->work = optarg;
+			break;
+		case 'o':
+			req->output = optarg;
+			break;
+		case 'k':
+			req->machine.image = optarg;
+			break;
+		case 'n':
+			req->job.no_load = true;
+			break;
+		case 'p':
+			if (!strchr(optarg + strcspn(optarg, "."), '=') ||
+			    strcspn(optarg, "=") < strcspn(optarg, "."))
+				usage_error("--param takes MODULE.NAME=VALUE, not %s", escape(optarg));
+			/* The kernel's parser has no escape: a quote could start another parameter. */
+			if (strchr(optarg, '"') || strcspn(optarg, " \t\n") < strcspn(optarg, "="))
+				usage_error("--param %s: the kernel allows no '\"' in a value and no space in a name",
+					    escape(optarg));
+			vec_add(&req->job.params, optarg);
+			break;
+		case 't':
+			req->machine.timeout = parse_number("--timeout", 0, 10000000);
+			break;
+		case 'a':
+			vec_add(&req->machine.append, optarg);
+			break;
+		case 'm':
+			req->machine.memory = optarg;
+			break;
+		case 'c':
+			req->machine.cpus = parse_number("--cpus", 1, 255);
+			break;
+		case 's':
+			if (!is_dir(optarg))
+				errx(1, "--share %s: there is no such folder", escape(optarg));
+			vec_add(&req->job.shares, path_absolute(optarg));
+			break;
+		default:
+			vec_add(&req->machine.qemu_args, optarg);
+		}
+	}
+	if (optind == argc)
+		usage_error("name the command to run after '--'");
+	if (req->output && !strcmp(req->output, "-"))
+		usage_error("standard output is the command's; name a file with -o");
+	vec_add_list(&req->job.command, (const char *const *)argv + optind);
+}
+
+static void check_config(const struct map *config, const struct request *req)
+{
+	static const char *const needed[] = {
+		"BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "PROC_FS", "SYSFS", "DEVTMPFS",
+		"TMPFS", "DEBUG_FS", "SERIAL_8250_CONSOLE", "PCI", "VIRTIO_PCI", "NET_9P",
+		"NET_9P_VIRTIO", "9P_FS",
+	};
+	bool modules = req->job.module_dir && list_dir(req->job.module_dir).len;
+	struct vec missing = {};
+
+	if (!config_is_set(config, "X86_64"))
+		errx(1, "run boots only x86-64 kernels; boot this one yourself and use 'kerncov collect'");
+	for (size_t i = 0; i < ARRAY_SIZE(needed); i++) {
+		if (!config_is_set(config, needed[i]))
+			vec_add(&missing, needed[i]);
+	}
+	if (modules && !config_is_set(config, "MODULE_UNLOAD"))
+		vec_add(&missing, "MODULE_UNLOAD");
+	if (missing.len)
+		errx(1, "the kernel lacks CONFIG_%s; enable what is missing and build it again",
+		     vec_join(&missing, ", CONFIG_"));
+}
+
+/* Settle the image, and the configuration and modules that go with it. */
+static void find_kernel(struct request *req, const struct work *work)
+{
+	const char *image = req->machine.image, *kdir = work->kdir, *config;
+	struct job *job = &req->job;
+	static struct map options;
+
+	if (!image && !work->release)
+		errx(1, "%s holds no build; run 'kerncov build' first, or name its folder with -w",
+		     escape(req->work));
+	if (!image && is_file(work_path(work, "kernel/image")))
+		image = work_path(work, "kernel/image");
+	if (work->release) {
+		config_read(&options, work_path(work, "kernel/config"));
+		job->config = &options;
+		job->module_dir = work_path(work, "modules");
+		check_config(&options, req);
+	}
+	image = image ?: kernel_find_image(kdir, work->release);
+	if (!image)
+		errx(1, "cannot find the image of kernel %s; install the package linux-image-%s, or name it with --kernel",
+		     escape(work->release), escape(work->release));
+
+	req->machine.image = path_absolute(image);
+	job->release = image_release(image);
+	if (!job->release)
+		errx(1, "%s is not an x86 bzImage", escape(image));
+	if (work->release && strcmp(job->release, work->release))
+		errx(1, "%s is kernel %s, but the build is for %s; name the right image with --kernel",
+		     escape(image), escape(job->release), escape(work->release));
+
+	if (!work->release) {
+		/* With no build of ours, look beside the image: in its tree, or in /boot. */
+		kdir = path_clean(format("%s/../../../..", req->machine.image));
+		config = format("%s/.config", kdir);
+		if (!is_file(config))
+			config = format("%s/config-%s", path_dir(image), job->release);
+		if (is_file(config)) {
+			config_read(&options, config);
+			job->config = &options;
+			check_config(&options, req);
+		}
+	}
+
+	if (work->dir && is_dir(work_path(work, "kernel/lib")))
+		job->module_root = work_path(work, "kernel");
+	else
+		job->module_root = kernel_find_modules(kdir, job->release);
+}
+
+static void save(const char *from, struct output *out)
+{
+	int fd = open(from, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		err(1, "cannot read %s", escape(from));
+	copy_fd(fd, from, fileno(out->file), out->name);
+	close(fd);
+	output_close(out);
+}
+
+int cmd_run(int argc, char **argv)
+{
+	struct request req = {
+		.work = DEFAULT_WORK,
+		.machine = { .memory = "1G", .cpus = 2, .timeout = 600 },
+	};
+	struct output capture, console;
+	struct outcome outcome;
+	struct work work;
+
+	parse(&req, argc, argv);
+	work_open(&work, req.work);
+	find_kernel(&req, &work);
+	if (!work.dir && !req.output)
+		work_create(&work, req.work);
+
+	/* Before the boot, so that a long test is not run for nothing. */
+	output_open(&capture, req.output ?: work_path(&work, "capture.tar"));
+	outcome = run_guest(&req.machine, &req.job);
+
+	if (outcome.capture) {
+		save(outcome.capture, &capture);
+		warnx("saved %s", escape(capture.name));
+	} else if (!req.output && !rename(capture.name, format("%s.old", capture.name))) {
+		/* Left in place, "report" would take it for this run's. */
+		warnx("no capture was saved; the last run's is now %s.old", escape(capture.name));
+	} else {
+		warnx("no capture was saved");
+	}
+
+	if (work.dir && is_file(outcome.console) && !access(work.dir, W_OK)) {
+		output_open(&console, work_path(&work, "console.log"));
+		save(outcome.console, &console);
+		if (!outcome.capture)
+			warnx("the whole console is in %s", escape(console.name));
+	}
+	return outcome.status;
+}

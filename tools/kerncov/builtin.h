@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subcommands. Each takes its own name as argv[0] and returns the exit status. */
+#ifndef KERNCOV_BUILTIN_H
+#define KERNCOV_BUILTIN_H
+
+#include <getopt.h>
+
+#include "util.h"
+
+#define DEFAULT_WORK	"kerncov-out"
+
+int cmd_build(int argc, char **argv);
+int cmd_collect(int argc, char **argv);
+int cmd_install_tree(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_run(int argc, char **argv);
+
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+		const char *help);
+__noreturn __printf(1, 2) void usage_error(const char *fmt, ...);
+
+#endif /* KERNCOV_BUILTIN_H */

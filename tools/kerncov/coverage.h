@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From units to lines, and from lines to reports. */
+#ifndef KERNCOV_COVERAGE_H
+#define KERNCOV_COVERAGE_H
+
+#include "capture.h"
+#include "work.h"
+
+#define NOT_REACHED	(-1LL)
+
+struct line {
+	bool has_code;
+	__u32 nr_branches;
+	__s64 count;
+	__s64 *branches;	/* NOT_REACHED if the decision never ran */
+};
+
+struct function {
+	const char *name;
+	__u32 line;
+	__s64 count;
+};
+
+struct source {
+	const char *path;	/* after --map */
+	const char *kept;	/* the work folder's copy of the text, or NULL */
+	bool hidden;		/* a kernel header that was not asked for */
+	size_t index;		/* in coverage.sources, until they are sorted */
+	__u32 last_line;
+	struct line *lines;	/* by number, so last_line + 1 of them */
+	struct vec functions;	/* struct function */
+	struct vec inexact;	/* names of functions whose counts cannot be right */
+};
+
+/* A unit that goes into the report. */
+struct choice {
+	struct unit *unit;
+	const struct build *build;	/* NULL if the work folder does not know it */
+	const char *notes;		/* its .gcno */
+};
+
+struct coverage {
+	const struct work *work;
+	struct vec maps;	/* OLD=NEW */
+	bool headers;
+	struct vec sources;	/* struct source */
+	struct map source_index;	/* by path */
+	struct map kernel_roots;	/* whether a folder is a kernel's, as found so far */
+	bool incomplete;	/* something was left out, and a message has said what */
+};
+
+/* choose.c */
+struct vec choose_units(struct coverage *cov, const struct captures *all, const struct vec *wanted);
+
+/* sources.c */
+char *apply_maps(const struct coverage *cov, const char *path);
+struct source *find_source(struct coverage *cov, const struct choice *choice, const char *name);
+const char *source_text(const struct source *source);
+void check_sources(const struct coverage *cov);
+
+/* lines.c */
+void count_lines(struct coverage *cov, const struct vec *choices);
+
+/* lcov.c */
+void write_lcov_record(FILE *out, const struct source *source, const char *path, bool mark);
+void write_lcov(const struct coverage *cov, const char *path, const char *test);
+
+/* html.c */
+char *write_html(struct coverage *cov, const char *dir, const char *title);
+
+/* table.c */
+struct tally {
+	size_t hit;
+	size_t all;
+};
+
+struct tallies {
+	struct tally lines;
+	struct tally functions;
+	struct tally branches;
+};
+
+void tally_source(struct tallies *sum, const struct source *source);
+char *common_folder(const struct coverage *cov);
+void print_table(const struct coverage *cov);
+
+#endif /* KERNCOV_COVERAGE_H */

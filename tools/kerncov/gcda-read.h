@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_GCDA_READ_H
+#define KERNCOV_GCDA_READ_H
+
+#include <linux/kerncov_gcda.h>
+
+#include "util.h"
+
+/* A .gcda file, in the form that gcda_encode() takes. */
+struct gcda {
+	struct gcda_table *table;
+	__u64 *counts;
+};
+
+const char *gcda_parse(struct gcda *gcda, struct blob blob);
+void gcda_add(struct gcda *sum, const struct gcda *more);
+void gcda_free(struct gcda *gcda);
+
+#endif /* KERNCOV_GCDA_READ_H */

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_INITRAMFS_H
+#define KERNCOV_INITRAMFS_H
+
+#include "util.h"
+
+/* What a guest is to do. */
+struct job {
+	const char *release;
+	const struct map *config;	/* NULL if unknown */
+	const char *module_root;	/* above the kernel's lib/modules, or NULL */
+	const char *module_dir;		/* the user's modules, or NULL */
+	bool no_load;
+	struct vec params;		/* MODULE.NAME=VALUE */
+	struct vec shares;
+	struct vec command;
+};
+
+void write_initramfs(const char *path, const struct job *job);
+
+#endif /* KERNCOV_INITRAMFS_H */

@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Calling Kbuild, with scripts/Makefile.kerncov as the glue. */
+#include "kbuild.h"
+#include "mirror.h"
+
+/* The last value that @args give the variable @name, or NULL. */
+const char *make_value(const struct vec *args, const char *name)
+{
+	const char *arg, *value = NULL;
+
+	vec_for_each(arg, args)
+		value = after(arg, format("%s=", name)) ?: value;
+	return value && *value ? value : NULL;
+}
+
+/* Whether @arg chooses or checks the toolchain, and so applies to the runtime too. */
+static bool is_tool_arg(const char *arg)
+{
+	static const char *const starts[] = {
+		"LLVM=", "LLVM_IAS=", "CC=", "LD=", "ARCH=", "CROSS_COMPILE=", "V=",
+		"CONFIG_KERNCOV_",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		if (after(arg, starts[i]))
+			return true;
+	}
+	return false;
+}
+
+static void check_path(const char *path, const char *cure)
+{
+	if (!kbuild_accepts(path))
+		errx(1, "Kbuild cannot work in %s, whose name has a space or punctuation; %s",
+		     escape(path), cure);
+}
+
+void kbuild_init(struct kbuild *kb, const char *kdir, const struct vec *make_args)
+{
+	const char *llvm = make_value(make_args, "LLVM") ?: getenv("LLVM"), *arg;
+	const struct map *config = &kb->kernel.config;
+
+	*kb = (struct kbuild){};
+	need_program("make", "make");
+	kernel_open(&kb->kernel, kdir);
+	check_path(kb->kernel.dir, "move it");
+	if (llvm && !*llvm)
+		llvm = NULL;
+	kb->clang = choose_clang(&kb->kernel, llvm, make_value(make_args, "CC"));
+	kb->foreign = kb->clang.version != config_clang_version(config);
+	check_clang_fits(&kb->kernel, kb->clang);
+
+	/* Keep to the linker that the kernel was built with. */
+	if (!llvm && config_is_set(config, "LD_IS_LLD"))
+		vec_add(&kb->tool_args, format("LLVM=%s", after(kb->clang.command, "clang-") ?
+					       kb->clang.command + strlen("clang") : "1"));
+	/* Debian's headers set CC after Kbuild has looked at LLVM. */
+	vec_add(&kb->tool_args, format("CC=%s", kb->clang.command));
+	if (config_is_set(config, "ARM64"))
+		vec_add(&kb->tool_args, "ARCH=arm64");
+	else if (config_is_set(config, "X86_64"))
+		vec_add(&kb->tool_args, "ARCH=x86_64");
+	else
+		errx(1, "%s is not for x86-64 or arm64", escape(kb->kernel.dir));
+
+	vec_for_each(arg, make_args) {
+		/* The kernel's folder is the output folder already. */
+		if (!after(arg, "O="))
+			vec_add(is_tool_arg(arg) ? &kb->tool_args : &kb->user_args, arg);
+	}
+}
+
+/* Put the glue in @runtime. */
+void kbuild_prepare(struct kbuild *kb, const char *runtime)
+{
+	static const char *const glue[] = {
+		"Makefile.foreign", "Makefile.kerncov", "descriptor.h", "foreign.h", "kerncov.lds",
+		"select.sh",
+	};
+
+	check_path(runtime, "name another work folder with -w");
+	kb->runtime = runtime;
+	for (size_t i = 0; i < ARRAY_SIZE(glue); i++) {
+		struct blob blob = must_read(data_file(format("scripts/%s", glue[i])));
+
+		update_file(format("%s/scripts/%s", runtime, glue[i]), blob.data, blob.size);
+	}
+
+	/* A make that started this tool must not steer Kbuild's. */
+	unsetenv("MAKEFLAGS");
+	unsetenv("MAKELEVEL");
+	unsetenv("KBUILD_OUTPUT");
+	setenv("MAKEFILES", format("%s/scripts/Makefile.kerncov", runtime), 1);
+	setenv("KERNCOV_DIR", runtime, 1);
+	setenv("KERNCOV_KDIR", kb->kernel.dir, 1);
+	setenv("KERNCOV_FOREIGN", kb->foreign ? format("%d", kb->clang.version) : "", 1);
+	catch_signals();
+}
+
+/* Print @line with @to in place of each @from. */
+static void print_replaced(const char *line, const char *from, const char *to)
+{
+	const char *found;
+
+	while ((found = strstr(line, from))) {
+		fprintf(stderr, "%.*s%s", (int)(found - line), line, to);
+		line = found + strlen(from);
+	}
+	fputs(line, stderr);
+}
+
+/* Run one @step in @dir. Its messages say @shown for @dir, so that they lead to the real source. */
+static void make(const struct kbuild *kb, const char *step, const char *dir, const char *shown,
+		 const struct vec *args)
+{
+	struct vec argv = {};
+	char *line = NULL;
+	size_t room = 0;
+	FILE *pipe;
+	pid_t pid;
+
+	vec_add_all(&argv, "make", "--no-print-directory", format("-j%d", nr_cpus()), "-C",
+		    kb->kernel.dir);
+	vec_add_list(&argv, (const char *const *)kb->tool_args.at);
+	vec_add_list(&argv, (const char *const *)args->at);
+	setenv("KERNCOV_STEP", step, 1);
+	setenv("PWD", dir, 1);
+
+	pid = spawn(&argv, (struct spawn){ .dir = dir, .pipe = &pipe });
+	while (getline(&line, &room, pipe) > 0)
+		print_replaced(line, dir, shown);
+	free(line);
+	fclose(pipe);
+	if (wait_for(pid))
+		errx(1, "the build of %s with %s failed; make's messages are above", escape(shown),
+		     kb->clang.command);
+}
+
+void kbuild_runtime(const struct kbuild *kb)
+{
+	struct vec args = {}, files = {};
+
+	warnx("building kerncov.ko for %s with %s", kernel_release(&kb->kernel), kb->clang.command);
+	install_runtime(kb->runtime, &files);
+	vec_add_all(&args, "-s", format("M=%s", kb->runtime), "modules");
+	make(kb, "runtime", kb->runtime, kb->runtime, &args);
+}
+
+/* Build @copy, which is of the folder @source. */
+void kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable)
+{
+	char *flag = format("-ffile-prefix-map=%s=%s", copy, source);
+	char *quoted = xcalloc(2 * strlen(flag) + 1, 1);
+	struct vec args = {};
+
+	/* In a response file, the path passes through neither make nor the shell. */
+	for (size_t i = 0; flag[i]; i++) {
+		quoted[2 * i] = '\\';
+		quoted[2 * i + 1] = flag[i];
+	}
+	write_file(format("%s/module.flags", kb->runtime), quoted, strlen(quoted));
+
+	setenv("KERNCOV_ALL", "y", 1);
+	setenv("KERNCOV_LOADABLE", loadable ? "y" : "", 1);
+	vec_add_all(&args, format("M=%s", copy), "modules");
+	vec_add_list(&args, (const char *const *)kb->user_args.at);
+	make(kb, "module", copy, source, &args);
+}
+
+/* With @all, consider every file; otherwise the configuration and the Makefiles choose. */
+void kbuild_tree(const struct kbuild *kb, bool all)
+{
+	setenv("KERNCOV_ALL", all ? "y" : "", 1);
+	make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
+}
+
+/* Install a tree's modules below @root, for modprobe. */
+void kbuild_install_modules(const struct kbuild *kb, const char *root)
+{
+	char *dir = format("%s/lib/modules/%s", root, kernel_release(&kb->kernel));
+	struct vec args = {};
+
+	vec_add_all(&args, "-s", format("INSTALL_MOD_PATH=%s", root),
+		    format("DEPMOD=%s", need_program("depmod", "kmod")), "modules_install");
+	make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &args);
+	/* These links would lead whoever copies the work folder into the tree. */
+	unlink(format("%s/build", dir));
+	unlink(format("%s/source", dir));
+}

@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Turn units into line counts, with "llvm-cov gcov".
+ *
+ * llvm-cov prints counts only beside the text of a source that it can open, and
+ * can be told no other place to look. So it gets a copy of each .gcno in which
+ * every source is renamed to a stand-in: a file of empty lines, whose name is
+ * the source's number. No user's text or path is then in the output that is
+ * parsed here, sources may have moved, and hidden headers cost nothing.
+ */
+#include "coverage.h"
+#include "gcno.h"
+#include "llvm.h"
+
+/* Three of these and a NUL fit in the room of the shortest name. */
+static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+#define BASE		(sizeof(digits) - 1)
+#define MAX_SOURCES	(BASE * BASE * BASE)
+#define NAME_SIZE	4
+
+#define BATCHES_PER_CPU	4
+#define MAX_BATCH	250
+#define LONG_WORK	200	/* units */
+
+static void name_stand_in(char *out, size_t index)
+{
+	for (int i = 0; i < NAME_SIZE - 1; i++, index /= BASE)
+		out[i] = digits[index % BASE];
+	out[NAME_SIZE - 1] = '\0';
+}
+
+static struct source *stand_in_source(const struct coverage *cov, const char *name)
+{
+	size_t index = 0;
+
+	if (strspn(name, digits) != NAME_SIZE - 1)
+		return NULL;
+	for (int i = NAME_SIZE - 1; i--;)
+		index = index * BASE + (strchr(digits, name[i]) - digits);
+	return index < cov->sources.len ? cov->sources.at[index] : NULL;
+}
+
+static void show_progress(const char *step, size_t done, size_t total)
+{
+	static size_t shown;
+
+	if (total < LONG_WORK)
+		return;
+	if (isatty(STDERR_FILENO))
+		fprintf(stderr, "\r%s: %zu of %zu%s", step, done, total, done == total ? "\n" : "");
+	else if (done * 4 / total != shown)
+		warnx("%s: %zu of %zu", step, done, total);
+	shown = done * 4 / total % 4;
+}
+
+static void rename_sources(struct coverage *cov, const struct choice *choice, struct gcno *gcno)
+{
+	struct source *source = NULL;
+	struct gcno_name *name;
+	char *last = NULL;
+
+	/* Each block names its file again, so most names repeat the one before. */
+	vec_for_each(name, &gcno->names) {
+		if (!last || strcmp(last, name->text)) {
+			free(last);
+			last = format("%s", name->text);
+			source = find_source(cov, choice, last);
+		}
+		if (source->index >= MAX_SOURCES)
+			errx(1, "the data names more than %zu source files", MAX_SOURCES);
+		if (!source->hidden && name->last_line > source->last_line)
+			source->last_line = name->last_line;
+		name_stand_in(name->text, source->index);
+	}
+	free(last);
+}
+
+static void check_functions(struct coverage *cov, const struct gcno *gcno, __u64 *counts)
+{
+	const struct gcno_function *fn;
+
+	vec_for_each(fn, &gcno->functions) {
+		struct source *source = stand_in_source(cov, fn->file->text);
+
+		if (!gcno_flow_is_possible(fn, counts) && !vec_has(&source->inexact, fn->name))
+			vec_add(&source->inexact, format("%s", fn->name));
+		for (__u32 i = 0; i < fn->key.nr_counters; i++, counts++) {
+			if ((__s64)*counts < 0)
+				*counts = 0;
+		}
+	}
+}
+
+/* Write llvm-cov's two files for @choice as @stem. Return false if it has no part in the report. */
+static bool stage_unit(struct coverage *cov, const struct choice *choice, const char *stem)
+{
+	const struct gcda *gcda = &choice->unit->gcda;
+	struct blob blob = choice->unit->notes_data;
+	const char *problem;
+	struct gcno gcno;
+	__u32 *encoded;
+
+	if (!gcda->table->nr_functions && gcda->table->stamp == ~0U)
+		return false;
+	if (choice->notes && read_file(choice->notes, &blob)) {
+		warn("%s is left out: cannot read %s%s", escape(choice->unit->path), escape(choice->notes),
+		     choice->build ? "" : " (see -w and --map)");
+		cov->incomplete = true;
+		return false;
+	}
+	problem = gcno_parse(&gcno, blob);
+	if (!problem && !gcno_matches(&gcno, gcda->table))
+		problem = "is from another build, or the counts are cut short";
+	if (problem) {
+		warnx("%s is left out: %s %s", escape(choice->unit->path),
+		      escape(choice->notes ?: "its .gcno"), problem);
+		cov->incomplete = true;
+		gcno_free(&gcno);
+		return false;
+	}
+
+	rename_sources(cov, choice, &gcno);
+	check_functions(cov, &gcno, gcda->counts);
+	write_file(format("%s.gcno", stem), blob.data, blob.size);
+	gcno_free(&gcno);
+
+	encoded = xcalloc(gcda_size(gcda->table), 1);
+	gcda_encode(gcda->table, gcda->counts, encoded);
+	write_file(format("%s.gcda", stem), encoded, gcda_size(gcda->table));
+	free(encoded);
+	return true;
+}
+
+static void write_stand_ins(struct coverage *cov, const char *dir)
+{
+	struct source *source;
+
+	vec_for_each(source, &cov->sources) {
+		char name[NAME_SIZE], *text = xcalloc(source->last_line, 1);
+
+		memset(text, '\n', source->last_line);
+		name_stand_in(name, source->index);
+		write_file(format("%s/%s", dir, name), text, source->last_line);
+		free(text);
+		source->lines = xcalloc(source->last_line + 1, sizeof(*source->lines));
+	}
+}
+
+/* Add the number at @text. One that has wrapped belongs to a flagged function, and counts as 0. */
+static void add_count(__s64 *sum, const char *text)
+{
+	__s64 count = (__s64)strtoull(text, NULL, 10);
+
+	if (*sum == NOT_REACHED)
+		*sum = 0;
+	if (count > 0 && __builtin_add_overflow(*sum, count, sum))
+		*sum = __LONG_LONG_MAX__;
+}
+
+struct parser {
+	struct coverage *cov;
+	struct source *source;
+	struct line *line;
+	size_t placed;		/* the source's functions that have their line */
+};
+
+/* "branch  0 taken 5" or "branch  0 never executed" */
+static bool parse_branch(struct line *line, const char *text)
+{
+	char *rest;
+	unsigned long index = strtoul(text, &rest, 10);
+
+	if (!line || index > line->nr_branches)
+		return false;
+	if (index == line->nr_branches) {
+		line->branches = xgrow(line->branches, index, index + 1, sizeof(*line->branches));
+		line->branches[line->nr_branches++] = NOT_REACHED;
+	}
+	if (after(rest, " taken "))
+		add_count(&line->branches[index], after(rest, " taken "));
+	return true;
+}
+
+/* "function NAME called 7 returned ...", ahead of the function's first line */
+static bool parse_function(struct source *source, const char *text)
+{
+	const char *called = strstr(text, " called ");
+	struct function *fn;
+
+	if (!source || !called)
+		return false;
+	fn = xcalloc(1, sizeof(*fn));
+	fn->name = format("%.*s", (int)(called - text), text);
+	add_count(&fn->count, after(called, " called "));
+	vec_add(&source->functions, fn);
+	return true;
+}
+
+/* "COUNT:NUMBER:TEXT", where the count is "-" without code and "#####" for none */
+static bool parse_line(struct parser *ps, const char *text)
+{
+	const char *colon = strchr(text, ':'), *name;
+	unsigned long number;
+	char *rest;
+
+	if (!colon)
+		return false;
+	number = strtoul(colon + 1, &rest, 10);
+	if (!number) {
+		name = after(rest, ":Source:");
+		if (!name)
+			return true;
+		ps->source = stand_in_source(ps->cov, name);
+		ps->placed = ps->source ? ps->source->functions.len : 0;
+		ps->line = NULL;
+		return ps->source;
+	}
+	if (!ps->source || number > ps->source->last_line)
+		return false;
+
+	while (ps->placed < ps->source->functions.len)
+		((struct function *)ps->source->functions.at[ps->placed++])->line = number;
+	ps->line = &ps->source->lines[number];
+	if (colon[-1] != '-') {
+		ps->line->has_code = true;
+		add_count(&ps->line->count, text);
+	}
+	return true;
+}
+
+static void parse_output(struct coverage *cov, const char *path)
+{
+	struct parser ps = { .cov = cov };
+	FILE *in = fopen(path, "re");
+	char *text = NULL;
+	size_t room = 0;
+
+	if (!in)
+		err(1, "cannot read %s", path);
+	while (getline(&text, &room, in) > 0) {
+		bool good;
+
+		if (*text == 'b' && after(text, "branch "))
+			good = parse_branch(ps.line, after(text, "branch "));
+		else if (*text == 'f' && after(text, "function "))
+			good = parse_function(ps.source, after(text, "function "));
+		else
+			good = parse_line(&ps, text);
+		if (!good)
+			errx(1, "cannot understand this line from llvm-cov: %s", escape(text));
+	}
+	free(text);
+	fclose(in);
+	unlink(path);
+}
+
+struct batch {
+	pid_t pid;
+	size_t end;		/* of its units */
+	const char *out;
+	const char *errors;
+};
+
+static struct batch *start_batch(const char *llvm_cov, const char *dir, size_t first, size_t end)
+{
+	struct batch *batch = xcalloc(1, sizeof(*batch));
+	struct vec argv = {};
+
+	vec_add_all(&argv, llvm_cov, "gcov", "-t", "-b", "-c");
+	for (size_t i = first; i < end; i++)
+		vec_add(&argv, format("%zu.gcda", i));
+	batch->end = end;
+	batch->out = format("%s/%zu.out", dir, first);
+	batch->errors = format("%s/%zu.err", dir, first);
+	batch->pid = spawn(&argv, (struct spawn){ dir, batch->out, batch->errors, NULL });
+	return batch;
+}
+
+/* Keep every CPU busy with llvm-cov, and parse each batch while the next ones run. */
+static void run_batches(struct coverage *cov, const char *llvm_cov, const char *dir, size_t total)
+{
+	size_t cpus = nr_cpus(), size = total / (cpus * BATCHES_PER_CPU), started = 0;
+	struct vec batches = {};
+
+	size = size < 16 ? 16 : size > MAX_BATCH ? MAX_BATCH : size;
+	for (size_t next = 0; next < batches.len || started < total; next++) {
+		const struct batch *batch;
+		struct blob errors;
+		int status;
+
+		while (started < total && batches.len <= next + cpus) {
+			size_t end = started + size < total ? started + size : total;
+
+			vec_add(&batches, start_batch(llvm_cov, dir, started, end));
+			started = end;
+		}
+		batch = batches.at[next];
+		status = wait_for(batch->pid);
+		errors = must_read(batch->errors);
+		if (status || errors.size)
+			errx(1, "%s failed with status %d:\n%s", llvm_cov, status, errors.data);
+		parse_output(cov, batch->out);
+		show_progress("counting units", batch->end, total);
+	}
+}
+
+static int compare_functions(const void *a, const void *b)
+{
+	const struct function *x = *(struct function **)a, *y = *(struct function **)b;
+
+	return strcmp(x->name, y->name) ?: (x->line > y->line) - (x->line < y->line);
+}
+
+/* A header's function appears once for each unit that uses it. */
+static void merge_functions(struct source *source)
+{
+	struct function *fn, *last = NULL;
+	struct vec merged = {};
+
+	qsort(source->functions.at, source->functions.len, sizeof(void *), compare_functions);
+	vec_for_each(fn, &source->functions) {
+		if (!last || strcmp(last->name, fn->name)) {
+			last = fn;
+			vec_add(&merged, fn);
+		} else if (__builtin_add_overflow(last->count, fn->count, &last->count)) {
+			last->count = __LONG_LONG_MAX__;
+		}
+	}
+	source->functions = merged;
+}
+
+static int compare_sources(const void *a, const void *b)
+{
+	return strcmp((*(struct source **)a)->path, (*(struct source **)b)->path);
+}
+
+/* Leave in @cov the sources that have code, sorted. */
+static void finish(struct coverage *cov)
+{
+	struct vec shown = {};
+	struct source *source;
+
+	vec_for_each(source, &cov->sources) {
+		struct tallies sum = {};
+
+		if (source->functions.len)
+			merge_functions(source);
+		tally_source(&sum, source);
+		if (sum.lines.all)
+			vec_add(&shown, source);
+	}
+	if (shown.len)
+		qsort(shown.at, shown.len, sizeof(void *), compare_sources);
+	cov->sources = shown;
+}
+
+void count_lines(struct coverage *cov, const struct vec *choices)
+{
+	char *dir = make_temp_dir();
+	const struct choice *choice;
+	size_t staged = 0, seen = 0;
+	int clang = 0;
+
+	vec_for_each(choice, choices) {
+		if (choice->build && choice->build->clang > clang)
+			clang = choice->build->clang;
+		staged += stage_unit(cov, choice, format("%s/%zu", dir, staged));
+		show_progress("reading notes", ++seen, choices->len);
+		check_interrupted();
+	}
+	write_stand_ins(cov, dir);
+	if (staged)
+		run_batches(cov, find_program(choose_llvm_cov(clang).command), dir, staged);
+	finish(cov);
+}

@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_LLVM_H
+#define KERNCOV_LLVM_H
+
+#include "kernel.h"
+
+#define LLVM_OLDEST	14
+#define LLVM_NEWEST	22
+
+/* An installed LLVM program. */
+struct llvm_tool {
+	const char *command;
+	int version;		/* as Kconfig writes it: 19.1.7 is 190107 */
+};
+
+static inline int llvm_major(int version)
+{
+	return version / 10000;
+}
+
+int config_clang_version(const struct map *config);
+struct llvm_tool choose_clang(const struct kernel *kernel, const char *llvm, const char *cc);
+void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang);
+struct llvm_tool choose_llvm_cov(int major);
+
+#endif /* KERNCOV_LLVM_H */

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kerncov: from a kernel source folder to a coverage report. */
+#include <stdarg.h>
+
+#include "builtin.h"
+#include "guest.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "build", cmd_build, "build a module or a kernel tree with coverage" },
+	{ "run", cmd_run, "run a command on that build in QEMU, and save a capture" },
+	{ "collect", cmd_collect, "save a capture on the machine under test" },
+	{ "report", cmd_report, "turn captures into a table, an lcov file or HTML" },
+	{ "install-tree", cmd_install_tree, "add the runtime to a kernel source tree" },
+};
+
+static const struct command *chosen;
+
+void usage_error(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	vwarnx(fmt, args);
+	va_end(args);
+	fprintf(stderr, "Try 'kerncov %s%s--help'.\n", chosen ? chosen->name : "", chosen ? " " : "");
+	exit(EXIT_USAGE);
+}
+
+/* getopt_long(), with errors and the option 'h' dealt with. @letters must hold ":h". */
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+		const char *help)
+{
+	int option;
+
+	opterr = 0;
+	option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == 'h') {
+		fputs(help, stdout);
+		exit(0);
+	}
+	if (option == ':' || (option > 1 && optarg && !*optarg))
+		usage_error("%s needs a value", escape(argv[optind - 1 - !*argv[optind - 1]]));
+	if (option == '?' && optopt && !after(argv[optind - 1], "--"))
+		usage_error("unknown option -%c", optopt);
+	if (option == '?')
+		usage_error("unknown option %s", escape(argv[optind - 1]));
+	return option;
+}
+
+static void print_help(FILE *out)
+{
+	fputs("usage: kerncov COMMAND [OPTION...]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
+	fputs("\n'kerncov COMMAND --help' lists a command's options.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	program_invocation_short_name = "kerncov";
+	if (getpid() == 1 && !strcmp(argv[0], GUEST_INIT))
+		guest_main();
+
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name))
+			chosen = &commands[i];
+	}
+	if (!chosen)
+		usage_error("unknown command %s", escape(argv[1]));
+
+	status = chosen->run(argc - 1, argv + 1);
+	if (fflush(stdout) || ferror(stdout))
+		err(1, "cannot write standard output");
+	return status;
+}

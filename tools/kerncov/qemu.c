@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Start a guest, pass its output on, and judge how it ended. */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "guest.h"
+#include "qemu.h"
+
+#define TAIL_LINES	40
+#define POLL_USECS	20000
+
+/* QEMU's options are lists, in which a comma is written twice. */
+static char *quote(const char *text)
+{
+	char *quoted = xcalloc(2 * strlen(text) + 1, 1), *out = quoted;
+
+	for (; *text; text++) {
+		*out++ = *text;
+		if (*text == ',')
+			*out++ = ',';
+	}
+	return quoted;
+}
+
+static void add_share(struct vec *argv, const char *tag, const char *path, const char *more)
+{
+	vec_add_all(argv, "-fsdev",
+		    format("local,id=%s,path=%s,security_model=none,multidevs=remap%s", tag,
+			   quote(path), more),
+		    "-device", format("virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag));
+}
+
+/*
+ * QEMU moves on from a /dev/kvm that does not open. But some cloud machines have
+ * one with no hardware behind it, which opens and then hangs an ordinary guest.
+ * And only emulation can count instructions.
+ */
+static bool may_use_kvm(const struct machine *machine)
+{
+	const char *cpus = must_read("/proc/cpuinfo").data;
+
+	return (strstr(cpus, " vmx ") || strstr(cpus, " svm ")) &&
+	       !vec_has(&machine->qemu_args, "-icount");
+}
+
+static struct vec command_line(const struct machine *machine, const struct job *job,
+			       const char *dir)
+{
+	struct vec argv = {};
+
+	vec_add_all(&argv, need_program("qemu-system-x86_64", "qemu-system-x86"), "-nodefaults",
+		    "-display", "none", "-no-reboot", "-m", machine->memory);
+	vec_add_all(&argv, "-machine", may_use_kvm(machine) ? "accel=kvm:tcg" : "accel=tcg");
+	/* Five-level paging slows emulation. Without ACPI, a kernel finds one CPU a socket. */
+	vec_add_all(&argv, "-cpu", "max,la57=off", "-smp",
+		    format("%ld,sockets=%ld", machine->cpus, machine->cpus));
+	vec_add_all(&argv, "-chardev", format("file,id=console,path=%s/console", quote(dir)),
+		    "-serial", "chardev:console");
+	/* no_timer_check: on a busy host the kernel takes a late timer for a broken one. */
+	vec_add_all(&argv, "-kernel", machine->image, "-initrd", format("%s/initramfs", dir),
+		    "-append",
+		    format("console=ttyS0 loglevel=5 oops=panic panic=-1 no_timer_check rdinit=" GUEST_INIT " %s",
+			   vec_join(&machine->append, " ")));
+
+	add_share(&argv, "root", "/", ",readonly=on");
+	add_share(&argv, "exchange", format("%s/exchange", dir), "");
+	for (size_t i = 0; i < job->shares.len; i++)
+		add_share(&argv, format("share%zu", i), job->shares.at[i], "");
+	vec_add_list(&argv, (const char *const *)machine->qemu_args.at);
+	return argv;
+}
+
+/* The console's text, without carriage returns or anything else that steers a terminal. */
+static char *read_console(const char *path)
+{
+	struct blob blob;
+	char *out;
+
+	if (read_file(path, &blob))
+		return "";
+	out = blob.data;
+	for (size_t i = 0; i < blob.size; i++) {
+		if ((unsigned char)blob.data[i] >= ' ' || blob.data[i] == '\n' || blob.data[i] == '\t')
+			*out++ = blob.data[i];
+	}
+	*out = '\0';
+	return blob.data;
+}
+
+/* The start of the first line that reports a fault, or NULL. */
+static const char *first_fault(const char *console)
+{
+	static const char *const signs[] = {
+		"BUG: ", "kernel BUG at", "Oops", "general protection fault", "WARNING: ",
+		"Kernel panic",
+	};
+	const char *first = NULL;
+
+	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
+		const char *found = strstr(console, signs[i]);
+
+		if (found && (!first || found < first))
+			first = found;
+	}
+	while (first && first > console && first[-1] != '\n')
+		first--;
+	return first;
+}
+
+static void show_tail(const char *console)
+{
+	const char *tail = console + strlen(console), *fault = first_fault(console);
+
+	for (int lines = 0; tail > console; tail--) {
+		if (tail[-1] == '\n' && ++lines > TAIL_LINES)
+			break;
+	}
+	fputs("The console's last lines:\n", stderr);
+	if (fault && fault < tail)
+		fprintf(stderr, "%.*s\n[...]\n", (int)strcspn(fault, "\n"), fault);
+	fprintf(stderr, "%s%s", tail, ends_with(tail, "\n") ? "" : "\n");
+}
+
+static int follow(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		err(1, "cannot create %s", escape(path));
+	return fd;
+}
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+/* Relay the guest's output until QEMU ends. Return its exit code, or -1 if time ran out. */
+static int watch(const struct vec *argv, const char *dir, long timeout)
+{
+	int out = follow(format("%s/exchange/" GUEST_STDOUT, dir)), status;
+	int errors = follow(format("%s/exchange/" GUEST_STDERR, dir));
+	const char *log = format("%s/qemu", dir);
+	pid_t qemu = spawn(argv, (struct spawn){ .out = log, .err = log });
+	double deadline = now() + (double)timeout;
+	bool late = false, ended = false;
+
+	while (!ended) {
+		usleep(POLL_USECS);
+		late = timeout && now() > deadline;
+		if (late || interrupted)
+			kill(qemu, SIGKILL);
+		ended = waitpid(qemu, &status, late || interrupted ? 0 : WNOHANG) == qemu;
+		copy_fd(out, "the guest's output", STDOUT_FILENO, "standard output");
+		copy_fd(errors, "the guest's output", STDERR_FILENO, "standard error");
+	}
+	close(out);
+	close(errors);
+	check_interrupted();
+	return late ? -1 : exit_code(status);
+}
+
+struct outcome run_guest(const struct machine *machine, const struct job *job)
+{
+	char *dir = make_temp_dir(), *capture = format("%s/exchange/" GUEST_CAPTURE, dir);
+	struct outcome outcome = { .status = 1, .console = format("%s/console", dir) };
+	struct vec argv = command_line(machine, job, dir);
+	const char *console, *fault;
+	struct blob status;
+	int code;
+
+	catch_signals();
+	make_dirs(format("%s/exchange", dir));
+	write_initramfs(format("%s/initramfs", dir), job);
+	code = watch(&argv, dir, machine->timeout);
+
+	outcome.capture = is_file(capture) ? capture : NULL;
+	console = read_console(outcome.console);
+	fault = first_fault(console);
+	if (code > 0) {
+		warnx("QEMU failed with status %d:\n%s", code, must_read(format("%s/qemu", dir)).data);
+		return outcome;
+	}
+
+	if (strstr(console, "Kernel panic - not syncing")) {
+		warnx("the guest's kernel crashed");
+	} else if (code < 0) {
+		warnx("the guest timed out after %ld s; --timeout sets the limit", machine->timeout);
+	} else if (read_file(format("%s/exchange/" GUEST_STATUS, dir), &status) || !status.size) {
+		warnx("the guest stopped before the command had ended");
+	} else if (!is_file(format("%s/exchange/" GUEST_LOAD_FAILED, dir))) {
+		if (fault)
+			warnx("the guest's kernel complained: %.*s", (int)strcspn(fault, "\n"), fault);
+		outcome.status = (int)strtol(status.data, NULL, 10);
+		return outcome;
+	}
+	show_tail(console);
+	return outcome;
+}
