@@ -32,7 +32,7 @@ if [ "$runtime" = builtin ]; then
 		mv "$source-part" "$source-kerncov"
 	fi
 	source=$source-kerncov
-	[ -n "${PRE:-}" ] || "$top/build/kerncov" install-tree "$source" >&2
+	"$top/build/kerncov" install-tree "$source" >&2
 fi
 
 kmake() {

@@ -8,6 +8,7 @@
 #define VERSION_408	0x3430382a
 #define FUNCTIONS	80	/* as in a kernel's average unit */
 #define COUNTERS	3
+#define MAX_UNITS	10000
 #define LONG_PART	"0123456789012345678901234567890123456789012345678901234567890123456789"
 
 static unsigned int units;
@@ -54,14 +55,16 @@ static void reset(void)
 static int __init fake_init(void)
 {
 	const unsigned int total = units ?: ARRAY_SIZE(awkward);
-	char numbered[32];
+	static char numbered[MAX_UNITS][24];
 
+	if (units > MAX_UNITS)
+		return -EINVAL;
 	nr_functions = units ? FUNCTIONS : 1;
 	for (unsigned int i = 0; i < total; i++) {
 		u64 start;
 
-		snprintf(numbered, sizeof(numbered), "/fake/many/%05u.gcda", i);
-		name = units ? numbered : awkward[i];
+		snprintf(numbered[i], sizeof(*numbered), "/fake/many/%05u.gcda", i);
+		name = units ? numbered[i] : awkward[i];
 		counters = all_counters + (units ? 0 : i * COUNTERS);
 		counters[0] = i + 1;
 		start = ktime_get_ns();

@@ -1,0 +1,51 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck disable=SC2034,SC2317 # the cases use these names
+#
+# Process 1 of a bare busybox guest. It runs the functions of /script that
+# /cases names, and then prints the files that they left in /out.
+/bin/busybox --install -s /bin
+mkdir -p /proc /sys /dev /tmp /out
+mount -t proc proc /proc
+mount -t sysfs sysfs /sys
+mount -t devtmpfs devtmpfs /dev
+mount -t debugfs debugfs /sys/kernel/debug
+cd /tmp || exit
+
+GCOV=/sys/kernel/debug/gcov
+SNAPSHOT=/sys/kernel/debug/kerncov/snapshot.tar
+
+load() {
+	module=$1
+	shift
+	insmod "/modules/$module.ko" "$@"
+}
+
+stat_of() {
+	sed -n "s/^$1 //p" /sys/kernel/debug/kerncov/stats
+}
+
+# "set -e" takes no notice of "! COMMAND".
+not() {
+	if "$@"; then return 1; fi
+}
+
+[ ! -f /modules/kerncov.ko ] || load kerncov
+# shellcheck source=/dev/null
+. /script
+
+while read -r name; do
+	echo "starting $name"
+	(
+		set -ex
+		"case_$name"
+	) >"/out/$name.log" 2>&1 </dev/null
+	echo $? >"/out/$name.status"
+	! command -v tidy >/dev/null || tidy >/dev/null 2>&1
+done </cases
+
+dmesg -n 1
+echo BEGIN-RESULTS
+tar -czf - -C /out . | base64
+echo END-RESULTS
+reboot -f

@@ -1,0 +1,350 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0
+#
+# Cases for the runtime, with the modules of ../modules. init.sh runs them.
+
+OBJECTS=$(cat /objects)
+HIT=$GCOV$OBJECTS/hit.gcda
+HIT_SIZE=$(cat /hit-size)
+
+tidy() {
+	for module in one two wide quirks fake fault; do
+		rmmod $module
+	done
+	echo >"$GCOV/reset"
+}
+
+# The first counter of a .gcda file.
+count() {
+	od -An -tu4 -j40 -N4 "${1:-$HIT}" | tr -d ' '
+}
+
+call() {
+	echo "$2" >"/sys/module/$1/parameters/calls"
+}
+
+manifest() {
+	tar -xOf "${1:-$SNAPSHOT}" sys/kernel/debug/kerncov/manifest
+}
+
+case_two_cpus() {
+	[ "$(nproc)" = 2 ]
+}
+
+case_r1_sizes_are_true_and_copies_equal() {
+	load one calls=3
+	[ "$(stat -c %s "$HIT")" = "$HIT_SIZE" ]
+	cat "$HIT" >by-cat
+	cp "$HIT" by-cp
+	tar -cf - "$HIT" | tar -xOf - >by-tar
+	[ "$(wc -c <by-cat)" = "$HIT_SIZE" ]
+	[ "$(count by-cat)" = 3 ]
+	cmp by-cat by-cp
+	cmp by-cat by-tar
+	tar -xOf "$SNAPSHOT" "${HIT#/}" | cmp - by-cat
+	[ "$(stat -c %s "$SNAPSHOT")" = "$(dd if="$SNAPSHOT" | wc -c)" ]
+
+	echo 0 >"$HIT"
+	[ "$(stat -c %s "$HIT")" = "$HIT_SIZE" ]
+}
+
+case_notes_are_linked() {
+	load one
+	[ "$(readlink "${HIT%.gcda}.gcno")" = "$OBJECTS/hit.gcno" ]
+}
+
+case_copying_changes_nothing() {
+	load one calls=4
+	cp -r "$GCOV" /sys/kernel/debug/kerncov .
+	[ "$(count "gcov$OBJECTS/hit.gcda")" = 4 ]
+	[ "$(count)" = 4 ]
+	[ -z "$(find gcov ! -type d ! -name '*.gcda' ! -name '*.gcno' ! -path gcov/reset)" ]
+}
+
+case_reset_zeroes_the_loaded_and_discards_the_rest() {
+	load wide
+	rmmod wide
+	load one calls=4
+	echo >"$GCOV/reset"
+	[ "$(count)" = 0 ]
+	[ ! -e "$GCOV$OBJECTS/wide.gcda" ]
+	call one 2
+	rmmod one
+	[ "$(count)" = 2 ]
+}
+
+case_r2_write_discards_saved_data() {
+	load one calls=1
+	rmmod one
+	[ "$(count)" = 1 ]
+	echo 0 >"$HIT"
+	[ ! -e "$HIT" ]
+	[ -e "$GCOV$OBJECTS/driver.gcda" ]
+	load one calls=2
+	[ "$(count)" = 2 ]
+}
+
+# Each of these runs until the file "stop" appears, and prints a line for each success.
+read_data() {
+	while [ ! -e stop ]; do
+		{ dd | wc -c; } <"$HIT" || :
+	done
+}
+
+read_snapshots() {
+	while [ ! -e stop ]; do
+		tar -tf "$SNAPSHOT" | tail -n 1
+	done
+}
+
+write_to() {
+	while [ ! -e stop ]; do
+		if echo 0 >"$1"; then echo written; fi
+	done
+}
+
+case_r3_everything_at_once() {
+	set +x
+	read_data >sizes 2>/dev/null &
+	read_snapshots >members &
+	write_to "$GCOV/reset" >resets &
+	write_to "$HIT" >discards 2>/dev/null &
+	trap 'touch stop' EXIT
+	for _ in $(seq 20); do
+		load one calls=1
+		rmmod one
+	done
+	touch stop
+	wait
+	set -x
+	[ "$(sort -u sizes)" = "$HIT_SIZE" ]
+	[ "$(sort -u members)" = sys/kernel/debug/kerncov/manifest ]
+	[ "$(wc -l <resets)" -gt 8 ]
+	[ -s discards ]
+}
+
+case_r3_open_file_outlives_its_module() {
+	load one calls=5
+	exec 3<"$HIT"
+	rmmod one
+	echo >"$GCOV/reset"
+	[ ! -e "$HIT" ]
+	cat <&3 >late
+	[ "$(count late)" = 5 ]
+}
+
+# Load "one" with each allocation failing in turn, after running $1, which leaves $2 calls saved.
+fail_each() {
+	nth=0 losses=0
+	until [ $nth -gt 0 ] && [ "$(cat /sys/module/fault/parameters/nth)" != 0 ]; do
+		nth=$((nth + 1))
+		echo >"$GCOV/reset"
+		$1
+		dropped=$(stat_of dropped_no_memory)
+		dmesg -c >/dev/null
+		echo $nth >/sys/module/fault/parameters/nth
+		# The loader sees only the first allocation's failure, and busybox then tries again.
+		load one calls=3
+		if [ "$(stat_of dropped_no_memory)" = "$dropped" ]; then
+			[ "$(count)" = $(($2 + 3)) ]
+			[ -e "$GCOV$OBJECTS/driver.gcda" ]
+		elif dmesg | grep 'dropped .*/hit.gcda: out of memory'; then
+			losses=$((losses + 1))
+			if [ "$2" = 0 ]; then [ ! -e "$HIT" ]; else [ "$(count)" = "$2" ]; fi
+			manifest | grep -x 'partial 1'
+		else
+			dmesg | grep 'dropped .*: out of memory'
+			[ "$(count)" = $(($2 + 3)) ]
+		fi
+		rmmod one
+	done
+	[ $losses -gt 0 ]
+}
+
+save_two_calls() {
+	load one calls=2
+	rmmod one
+}
+
+case_r4_each_allocation_fails_in_turn() {
+	echo 0 >/sys/kernel/debug/failslab/ignore-gfp-wait
+	echo 0 >/sys/kernel/debug/failslab/verbose
+	load fault
+	fail_each true 0
+	[ $nth -gt 10 ]
+	fail_each save_two_calls 2
+}
+
+case_r5_reloads() {
+	bytes=$(stat_of bytes)
+	set +x
+	for _ in $(seq 100); do
+		load wide
+		rmmod wide
+	done
+	set -x
+	cp "$SNAPSHOT" /out/wide.tar
+	[ "$(stat_of bytes)" -gt "$bytes" ]
+	echo >"$GCOV/reset"
+	[ "$(stat_of bytes)" = "$bytes" ]
+}
+
+case_r6_atomic_counts_on_two_cpus() {
+	load one
+	echo 1000000 >/sys/module/one/parameters/race
+	[ "$(count)" = 2000000 ]
+}
+
+case_r7_failed_init() {
+	not load failing
+	dmesg | grep -c 'failing: attempt' >/out/attempts
+	cp "$SNAPSHOT" /out/failing.tar
+}
+
+case_r8_shared_object() {
+	for order in 'one two' 'two one'; do
+		load one calls=2
+		load two calls=3
+		for module in $order; do
+			[ "$(count)" = 5 ]
+			rmmod "$module"
+		done
+		[ "$(count)" = 5 ]
+		cp "$SNAPSHOT" /out/shared.tar
+		echo >"$GCOV/reset"
+	done
+}
+
+case_r10_awkward_names() {
+	load fake
+	cp "$SNAPSHOT" /out/names.tar
+	tar -cf /out/names-tree.tar "$GCOV/fake"
+}
+
+case_r11_unknown_version() {
+	dropped=$(stat_of dropped_unknown_version)
+	load fake units=1 version=0x4232312a
+	dmesg | grep 'format version "B21\*"'
+	dmesg | grep 'fake: dropped /fake/many/00000.gcda: unknown format version'
+	[ "$(stat_of dropped_unknown_version)" = $((dropped + 1)) ]
+	[ ! -e "$GCOV/fake" ]
+	cp "$SNAPSHOT" /out/partial.tar
+}
+
+case_r13_r14_per_cpu_fortify_noinstr() {
+	load quirks
+	[ -s "$GCOV$OBJECTS/quirks.gcda" ]
+}
+
+case_t3_sleeping_task() {
+	load quirks
+	sh -c 'echo >/sys/module/quirks/parameters/sleep' &
+	until grep -q '^State:.D' /proc/$!/status; do sleep 0.1; done
+	cp "$SNAPSHOT" /out/sleeping.tar
+	kill -9 $!
+	wait
+}
+
+case_claim_takes_only_what_was_read() {
+	load one calls=5
+	exec 3<>"$SNAPSHOT"
+	not sh -c "exec 4<>$SNAPSHOT"
+	not sh -c 'echo >&3'
+	cat <&3 >claimed.tar
+	call one 2
+	[ "$(count)" = 7 ]
+	echo >&3
+	[ "$(count)" = 2 ]
+	tar -xOf claimed.tar "${HIT#/}" >claimed
+	[ "$(count claimed)" = 5 ]
+
+	exec 3<&- 3<>"$SNAPSHOT"
+	cat <&3 >/dev/null
+	exec 3<&-
+	[ "$(count)" = 2 ]
+}
+
+case_persistence_can_be_turned_off() {
+	rmmod kerncov
+	[ ! -e "$GCOV" ]
+	load kerncov gcov_persist=0
+	load one calls=1
+	not rmmod kerncov
+	[ "$(count)" = 1 ]
+	rmmod one
+	[ "$(ls "$GCOV")" = reset ]
+	rmmod kerncov
+	load kerncov
+}
+
+case_vmlinux_counts() {
+	echo >"$GCOV/reset"
+	for _ in 1 2 3; do
+		read -r _ </proc/cmdline
+	done
+	cp "$SNAPSHOT" /out/vmlinux.tar
+}
+
+case_module_without_descriptor() {
+	load plain calls=3
+	rmmod one
+	load plain calls=4
+	[ "$(count "$GCOV$(cat /plain-objects)/hit.gcda")" = 7 ]
+	manifest | grep -x "binary $(cat /plain-id) one"
+}
+
+case_nothing_leaks() {
+	# kmemleak reports only what is five seconds old and has not changed since a scan.
+	echo scan >/sys/kernel/debug/kmemleak
+	sleep 5
+	echo scan >/sys/kernel/debug/kmemleak
+	not grep . /sys/kernel/debug/kmemleak
+}
+
+case_collect_writes_a_file_or_a_stream() {
+	load one calls=5
+	kerncov collect -o file.tar
+	kerncov collect | cmp - file.tar
+	cmp file.tar "$SNAPSHOT"
+	kerncov collect --name "$(cat /awkward)" -o /out/named.tar
+}
+
+case_collect_resets_only_once_saved() {
+	load one calls=5
+	not kerncov collect --reset -o /dev/full
+	not kerncov collect --reset -o /missing/capture.tar
+	[ "$(count)" = 5 ]
+	kerncov collect --reset -o /out/first.tar
+	[ "$(count)" = 0 ]
+	call one 2
+	kerncov collect --reset --name second -o /out/second.tar
+	[ "$(count)" = 0 ]
+}
+
+# Run the rest, which must exit with 1 and print $1.
+fails_with() {
+	text=$1 status=0
+	shift
+	"$@" 2>errors || status=$?
+	[ $status = 1 ]
+	grep "$text" errors
+	[ ! -e never.tar ]
+}
+
+case_collect_names_each_cure() {
+	echo 'nobody:x:65534:65534::/:/bin/sh' >/etc/passwd
+	fails_with 'run as root' su nobody -c '/bin/kerncov collect -o never.tar'
+
+	rmmod kerncov
+	fails_with 'insmod .*kerncov.ko' kerncov collect -o never.tar
+	load kerncov
+
+	umount /sys/kernel/debug
+	fails_with 'mount -t debugfs' kerncov collect -o never.tar
+	mount -t debugfs debugfs /sys/kernel/debug
+
+	# This cannot be undone, so the case is the last.
+	mount -t securityfs securityfs /sys/kernel/security
+	echo integrity >/sys/kernel/security/lockdown
+	fails_with 'Secure Boot' kerncov collect -o never.tar
+}

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kerncov build on module folders, and the command line."""
+
+import shutil
+
+from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample
+from harness import AWKWARD, TOP, kerncov, read_lcov, report, run, scratch, test
+
+MODULE = '''#include <linux/module.h>
+static int x = 2, result;
+module_param(x, int, 0);
+static int start(void)
+{
+	if (x > %d)
+		result = 1;
+	return 0;
+}
+static void stop(void) {}
+module_init(start);
+module_exit(stop);
+MODULE_LICENSE("GPL");
+'''
+
+
+def listing(folder):
+    return {path: (path.read_bytes(), path.stat().st_mtime_ns)
+            for path in folder.rglob('*') if path.is_file()}
+
+
+@test('build', 'run', 'collect', 'report', 'install-tree')
+def help_and_wrong_usage(command):
+    assert command in kerncov('--help').stdout
+    assert kerncov(command, '--help').stdout.startswith(f'usage: kerncov {command}')
+    done = kerncov(command, '--nonsense', status=2)
+    assert '--nonsense' in done.stderr and not done.stdout
+
+
+@test()
+def flags_arguments_and_choice_of_files():
+    top, work = scratch(), scratch() / 'work'
+    source = top / 'my driver'
+    (source / 'sub').mkdir(parents=True)
+    (top / 'common').mkdir()
+    (top / 'common/near.h').write_text('#define NEAR 1\n')
+    (source / 'main.c').write_text(
+        '#include "near.h"\n#if !NEAR || !FROM_MAKEFILE || !FROM_COMMAND || !FOR_MODULES\n'
+        '#error a flag was lost\n#endif\n' + MODULE % 1)
+    for name in 'a', 'b', 'c':
+        (source / f'sub/{name}.c').write_text(f'int {name}(void);\nint {name}(void) {{ return 1; }}\n')
+    (source / 'Makefile').write_text(
+        'obj-$(CONFIG_MINE) := mine.o\nmine-y := main.o sub/a.o sub/b.o sub/c.o\n'
+        'ccflags-y := -DFROM_MAKEFILE -I$(src)/../common -Wno-stringop-truncation\n')
+    before = listing(top)
+
+    def build(*options, **expected):
+        done = kerncov('build', '-w', work, '--kdir', STOCK.dir(), *options, source, '--',
+                       'CONFIG_MINE=m', 'KCFLAGS=-DFROM_COMMAND', 'CFLAGS_MODULE=-DFOR_MODULES',
+                       **expected)
+        return done, sorted(path.stem for path in (work / 'obj').rglob('*.gcno'))
+
+    assert build('--only', 'sub', '--skip', 'b.c')[1] == ['a', 'c']
+    assert 'no file' in build('--only', 'absent/*', status=1)[0].stderr
+    assert listing(top) == before
+
+    (source / 'sub/a.c').write_text('int a(void) { return undeclared; }\n')
+    assert f'{source}/sub/a.c:1:' in build(status=1)[0].stderr
+
+
+@test(STOCK, STOCK_NEW)
+def mitigations_are_kept(kernel):
+    for module in 'wide.ko', 'kerncov.ko':
+        symbols = run('llvm-nm-19', module_work(kernel) / 'modules' / module).stdout
+        for name in '__x86_return_thunk', '__x86_indirect_thunk_', '__fentry__':
+            assert f'U {name}' in symbols, (module, name)
+
+
+@test()
+def refusals_name_the_cause():
+    def refused(*args, kdir=STOCK.dir()):
+        return kerncov('build', '-w', scratch() / 'work', '--kdir', kdir, *args, status=1).stderr
+
+    def configured(extra):
+        folder = scratch()
+        shutil.copy(STOCK.dir() / 'Makefile', folder)
+        (folder / '.config').write_text((STOCK.dir() / '.config').read_text() + extra)
+        return folder
+
+    assert 'has no Makefile' in refused(scratch())
+    assert 'not a configured kernel' in refused(MODULES, kdir=scratch())
+    assert 'not an installed clang' in refused(MODULES, '--', 'CC=gcc')
+    assert 'CONFIG_RETHUNK' in refused(MODULES, '--', 'LLVM=-14')
+    assert 'GCC plugin' in refused(MODULES, kdir=configured('CONFIG_GCC_PLUGIN_RANDSTRUCT=y\n'))
+    assert "GCC's gcov runtime" in refused(MODULES, kdir=configured('CONFIG_GCOV_KERNEL=y\n'))
+
+    taken = scratch()
+    (taken / 'precious').touch()
+    assert 'not a work folder' in refused('-w', taken, MODULES)
+    assert [path.name for path in taken.iterdir()] == ['precious']
+
+
+@test()
+def installed_tool_goes_from_source_to_html():
+    source, work = sample()
+    assert {path.name for path in source.iterdir()} == \
+        {'kerncov-out', *(path.name for path in (TOP / 'samples').iterdir())}
+    # "2 3 +", "2 3 + 4 *" and "1 0 /" have four operators.
+    assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
+
+
+@test()
+def r9_t5_rebuild_and_twin_stay_apart():
+    """Both modules and both builds have one shape; also the awkward path of case T8."""
+    source, work, old = scratch() / AWKWARD, scratch() / 'work', scratch()
+    source.mkdir()
+    (source / 'Makefile').write_text('obj-m := left.o right.o\n')
+    (source / 'right.c').write_text(MODULE % 1)
+    for limit in 1, 2:
+        (source / 'left.c').write_text(MODULE % limit)
+        kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
+        if limit == 1:
+            shutil.copy(work / 'modules/left.ko', old)
+    old_id, new_id = build_id(old / 'left.ko'), build_id(work / 'modules/left.ko')
+
+    done = kerncov('run', '-w', work, '--no-load', '--', 'sh', '-ec', '''
+        cycle() { insmod "$1"; rmmod "${1##*/}"; }
+        cycle "$0"; cycle "$0"
+        cycle "$KERNCOV_MODULES/left.ko"
+        for i in 1 2 3; do cycle "$KERNCOV_MODULES/right.ko"; done
+        dmesg; cat /sys/kernel/debug/kerncov/stats''', old / 'left.ko')
+    assert 'is from a new build' in done.stdout and 'rival_builds 1\n' in done.stdout
+    members = run('tar', '-tf', work / 'capture.tar').stdout.split()
+    assert sorted(name.split('/')[5] for name in members if name.endswith('left.gcda')) == \
+        sorted([old_id, new_id])
+
+    def runs(*options):
+        done = kerncov('report', '-w', work, '--lcov', '-', *options)
+        return done.stderr, {path.split('/')[-1]: (counts.lines[6], counts.lines[7])
+                             for path, counts in read_lcov(done.stdout).items()}
+
+    messages, counts = runs()
+    assert counts == {'left.c': (1, 0), 'right.c': (3, 3)}
+    assert f'reporting build {new_id} and skipping build {old_id}' in messages
+    assert runs('--build', old_id[:8])[1] == {'left.c': (2, 2), 'right.c': (3, 3)}
+
+    html = scratch()
+    kerncov('report', '-w', work, '--html', html, cwd=html)
+    pages = [path.read_text() for path in html.rglob('*.html')]
+    assert any('result = 1' in page for page in pages) and not any('<i>' in p for p in pages)
+    assert not [*html.rglob('pwned'), *work.rglob('pwned'), *STOCK.dir().glob('pwned')]

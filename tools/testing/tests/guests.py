@@ -1,0 +1,151 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kerncov run."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from fixtures import MODULES, STOCK, line_of, module_work, sample
+from harness import AWKWARD, KERNCOV, get_kernel, kerncov, report, run, scratch, test
+
+SURROUNDINGS = '''
+import json, os, sys
+def writes(path):
+    try:
+        open(path, "w").close()
+    except OSError:
+        return False
+    return True
+json.dump([sys.argv[2:], os.getcwd(), os.environ["GREETING"], os.cpu_count(),
+           "quiet_word" in open("/proc/cmdline").read(), open("input").read(),
+           [writes(path) for path in ("new", "/etc/new", "/tmp/new", sys.argv[1] + "/new")]],
+          sys.stdout)
+print("to stderr", file=sys.stderr)
+sys.exit(7)
+'''
+
+
+def copy_of(work):
+    return Path(shutil.copytree(work, scratch() / 'work', symlinks=True))
+
+
+def processes_using(folder):
+    found = run('pgrep', '-f', str(folder), status=None)
+    assert found.returncode in (0, 1)
+    return found.stdout.split()
+
+
+@test()
+def t8_command_gets_its_surroundings():
+    folder, share, capture = scratch() / AWKWARD, scratch() / 'a, b', scratch() / 'c.tar'
+    folder.mkdir()
+    share.mkdir()
+    (folder / 'input').write_text('from the host')
+    done = kerncov('run', '-w', copy_of(sample()[1]), '-o', capture, '--share', share, '--cpus', '3',
+                   '--memory', '512M', '--append', 'quiet_word', '--', '/usr/bin/python3', '-S',
+                   '-c', SURROUNDINGS, share, AWKWARD, '', cwd=folder, status=7,
+                   env={**os.environ, 'GREETING': AWKWARD})
+    assert json.loads(done.stdout) == [[AWKWARD, ''], str(folder), AWKWARD, 3, True,
+                                       'from the host', [False, False, True, True]]
+    assert done.stderr.startswith('to stderr\n')
+    assert (share / 'new').exists() and not (folder / 'pwned').exists()
+    functions = report(sample()[1], capture)[f'{sample()[0]}/device.c'].functions
+    assert functions == {'rpn_init': 1, 'rpn_exit': 1, 'rpn_read': 0, 'rpn_write': 0}
+
+
+@test()
+def r1_parameters_and_gnu_tools():
+    work = copy_of(module_work(STOCK))
+    for name in 'failing', 'fake':
+        (work / f'modules/{name}.ko').unlink()
+    kerncov('run', '-w', work, '--param', 'one.calls=2', '--param', 'two.calls=30', '--', 'sh',
+            '-ec', '''cd /tmp; file=$(find /sys/kernel/debug/gcov -name hit.gcda)
+            cat "$file" >a; cp "$file" b; tar -cf - "$file" | tar -xOf - >c
+            [ -s a ]; cmp a b; cmp a c; [ "$(stat -c %s "$file")" = "$(wc -c <a)" ]''')
+    assert report(work)[str(MODULES / 'hit.c')].functions == {'hit': 32}
+
+
+@test()
+def module_that_fails_to_load_fails_the_run():
+    work = copy_of(module_work(STOCK))
+    (work / 'modules/fake.ko').unlink()
+    done = kerncov('run', '-w', work, '--', 'echo', 'ran', status=1)
+    assert 'cannot load failing.ko' in done.stderr and 'failing: attempt' in done.stderr
+    assert not done.stdout
+    error_line = line_of(MODULES / 'failing.c', 'ENODEV')
+    assert report(work)[str(MODULES / 'failing.c')].lines[error_line] == 1
+
+
+@test('oops', 'panic')
+def crash_fails_and_shows_the_console(kind):
+    work = copy_of(module_work(STOCK))
+    (work / 'capture.tar').write_text('stale')
+    command, sign = {
+        'oops': ('insmod $KERNCOV_MODULES/quirks.ko; echo >/sys/module/quirks/parameters/oops',
+                 'NULL pointer dereference'),
+        'panic': ('echo c >/proc/sysrq-trigger', 'sysrq triggered crash'),
+    }[kind]
+    done = kerncov('run', '-w', work, '--no-load', '--', 'sh', '-c', f'echo before; {command}',
+                   status=1)
+    assert 'crashed' in done.stderr and sign in done.stderr
+    assert not (work / 'capture.tar').exists() and (work / 'capture.tar.old').exists()
+
+
+@test()
+def timeout_fails_and_leaves_nothing():
+    temp = scratch()
+    done = kerncov('run', '-w', copy_of(sample()[1]), '--timeout', '3', '--', 'sleep', '1000',
+                   status=1, env={**os.environ, 'TMPDIR': str(temp)})
+    assert 'timed out after 3 s' in done.stderr and "console's last lines" in done.stderr
+    assert not processes_using(temp) and not list(temp.iterdir())
+
+
+@test()
+def output_streams_and_a_killed_run_leaves_no_process():
+    temp = scratch()
+    with subprocess.Popen([KERNCOV, 'run', '-w', copy_of(sample()[1]), '--', 'sh', '-c',
+                           'echo early; sleep 1000'], stdout=subprocess.PIPE,
+                          env={**os.environ, 'TMPDIR': str(temp)}) as tool:
+        first, running = tool.stdout.readline(), processes_using(temp)
+        tool.kill()
+    assert first == b'early\n' and running
+    for _ in range(600):
+        if not processes_using(temp):
+            return
+        time.sleep(0.1)
+    raise AssertionError('QEMU outlived the tool')
+
+
+@test()
+def refusals_name_the_cause():
+    work = copy_of(sample()[1])
+    assert 'kerncov build' in kerncov('run', '-w', scratch(), '--', 'true', status=1).stderr
+    assert 'no such module' in kerncov('run', '-w', work, '--param', 'a.b=1', '--', 'true',
+                                       status=2).stderr
+    other = next(get_kernel('stock', '6.12').parents[2].glob('boot/vmlinuz-*'))
+    assert 'the build is for 6.1.' in kerncov('run', '-w', work, '--kernel', other, '--', 'true',
+                                              status=1).stderr
+    config = work / 'kernel/config'
+    config.write_text(config.read_text().replace('CONFIG_9P_FS=m\n', ''))
+    assert 'lacks CONFIG_9P_FS' in kerncov('run', '-w', work, '--', 'true', status=1).stderr
+
+
+@test()
+def real_driver_covers_its_write_path():
+    source = next(get_kernel('package', 'dm-writeboost-dkms').glob('usr/src/dm-writeboost-*'))
+    work = scratch() / 'work'
+    kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
+    kerncov('run', '-w', work, '--', 'sh', '-ec', '''
+        modprobe brd rd_nr=2 rd_size=32768
+        dmsetup create --noudevsync wb --table '0 65536 writeboost /dev/ram0 /dev/ram1'
+        dmsetup mknodes
+        head -c 1M /dev/urandom >/tmp/data
+        dd if=/tmp/data of=/dev/mapper/wb bs=4k oflag=direct
+        dd if=/dev/mapper/wb bs=4k count=256 iflag=direct | cmp - /tmp/data
+        dmsetup remove --noudevsync wb''')
+    functions = report(work)[f'{source}/dm-writeboost-target.c'].functions
+    assert functions['process_write'] == 1024 * 1024 // 4096
+    assert functions['writeboost_ctr'] == functions['writeboost_dtr'] == 1

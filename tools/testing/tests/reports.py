@@ -1,0 +1,263 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kerncov report."""
+
+import gzip
+import io
+import json
+import os
+import re
+import shutil
+import struct
+import tarfile
+from pathlib import Path
+
+from fixtures import MODULES, STOCK, installed, line_of, module_work, runtime_guest, sample
+from harness import (AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, test)
+
+ROOT = 'sys/kernel/debug/'
+
+
+def unpack(capture):
+    folder = scratch()
+    run('tar', '-xf', capture, '-C', folder)
+    return folder
+
+
+def repack(capture, change):
+    """A copy of capture in which change(name, data) gives each file's bytes, or None to drop it."""
+    path = scratch() / 'changed.tar'
+    with tarfile.open(capture) as old, tarfile.open(path, 'w') as new:
+        for member in old:
+            data = change(member.name, old.extractfile(member).read()) if member.isfile() else b''
+            if data is not None:
+                member.size = len(data)
+                new.addfile(member, io.BytesIO(data))
+    return path
+
+
+def refusal(*captures):
+    done = kerncov('report', '-w', sample()[1], *captures, status=1, timeout=60)
+    assert not done.stdout
+    return done.stderr
+
+
+@test()
+def plain_lcov_agrees():
+    source, work = sample()
+    ours = report(work)
+    theirs = read_lcov(lcov_capture(unpack(work / 'capture.tar') / ROOT / 'gcov', '22'))
+    assert sorted(ours) == [f'{source}/device.c', f'{source}/eval.c']
+    assert ours == {path: counts for path, counts in theirs.items() if path.startswith(str(source))}
+
+
+@test()
+def gcovr_agrees():
+    source, work = sample()
+    folder = unpack(work / 'capture.tar')
+    done = run('gcovr', '--gcov-executable', 'llvm-cov-22 gcov', '--root', source, '--json', '-',
+               folder, cwd=folder)
+    theirs = {f'{source}/{file["file"]}': {line['line_number']: line['count']
+                                           for line in file['lines'] if not line['gcovr/noncode']}
+              for file in json.loads(done.stdout)['files']}
+    assert theirs == {path: counts.lines for path, counts in report(work).items()}
+
+
+@test()
+def table_and_html_show_the_same_totals():
+    source, work = sample()
+    html = scratch() / 'html'
+    table = run(installed(), 'report', '--html', html, cwd=source).stdout
+    lines = [count for counts in report(work).values() for count in counts.lines.values()]
+    hit = sum(count > 0 for count in lines)
+    assert re.search(rf'^Total +{hit}/{len(lines)} +{100 * hit / len(lines):.1f}%', table, re.M)
+    assert f'{html}/index.html' in table
+    assert re.search(rf'Lines:\D+{hit}\D+{len(lines)}\D', (html / 'index.html').read_text())
+    assert 'return -EDOM' in next(html.rglob('eval.c.gcov.html')).read_text()
+
+
+@test()
+def kernel_headers_only_on_request():
+    work = sample()[1]
+    headers = set(report(work, '--headers')) - set(report(work))
+    assert headers and all('/include/' in path and Path(path).is_file() for path in headers)
+
+
+@test('gzip', 'zstd', 'xz', 'busybox tar', 'leading ./', 'folder', 'gcov folder', 'CRLF', 'pipe')
+def saved_in_another_way(way):
+    work = sample()[1]
+    capture, folder, path = work / 'capture.tar', unpack(work / 'capture.tar'), scratch() / 'saved'
+    if way == 'pipe':
+        with capture.open() as stream:
+            done = kerncov('report', '-w', work, '--lcov', '-', '-', stdin=stream)
+        assert read_lcov(done.stdout) == report(work)
+        return
+    if way == 'busybox tar':
+        run('busybox', 'tar', '-cf', path, 'sys', cwd=folder)
+    elif way == 'leading ./':
+        run('tar', '--format=pax', '-czf', path, '.', cwd=folder)
+    elif way.endswith('folder'):
+        path = folder / ROOT / 'gcov' if way == 'gcov folder' else folder
+    elif way == 'CRLF':
+        path = repack(capture, lambda name, data:
+                      data.replace(b'\n', b'\r\n') if name.endswith('manifest') else data)
+    else:
+        run('sh', '-c', '"$0" <"$1" >"$2"', way, capture, path)
+    assert report(work, path) == report(work)
+
+
+@test()
+def captures_add_up_and_overlap_is_named():
+    source, work = sample()
+    folder = scratch()
+    for name in 'a.tar', 'b.tar':
+        shutil.copy(work / 'capture.tar', folder / name)
+    done = kerncov('report', '-w', work, '--lcov', '-', folder)
+    assert read_lcov(done.stdout)[f'{source}/eval.c'].functions == {'rpn_eval': 6, 'apply': 8}
+    assert 'count twice' in done.stderr
+
+
+@test('gone', 'from another build', 'cut short')
+def t1_bad_notes_leave_out_one_unit(fault):
+    work = Path(shutil.copytree(module_work(STOCK), scratch() / 'work', symlinks=True))
+    captures = [runtime_guest(STOCK).out / name for name in ('shared.tar', 'wide.tar')]
+    notes = next((work / 'builds').rglob('wide.gcno'))
+    if fault == 'gone':
+        notes.unlink()
+    elif fault == 'cut short':
+        notes.write_bytes(notes.read_bytes()[:1000])
+    else:
+        shutil.copy(next((work / 'builds').rglob('quirks.gcno')), notes)
+    done = kerncov('report', '-w', work, '--lcov', '-', *captures, status=1)
+    assert sorted(read_lcov(done.stdout)) == [str(MODULES / 'driver.c'), str(MODULES / 'hit.c')]
+    assert 'wide.gcno' in done.stderr
+
+
+@test()
+def t2_moved_to_another_machine():
+    """The stored sample was built in a folder that does not exist here."""
+    work = unpack(HERE / 'formats/work-1.tar.gz') / 'work'
+    source = shutil.copytree(next(work.glob('builds/*/source')), scratch() / 'moved')
+    assert '--map' in kerncov('report', '-w', work).stderr
+    done = kerncov('report', '-w', work, '--lcov', '-', '--html', scratch(), '--map',
+                   f'/srv/rpn={source}')
+    assert sorted(read_lcov(done.stdout)) == [f'{source}/device.c', f'{source}/eval.c']
+    assert 'cannot find' not in done.stderr
+
+
+@test()
+def format_1_still_opens():
+    work = unpack(HERE / 'formats/work-1.tar.gz') / 'work'
+    counts = report(work)
+    assert counts['/srv/rpn/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
+    assert counts['/srv/rpn/device.c'].functions['rpn_write'] == 3
+
+
+@test()
+def newer_formats_are_refused():
+    work = sample()[1]
+    assert 'newer kerncov' in refusal(repack(work / 'capture.tar', lambda name, data:
+                                             data.replace(b'format 1\n', b'format 2\n')))
+    assert report(work) == report(work, repack(work / 'capture.tar', lambda name, data:
+                                               data.replace(b'runs 1\n', b'runs 1\nfuture a b\n')))
+
+
+@test(0, 1 << 63, (1 << 64) - 1)
+def t3_impossible_counts_are_flagged(value):
+    """Each counter of eval.c is given the value in turn: a lost increment, or a wrapped one."""
+    source, work = sample()
+    with tarfile.open(work / 'capture.tar') as tar:
+        data = next(tar.extractfile(member).read() for member in tar if 'eval.gcda' in member.name)
+    flagged = 0
+    for index in range(struct.unpack_from('<I', data, 36)[0] // 2):
+        at = 40 + 8 * index
+        changed = data[:at] + struct.pack('<Q', value) + data[at + 8:]
+        capture = repack(work / 'capture.tar', lambda name, old: changed if old == data else old)
+        lcov = scratch() / 'info'
+        table = kerncov('report', '-w', work, '--lcov', lcov, capture).stdout
+        counts = read_lcov(lcov.read_text())[f'{source}/eval.c']
+        assert all(0 <= (count or 0) < 100 for count in [
+            *counts.lines.values(), *counts.functions.values(), *counts.branches.values()])
+        assert ('eval.c: rpn_eval' in table) == ('# inexact: rpn_eval' in lcov.read_text())
+        flagged += 'eval.c: rpn_eval' in table
+        assert flagged == index + 1 or not value
+    assert flagged and 'Inexact' not in kerncov('report', '-w', work).stdout
+
+
+@test()
+def t4_wrong_tools_first_on_path():
+    work, folder = sample()[1], scratch()
+    (folder / 'llvm-cov').symlink_to(shutil.which('llvm-cov-14'))
+    (folder / 'gcov').symlink_to(shutil.which('gcov'))
+    done = kerncov('report', '-w', work, '--lcov', '-',
+                   env={**os.environ, 'PATH': f'{folder}:{os.environ["PATH"]}'})
+    assert read_lcov(done.stdout) == report(work)
+    done = kerncov('report', '-w', work, env={**os.environ, 'PATH': str(folder)}, status=1)
+    assert 'version 14' in done.stderr and 'needs 22' in done.stderr
+
+
+@test('dots', 'link', 'hard link', 'length', 'bomb')
+def t7_hostile_archive_is_refused(kind):
+    outside, path = scratch(), scratch() / 'bad.tar'
+    first = tarfile.TarInfo(f'{ROOT}gcov/a.gcda')
+    if kind == 'dots':
+        first.name = f'{ROOT}../../../../../../../..{outside}/a.gcda'
+    elif kind.endswith('link'):
+        first.type = tarfile.SYMTYPE if kind == 'link' else tarfile.LNKTYPE
+        first.name, first.linkname = f'{ROOT}gcov', str(outside)
+    else:
+        first.size = 1 << (60 if kind == 'length' else 30)
+    data = first.tobuf(tarfile.GNU_FORMAT) + tarfile.TarInfo(f'{ROOT}gcov/b.gcda').tobuf()
+    path.write_bytes(gzip.compress(data + bytes(1 << 20)) if kind == 'bomb' else data + bytes(1024))
+    cause = {'dots': 'leads outside', 'link': 'has the link', 'hard link': 'has the link'}
+    assert cause.get(kind, 'larger than the limit') in refusal(path)
+    assert not list(outside.iterdir())
+
+
+@test()
+def t7_notes_link_is_never_written_through():
+    victim, path = scratch() / 'victim', scratch() / 'bad.tar'
+    victim.write_text('precious')
+    with tarfile.open(path, 'w') as tar:
+        link = tarfile.TarInfo(f'{ROOT}gcov/a.gcno')
+        link.type, link.linkname = tarfile.SYMTYPE, str(victim)
+        tar.addfile(link)
+        file = tarfile.TarInfo(link.name)
+        file.size = 4
+        tar.addfile(file, io.BytesIO(b'evil'))
+    assert 'twice' in refusal(path) and victim.read_text() == 'precious'
+
+
+@test()
+def damaged_captures_are_named():
+    capture, cut = sample()[1] / 'capture.tar', scratch() / 'cut.tar'
+    whole = capture.read_bytes()
+    for size in range(512, len(whole.rstrip(b'\0')), 512):
+        cut.write_bytes(whole[:size])
+        assert 'cut short' in refusal(cut), size
+
+    assert 'size 0' in refusal(repack(capture, lambda name, data:
+                                      b'' if name.endswith('.gcda') else None))
+    assert 'not a tar archive' in refusal(sample()[0] / 'eval.c')
+    for size in 0, 8, 38, 44:
+        done = kerncov('report', '-w', sample()[1], repack(
+            capture, lambda name, data: data[:size] if name.endswith('eval.gcda') else data), status=1)
+        assert 'eval.gcda' in done.stderr and 'eval.c' not in done.stdout
+        assert 'device.c' in done.stdout
+
+
+@test()
+def r11_unknown_version_is_named():
+    capture = repack(sample()[1] / 'capture.tar', lambda name, data: data.replace(b'*11B', b'*22B'))
+    assert 'unknown format version "B22*"' in refusal(capture)
+
+
+@test()
+def t8_test_name_stays_text():
+    capture, html = runtime_guest(STOCK).out / 'named.tar', scratch()
+    manifest = run('tar', '-xOf', capture, f'{ROOT}kerncov/manifest').stdout
+    assert manifest.endswith('test ' + AWKWARD.replace('\\', '\\134').replace('\n', '\\012') + '\n')
+    done = kerncov('report', '-w', module_work(STOCK), '--lcov', '-', '--html', html, capture)
+    assert set(re.findall('^TN:(.*)', done.stdout, re.M)) == {re.sub(r'\W', '_', AWKWARD)}
+    assert read_lcov(done.stdout)[str(MODULES / 'hit.c')].lines[line_of(MODULES / 'hit.c', '}')] == 5
+    page = (html / 'index.html').read_text()
+    assert '&lt;i&gt;&amp;' in page and '<i>' not in page and not list(html.rglob('pwned'))

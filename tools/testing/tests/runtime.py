@@ -1,0 +1,111 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The runtime on every kernel: the cases of guest/runtime.sh, and the captures that they leave."""
+
+import functools
+import re
+import struct
+import tarfile
+
+from fixtures import (MODULES, STOCK, TESTED, cases_for, kunit_cases, line_of, module_work,
+                      runtime_guest)
+from harness import EVERYDAY, TESTS, Test, assert_no_faults, kerncov, report, run, test
+
+
+def check_case(kernel, case):
+    runtime_guest(kernel).check(case)
+
+
+def counts_of(kernel, capture, name):
+    return report(module_work(kernel), runtime_guest(kernel).out / capture)[str(MODULES / name)]
+
+
+@test(*TESTED)
+def kernel_never_complains(kernel):
+    assert_no_faults(runtime_guest(kernel).console)
+
+
+for each in TESTED:
+    TESTS.extend(Test(f'runtime.{case} [{each}]', functools.partial(check_case, each, case),
+                      each.name not in EVERYDAY) for case in cases_for(each))
+
+
+@test(*[kernel for kernel in TESTED if kernel.config != 'stock'])
+def kunit_suites_pass(kernel):
+    console = runtime_guest(kernel).console
+    assert not re.search(r'not ok \d', console), console[console.find('KTAP'):][:6000]
+    assert set(re.findall(r'ok \d+ (?:- )?(\w+)$', console, re.M)) >= kunit_cases()
+
+
+@test(*TESTED)
+def r5_counts_add_up_exactly(kernel):
+    functions = counts_of(kernel, 'wide.tar', 'wide.c').functions
+    assert functions == {'wide_init': 100, 'wide_exit': 100,
+                         **{f'f{n}': 100 * (1 + n % 2) for n in range(100, 300)}}
+
+
+@test(*TESTED)
+def r7_error_path_is_counted(kernel):
+    attempts = int((runtime_guest(kernel).out / 'attempts').read_text())
+    lines = counts_of(kernel, 'failing.tar', 'failing.c').lines
+    stated = {number: attempts * int(found[1])
+              for number, line in enumerate((MODULES / 'failing.c').read_text().split('\n'), 1)
+              if (found := re.search(r'runs (\d+)', line))}
+    assert len(stated) == 11 and attempts
+    assert {number: lines[number] for number in stated} == stated
+
+
+@test(*TESTED)
+def r8_report_has_the_sum(kernel):
+    assert counts_of(kernel, 'shared.tar', 'hit.c').functions == {'hit': 5}
+    exit_line = line_of(MODULES / 'driver.c', '/* exit */')
+    assert counts_of(kernel, 'shared.tar', 'driver.c').lines[exit_line] == 2
+
+
+@test(*TESTED)
+def r10_one_entry_for_each_name(kernel):
+    long_part = '0123456789' * 7
+    names = ['dots/1', 'slashes/2', 'with space/3 ', 'grüß/\udcff4', 'relative/5', '6',
+             f'{long_part}/{long_part}/7', '"<b>$(x)\n\'/8']
+    for archive in 'names.tar', 'names-tree.tar':
+        with tarfile.open(runtime_guest(kernel).out / archive, encoding='utf-8') as tar:
+            members = [member for member in tar if '/fake/' in member.name]
+            found = [(member.name, struct.unpack_from('<Q', tar.extractfile(member).read(), 40)[0])
+                     for member in members if member.isfile()]
+        assert sorted(found) == sorted((f'sys/kernel/debug/gcov/fake/{name}.gcda', count)
+                                       for count, name in enumerate(names, 1))
+        assert sum(member.issym() for member in members) == len(names)
+
+    manifest = run('tar', '-xOf', runtime_guest(kernel).out / 'names.tar',
+                   'sys/kernel/debug/kerncov/manifest').stdout
+    assert '/fake/"<b>$(x)\\012\'/8.gcda\n' in manifest
+
+
+@test(STOCK)
+def r11_refused_unit_is_never_reported(kernel):
+    done = kerncov('report', '-w', module_work(kernel), runtime_guest(kernel).out / 'partial.tar',
+                   status=1)
+    assert 'is partial' in done.stderr and '%' not in done.stdout
+
+
+@test(*TESTED)
+def r14_noinstr_calls_nothing(kernel):
+    code = run('llvm-objdump-19', '-dr', '-j', '.noinstr.text',
+               module_work(kernel) / 'modules/quirks.ko').stdout
+    assert '<uninstrumented>:' in code
+    assert not re.search(r'llvm_gc(da|ov)_(?!ctr)|kerncov_', code.split('<uninstrumented>:')[1])
+
+
+@test(STOCK)
+def t3_sleeping_task_gives_no_wrapped_count(kernel):
+    counts = counts_of(kernel, 'sleeping.tar', 'quirks.c')
+    assert counts.lines[line_of(MODULES / 'quirks.c', 'wait_event_killable')] > 0
+    assert all(0 <= (count or 0) < 100
+               for count in [*counts.lines.values(), *counts.branches.values()])
+
+
+@test(STOCK)
+def resetting_captures_add_up(kernel):
+    out = runtime_guest(kernel).out
+    done = kerncov('report', '-w', module_work(kernel), '--lcov', '-', out / 'first.tar',
+                   out / 'second.tar')
+    assert 'FNDA:7,hit\n' in done.stdout and 'twice' not in done.stderr

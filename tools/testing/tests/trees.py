@@ -1,0 +1,169 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kerncov install-tree, and kernels with the runtime built in."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from fixtures import BUILT_IN, MEASURED, gather_script, installed, kunit_cases, runtime_guest, tree_work
+from harness import (KERNELS, get_kernel, kerncov, lcov_capture, once, read_lcov, report, run,
+                     scratch, test)
+
+BUILTIN = KERNELS['builtin']
+
+
+def small_tree():
+    """The files of a real tree that install-tree looks at."""
+    tree = scratch()
+    run('cp', '--parents', 'Makefile', 'Kconfig', 'init/main.c', 'kernel/Makefile',
+        'kernel/gcov/Kconfig', tree, cwd=get_kernel('source', '6.12'))
+    return tree
+
+
+def contents(tree):
+    return {path.relative_to(tree): path.is_file() and (path.stat().st_mode, path.read_bytes())
+            for path in tree.rglob('*')}
+
+
+@test()
+def install_twice_and_remove():
+    tree = small_tree()
+    before = contents(tree)
+    run(installed(), 'install-tree', tree)
+    for path, content in contents(tree).items():
+        if path in before and content != before[path]:
+            assert re.sub(rb'(?s)\n# BEGIN kerncov.*# END kerncov\n', b'', content[1]) == \
+                before[path][1]
+        assert path in before or path.parts[:2] == ('kernel', 'kerncov')
+
+    times = {path: path.stat().st_mtime_ns for path in tree.rglob('*')}
+    kerncov('install-tree', tree)
+    assert times == {path: path.stat().st_mtime_ns for path in tree.rglob('*')}
+    assert (tree / 'kernel/kerncov/Kbuild').is_file()
+    kerncov('install-tree', '--remove', tree)
+    assert contents(tree) == before
+
+
+@test('Makefile', 'kernel/Makefile', 'kernel/gcov/Kconfig', 'kernel/kerncov/theirs.c')
+def unknown_tree_is_left_alone(name):
+    tree = small_tree()
+    (tree / name).parent.mkdir(exist_ok=True)
+    (tree / name).write_text('\nVERSION = 5\nPATCHLEVEL = 15\n')
+    before = contents(tree)
+    assert str(tree) in kerncov('install-tree', tree, status=1).stderr
+    assert contents(tree) == before
+
+
+# /proc/cmdline is shown once for each reading of it.
+SCRIPT = '''echo >/sys/kernel/debug/gcov/reset
+for i in 1 2 3; do read -r line </proc/cmdline; done
+bash "$0" "$1/gathered.tar.gz"
+cp -r /sys/kernel/debug/gcov /tmp && tar -cf "$1/copied.tar" -C /tmp gcov
+cat /sys/module/kernel/parameters/gcov_persist 2>/dev/null || :'''
+
+
+def run_and_gather(work, *before):
+    share = scratch()
+    share.chmod(0o777)
+    done = run(*before, installed(), 'run', '-w', work, '--share', share, '--append',
+               'kunit.enable=0 gcov_persist=0', '--', 'sh', '-ec', SCRIPT, gather_script(), share,
+               cwd='/')
+    return share, done.stdout
+
+
+@once
+def moved_run(kernel):
+    """A run by a user who is not root, in a work folder that has been moved."""
+    work = Path(shutil.copytree(tree_work(kernel), scratch() / 'moved', symlinks=True))
+    if os.getuid():
+        return work, *run_and_gather(work)
+    run('chown', '-R', 'nobody', work)
+    return work, *run_and_gather(work, 'setpriv', '--reuid=nobody', '--regid=nogroup',
+                                 '--clear-groups')
+
+
+def readings(counts):
+    [path] = [path for path in counts if path.endswith('/fs/proc/cmdline.c')]
+    assert Path(path).is_file()
+    return counts[path].functions['cmdline_proc_show']
+
+
+@test(*BUILT_IN)
+def vmlinux_counts_are_exact(kernel):
+    assert readings(report(tree_work(kernel), runtime_guest(kernel).out / 'vmlinux.tar')) == 3
+
+
+@test(BUILTIN)
+def build_run_and_report(kernel):
+    work, _, output = moved_run(kernel)
+    counts = report(work)
+    assert readings(counts) == 3 and output.endswith('N\n')
+    measured = {'/'.join(Path(path).parts[-2:]) for path in counts if path.endswith('.c')}
+    assert {'kernel/sys.c', 'proc/base.c'} < measured and 'proc/meminfo.c' not in measured
+    assert all(name == 'kernel/sys.c' or name.startswith('proc/') for name in measured)
+
+
+@test(BUILTIN)
+def gather_script_and_copies_still_work(kernel):
+    work, share, _ = moved_run(kernel)
+    run('tar', '-xf', 'copied.tar', cwd=share)
+    assert readings(report(work, share / 'gathered.tar.gz')) == 3
+    # With no work folder, the links lead to the notes.
+    assert readings(read_lcov(kerncov('report', '--lcov', '-', share / 'gcov', cwd=share).stdout)) == 3
+
+
+@test(BUILTIN)
+def plain_lcov_agrees_on_a_kernel(kernel):
+    work, folder = moved_run(kernel)[0], scratch()
+    run('tar', '-xf', work / 'capture.tar', '-C', folder)
+    theirs = read_lcov(lcov_capture(folder, kernel.clang, '--base-directory', kernel.dir()))
+    ours = report(work, '--headers')
+    assert {path: counts.lines for path, counts in ours.items()} == \
+        {path: counts.lines for path, counts in theirs.items()}
+
+
+@test(*BUILT_IN)
+def runtime_is_ours_and_not_instrumented(kernel):
+    tree_work(kernel)
+    objects = list((kernel.dir() / 'kernel/kerncov').rglob('*.o'))
+    assert objects and '__llvm_gcov' not in run('llvm-nm-19', *objects).stdout
+    assert ' kerncov_lock\n' in (kernel.dir() / 'System.map').read_text()
+
+
+def make_in(out, *args):
+    run('make', '-s', '-j2', '-C', BUILTIN.dir() / 'source', f'O={out}', *args)
+
+
+@test(only_in_all=True)
+def gcc_keeps_the_kernels_own_runtime():
+    out = scratch()
+    shutil.copy(BUILTIN.dir() / '.config', out)
+    make_in(out, 'olddefconfig')
+    assert 'CONFIG_GCOV_KERNEL=y' in (out / '.config').read_text()
+    make_in(out, 'kernel/gcov/')
+    assert list(out.glob('kernel/gcov/*.o')) and 'KERNCOV=' not in (out / '.config').read_text()
+    assert not list(out.glob('kernel/kerncov/**/*.o'))
+
+
+@test(only_in_all=True)
+def kernels_own_runtime_works_too():
+    # A copy saves most of a build. Measured objects name their folder, so they go.
+    tree_work(BUILTIN)
+    out, work = scratch() / 'out', scratch() / 'work'
+    run('cp', '-a', BUILTIN.dir(), out)
+    for notes in out.rglob('*.gcno'):
+        notes.with_suffix('.o').unlink(missing_ok=True)
+    kerncov('build', '-w', work, *MEASURED, out, '--', 'CONFIG_KERNCOV=')
+    assert ' kerncov_lock\n' not in (out / 'System.map').read_text()
+    share, _ = run_and_gather(work)
+    assert readings(report(work)) == readings(report(work, share / 'gathered.tar.gz')) == 3
+
+
+@test(only_in_all=True)
+def kunit_py_runs_the_suites():
+    source = (BUILTIN.dir() / 'source').resolve()
+    done = run('tools/testing/kunit/kunit.py', 'run', '--arch=x86_64', '--kunitconfig=kernel/kerncov',
+               f'--make_options=LLVM=-{BUILTIN.clang}', f'--build_dir={source.parent / "kunit"}',
+               cwd=source)
+    assert set(re.findall(r'\[PASSED\] (\w+)', done.stdout)) >= kunit_cases()
