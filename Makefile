@@ -9,8 +9,7 @@ TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Wall -Wextra -Wmissing-prototy
 TOOL_SOURCES := $(wildcard tools/kerncov/*.c) kernel/gcov/gcda.c
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
-GLUE := $(addprefix scripts/,Makefile.foreign Makefile.kerncov descriptor.h foreign.h \
-			     kerncov.lds select.sh)
+GLUE := $(filter-out scripts/get-%,$(wildcard scripts/*))
 
 .PHONY: all install uninstall deps demo test test-all bench lint clean
 

@@ -31,7 +31,7 @@ int rpn_eval(char *text, long *result)
 	int depth = 0, err;
 	char *word;
 
-	while ((word = strsep(&text, " \n"))) {
+	while ((word = strsep(&text, "\n "))) {
 		if (!*word)
 			continue;
 		if (!kstrtol(word, 10, &number)) {

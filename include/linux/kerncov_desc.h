@@ -12,6 +12,8 @@
 #define KERNCOV_DESC_VERSION	1
 #define KERNCOV_MODE_GCOV	1
 
+typedef void (*kerncov_ctor_t)(void);
+
 /**
  * struct kerncov_desc - the module's symbol __kerncov_desc
  * @version: KERNCOV_DESC_VERSION; a later version only appends fields
@@ -26,16 +28,15 @@ struct kerncov_desc {
 	unsigned int mode;
 	const void *note;
 	const void *note_end;
-	void (*const *ctors)(void);
-	void (*const *ctors_end)(void);
+	const kerncov_ctor_t *ctors;
+	const kerncov_ctor_t *ctors_end;
 };
 
 extern const struct kerncov_desc __kerncov_desc;
 
 /* Defined by kerncov.lds. */
 extern const char __kerncov_note[], __kerncov_note_end[];
-extern void (*const __kerncov_ctors[])(void);
-extern void (*const __kerncov_ctors_end[])(void);
+extern const kerncov_ctor_t __kerncov_ctors[], __kerncov_ctors_end[];
 
 /* Exported by each runtime that reads version 1. Users refer to it to load after one. */
 extern const unsigned int kerncov_desc_v1;

@@ -15,8 +15,8 @@
 #define GCDA_TAG_SUMMARY_B11	0xa1000000
 
 /* Keeps every size below 2 GiB, and every record length within its word. */
-#define GCDA_MAX_FUNCTIONS	(1U << 22)
-#define GCDA_MAX_COUNTERS	(1U << 26)
+#define GCDA_MAX_FUNCTIONS	0x400000U
+#define GCDA_MAX_COUNTERS	0x4000000U
 
 /**
  * struct gcda_function - one row of the table

@@ -75,10 +75,12 @@ static void forget_all(void)
 
 	mutex_lock(&kerncov_lock);
 	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
+		struct gcov_unit *unit, *after;
+
 		if (!str_has_prefix(binary->name, "kunit "))
 			continue;
-		while (!list_empty(&binary->units))
-			gcov_unit_free(list_first_entry(&binary->units, struct gcov_unit, in_binary));
+		list_for_each_entry_safe(unit, after, &binary->units, in_binary)
+			gcov_unit_free(unit);
 		binary->loaded = false;
 		binary->lost = 0;
 		kerncov_binary_tidy(binary);
@@ -165,8 +167,9 @@ static void file_holds_scattered_counters(struct kunit *test)
 		0xa3000000, 3, 0, 0, 1,
 		0, 0,
 	};
+	static const u64 counters[] = { 0x100000002, 3, 99, 7 };
 
-	memcpy(live_a, (u64[]){ 0x100000002, 3, 99, 7 }, sizeof(live_a));
+	memcpy(live_a, counters, sizeof(live_a));
 	load(test, "kunit a", "a1");
 	expect_words(test, words, sizeof(words));
 	expect_true_snapshot_size(test);
@@ -242,7 +245,9 @@ static void names_stay_inside_the_tree(struct kunit *test)
 static void bad_names_are_refused(struct kunit *test)
 {
 	char *long_name = kunit_kzalloc(test, NAME_MAX + 20, GFP_KERNEL);
-	const char *const names[] = { NULL, "", "/kunit/", "/kunit/a.gcno", "reset/a.gcda", long_name };
+	const char *const names[] = {
+		NULL, "", "/kunit/", "/kunit/a.gcno", "reset/a.gcda", long_name,
+	};
 
 	KUNIT_ASSERT_NOT_NULL(test, long_name);
 	sprintf(long_name, "/kunit/%0*d.gcda", NAME_MAX, 0);

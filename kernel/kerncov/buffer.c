@@ -51,7 +51,8 @@ void *kerncov_buf_grow(struct kerncov_buf *buf, size_t len)
 	chunk = list_empty(&buf->chunks) ? NULL : list_last_entry(&buf->chunks, struct chunk, list);
 	if (!chunk || chunk->room - chunk->used < len) {
 		/* Double the buffer while it is small. kvmalloc() falls back to single pages. */
-		size_t bytes = max(struct_size(chunk, data, len), min_t(size_t, buf->size, CHUNK_MAX));
+		size_t bytes =
+			max(struct_size(chunk, data, len), min_t(size_t, buf->size, CHUNK_MAX));
 
 		chunk = kvmalloc(bytes, GFP_KERNEL | __GFP_NOWARN);
 		if (!chunk) {

@@ -6,8 +6,8 @@
 
 #include "core.h"
 
-DEFINE_MUTEX(kerncov_lock);
-DEFINE_MUTEX(kerncov_data_lock);
+DEFINE_MUTEX(kerncov_lock);		/* see core.h */
+DEFINE_MUTEX(kerncov_data_lock);	/* likewise */
 
 const struct kerncov_format *const kerncov_formats[] = { &gcov_format, NULL };
 

@@ -31,10 +31,10 @@ static void *next_symbol(const struct module *mod, const char *name, unsigned in
 static void run_constructors(const struct module *mod, const struct kerncov_desc *desc)
 {
 	unsigned int next = 0;
-	void (*ctor)(void);
+	kerncov_ctor_t ctor;
 
 	if (desc) {
-		for (void (*const *each)(void) = desc->ctors; each < desc->ctors_end; each++)
+		for (const kerncov_ctor_t *each = desc->ctors; each < desc->ctors_end; each++)
 			(*each)();
 	} else if (!IS_ENABLED(CONFIG_CONSTRUCTORS)) {
 		while ((ctor = next_symbol(mod, "__llvm_gcov_init", &next)))

@@ -93,6 +93,7 @@ struct binary *binary_read(const char *path, const char *object_dir)
 	close(fd);
 
 	if (!binary->id)
-		errx(1, "%s has no build ID; link it with --build-id, as Kbuild does", escape(path));
+		errx(1, "%s has no build ID; link it with --build-id, as Kbuild does",
+		     escape(path));
 	return binary;
 }

@@ -212,7 +212,8 @@ static void build_module(const struct request *req)
 		     escape(req->source));
 	record(&work, &kb, req->source, &binaries, copy);
 	if (loadable)
-		copy_file(format("%s/kerncov.ko", kb.runtime), work_path(&work, "modules/kerncov.ko"));
+		copy_file(format("%s/kerncov.ko", kb.runtime),
+			  work_path(&work, "modules/kerncov.ko"));
 	else
 		unlink(work_path(&work, "modules/kerncov.ko"));
 }

@@ -45,7 +45,8 @@ static void check_version(const char *tree)
 	if (!line || sscanf(line, " VERSION = %3d PATCHLEVEL = %3d", &major, &minor) != 2)
 		errx(1, "%s/Makefile states no kernel version", escape(tree));
 	if (major * 1000 + minor < 6001 || major * 1000 + minor > 7003)
-		errx(1, "%s is Linux %d.%d, and kerncov knows 6.1 to 7.3", escape(tree), major, minor);
+		errx(1, "%s is Linux %d.%d, and kerncov knows 6.1 to 7.3", escape(tree), major,
+		     minor);
 }
 
 static void read_edit(struct edit *edit, const char *tree)
@@ -73,8 +74,9 @@ static void read_edit(struct edit *edit, const char *tree)
 
 static void write_edit(const struct edit *edit, const char *tree, bool with_block)
 {
-	char *text = format("%s%s%s", edit->before,
-			    with_block ? format("\n" BEGIN "%s" END, edit->block) : "", edit->behind);
+	char *text =
+		format("%s%s%s", edit->before,
+		       with_block ? format("\n" BEGIN "%s" END, edit->block) : "", edit->behind);
 
 	update_file(format("%s/%s", tree, edit->file), text, strlen(text));
 }

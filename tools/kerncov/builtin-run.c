@@ -80,8 +80,9 @@ static void parse(struct request *req, int argc, char **argv)
 		case 'p':
 			if (!strchr(optarg + strcspn(optarg, "."), '=') ||
 			    strcspn(optarg, "=") < strcspn(optarg, "."))
-				usage_error("--param takes MODULE.NAME=VALUE, not %s", escape(optarg));
-			/* The kernel's parser has no escape: a quote could start another parameter. */
+				usage_error("--param takes MODULE.NAME=VALUE, not %s",
+					    escape(optarg));
+			/* The kernel has no escapes: a quote could start another parameter. */
 			if (strchr(optarg, '"') || strcspn(optarg, " \t\n") < strcspn(optarg, "="))
 				usage_error("--param %s: the kernel allows no '\"' in a value and no space in a name",
 					    escape(optarg));

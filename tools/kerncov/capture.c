@@ -38,7 +38,8 @@ static void add_owner(struct captures *all, const struct input *input, struct ma
 		ids = xcalloc(1, sizeof(*ids));
 		map_put(&manifest->owners, name, ids);
 		if (!map_get(&input->index, name))
-			complain(all, input, format("lacks %s, which its manifest lists", escape(member)));
+			complain(all, input,
+				 format("lacks %s, which its manifest lists", escape(member)));
 	}
 	add_binary(all, id, id);
 	vec_add(ids, id);
@@ -191,7 +192,8 @@ void captures_add(struct captures *all, const char *path)
 	problem = input_read(&input, path) ?: find_manifest(all, &input, &manifest);
 	count = count_data(&input, &empty);
 	if (!problem && count && empty == count)
-		problem = "has only empty .gcda files: the kernel's own debugfs states size 0, so tar stores nothing; use 'kerncov collect'";
+		problem =
+			"has only empty .gcda files: the kernel's own debugfs states size 0, so tar stores nothing; use 'kerncov collect'";
 	if (!problem && !count && !manifest.top && !input.nested.len)
 		problem = "holds no coverage data";
 	if (problem)

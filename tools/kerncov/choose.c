@@ -83,7 +83,8 @@ static struct choice *choose_unit(struct chooser *ch, struct unit *unit)
 	if (unit->ids.len && !chosen)
 		return NULL;
 	if (chosen < unit->ids.len) {
-		warnx("%s is left out: its counts are summed with a skipped build's", escape(unit->path));
+		warnx("%s is left out: its counts are summed with a skipped build's",
+		      escape(unit->path));
 		ch->cov->incomplete = true;
 		return NULL;
 	}

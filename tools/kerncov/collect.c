@@ -33,7 +33,8 @@ static __noreturn void explain(const char *path)
 	if (error != ENOENT)
 		errx(1, "cannot open %s: %s", path, strerror(error));
 	if (statfs(DEBUGFS, &fs) || fs.f_type != DEBUGFS_MAGIC)
-		errx(1, "debugfs is not mounted; run 'mount -t debugfs none " DEBUGFS "' (it needs sysfs and CONFIG_DEBUG_FS)");
+		errx(1, "debugfs is not mounted; run 'mount -t debugfs none %s' (it needs sysfs and CONFIG_DEBUG_FS)",
+		     DEBUGFS);
 	errx(1, "this kernel has no coverage runtime; run 'insmod kerncov-out/modules/kerncov.ko' and then load your module");
 }
 
@@ -104,7 +105,8 @@ static void copy_named(int snapshot, const struct output *out, const char *test)
 			finish_tar(tar, out, blob.data, test);
 			break;
 		}
-		add_member(tar, out, archive_entry_pathname(entry), archive_entry_symlink(entry), blob);
+		add_member(tar, out, archive_entry_pathname(entry), archive_entry_symlink(entry),
+			   blob);
 		free(blob.data);
 	}
 	archive_read_free(in);
@@ -145,8 +147,8 @@ static void copy_gcov_tree(const struct output *out, const char *test)
 	add_text(tar, out, CAPTURE_MARK, CAPTURE_MARK_TEXT);
 	add_gcov_folder(tar, out, GCOV_TREE);
 	finish_tar(tar, out,
-		   format("format " CAPTURE_VERSION "\nrelease %s\nruns 1\npartial 0\nrecovered 0\n",
-			  escape(uts.release)), test);
+		   format("format %s\nrelease %s\nruns 1\npartial 0\nrecovered 0\n",
+			  CAPTURE_VERSION, escape(uts.release)), test);
 }
 
 /* Write a capture to @output, and with @reset, then take its counts out of the kernel. */

@@ -202,7 +202,7 @@ static int run_command(void)
 			ended = waitpid(-1, &status, WNOHANG);
 		} while (ended > 0 && ended != child);
 
-		/* One read empties a pipe, and a busy writer cannot keep this loop from the wait. */
+		/* One read empties a pipe, so a busy writer cannot hold up the wait. */
 		for (int i = 0; i < 2; i++) {
 			ssize_t got = read(pipes[i].fd, buffer, sizeof(buffer));
 
@@ -227,7 +227,8 @@ static void unload_modules(void)
 
 	vec_for_each(name, &names) {
 		if (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT)
-			warnx("%s is in use or cannot be unloaded, so its exit code did not run", name);
+			warnx("%s is in use or cannot be unloaded, so its exit code did not run",
+			      name);
 	}
 }
 

@@ -2,7 +2,7 @@
 /*
  * The report as HTML, through genhtml.
  *
- * genhtml puts file names into pages, links and shell commands as they are. So
+ * genhtml puts names into pages, links and shell commands as they are. So
  * it is shown a folder of links to the sources, whose names are harmless.
  */
 #include <ctype.h>
@@ -46,7 +46,8 @@ static bool stage(struct coverage *cov, const char *dir, const char *info)
 	output_close(&out);
 
 	if (missing) {
-		warnx("the HTML report leaves out the %zu source files that were not found", missing);
+		warnx("the HTML report leaves out the %zu source files that were not found",
+		      missing);
 		cov->incomplete = true;
 	}
 	return missing < cov->sources.len;
@@ -55,7 +56,8 @@ static bool stage(struct coverage *cov, const char *dir, const char *info)
 /* Return the first page, or NULL if no source was found. */
 char *write_html(struct coverage *cov, const char *dir, const char *title)
 {
-	char *temp = make_temp_dir(), *info = format("%s/info", temp), *log = format("%s/log", temp);
+	char *temp = make_temp_dir(), *info = format("%s/info", temp);
+	char *log = format("%s/log", temp);
 	struct vec argv = {};
 
 	vec_add(&argv, need_program("genhtml", "lcov"));
@@ -66,7 +68,7 @@ char *write_html(struct coverage *cov, const char *dir, const char *title)
 	if (cov->sources.len > 100)
 		warnx("writing HTML for %zu files", cov->sources.len);
 	vec_add_all(&argv, "--quiet", "--branch-coverage", "--legend", "--prefix",
-		    format("%s/src", temp), format("--title=%s", escape(title)),
+		    format("%s/src", temp), format("--title=%s", harmless(title)),
 		    "--output-directory", ".", info);
 	if (wait_for(spawn(&argv, (struct spawn){ dir, log, log, NULL })))
 		errx(1, "genhtml failed:\n%s", must_read(log).data);

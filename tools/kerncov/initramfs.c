@@ -150,7 +150,9 @@ static void add_our_module(struct packer *pk, const struct binary *module)
 static void add_modules(struct packer *pk)
 {
 	static const char *const early[][2] = {
-		{ "VIRTIO_PCI", "virtio_pci" }, { "NET_9P_VIRTIO", "9pnet_virtio" }, { "9P_FS", "9p" },
+		{ "VIRTIO_PCI", "virtio_pci" },
+		{ "NET_9P_VIRTIO", "9pnet_virtio" },
+		{ "9P_FS", "9p" },
 	};
 	const struct job *job = pk->job;
 	struct vec files = {}, modules = {};
@@ -225,7 +227,8 @@ static void add_command(struct packer *pk)
 
 	for (char **setting = environ; *setting; setting++)
 		put_record(pk->plan, "env", *setting);
-	put_record(pk->plan, "env", format("PATH=%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin"));
+	put_record(pk->plan, "env",
+		   format("PATH=%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin"));
 	put_record(pk->plan, "env", "TMPDIR=/tmp");
 	if (job->module_dir)
 		put_record(pk->plan, "env", format("KERNCOV_MODULES=%s", job->module_dir));

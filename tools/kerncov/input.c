@@ -122,7 +122,8 @@ static const char *read_loose(struct input *input, const char *path, const char 
 		member->link = *target == '/' ? format("%s", target) :
 			       format("%s/%s", path_absolute(path_dir(path)), target);
 	else if (read_file(path, &member->blob))
-		return format("has %s, which cannot be read: %s", escape(name + 1), strerror(errno));
+		return format("has %s, which cannot be read: %s", escape(name + 1),
+			      strerror(errno));
 	return NULL;
 }
 

@@ -110,8 +110,8 @@ static void print_replaced(const char *line, const char *from, const char *to)
 }
 
 /* Run one @step in @dir. Its messages say @shown for @dir, so that they lead to the real source. */
-static void make(const struct kbuild *kb, const char *step, const char *dir, const char *shown,
-		 const struct vec *args)
+static void run_make(const struct kbuild *kb, const char *step, const char *dir,
+		     const char *shown, const struct vec *args)
 {
 	struct vec argv = {};
 	char *line = NULL;
@@ -143,7 +143,7 @@ void kbuild_runtime(const struct kbuild *kb)
 	warnx("building kerncov.ko for %s with %s", kernel_release(&kb->kernel), kb->clang.command);
 	install_runtime(kb->runtime, &files);
 	vec_add_all(&args, "-s", format("M=%s", kb->runtime), "modules");
-	make(kb, "runtime", kb->runtime, kb->runtime, &args);
+	run_make(kb, "runtime", kb->runtime, kb->runtime, &args);
 }
 
 /* Build @copy, which is of the folder @source. */
@@ -164,14 +164,14 @@ void kbuild_module(const struct kbuild *kb, const char *copy, const char *source
 	setenv("KERNCOV_LOADABLE", loadable ? "y" : "", 1);
 	vec_add_all(&args, format("M=%s", copy), "modules");
 	vec_add_list(&args, (const char *const *)kb->user_args.at);
-	make(kb, "module", copy, source, &args);
+	run_make(kb, "module", copy, source, &args);
 }
 
 /* With @all, consider every file; otherwise the configuration and the Makefiles choose. */
 void kbuild_tree(const struct kbuild *kb, bool all)
 {
 	setenv("KERNCOV_ALL", all ? "y" : "", 1);
-	make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
+	run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
 }
 
 /* Install a tree's modules below @root, for modprobe. */
@@ -182,7 +182,7 @@ void kbuild_install_modules(const struct kbuild *kb, const char *root)
 
 	vec_add_all(&args, "-s", format("INSTALL_MOD_PATH=%s", root),
 		    format("DEPMOD=%s", need_program("depmod", "kmod")), "modules_install");
-	make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &args);
+	run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &args);
 	/* These links would lead whoever copies the work folder into the tree. */
 	unlink(format("%s/build", dir));
 	unlink(format("%s/source", dir));

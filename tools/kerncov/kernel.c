@@ -75,7 +75,8 @@ static char *package_root(const char *dir)
 {
 	char *usr = path_dir(path_dir(dir));
 
-	return format("%.*s", ends_with(usr, "/usr") ? (int)(strlen(usr) - strlen("/usr")) : 0, usr);
+	return format("%.*s", ends_with(usr, "/usr") ? (int)(strlen(usr) - strlen("/usr")) : 0,
+		      usr);
 }
 
 char *kernel_find_image(const char *dir, const char *release)

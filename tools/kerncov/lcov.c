@@ -57,10 +57,11 @@ void write_lcov(const struct coverage *cov, const char *path, const char *test)
 
 	output_open(&out, path);
 	vec_for_each(source, &cov->sources) {
-		fprintf(out.file, "TN:%s\n", name);
 		/* The format has no escapes, so change only a path that would break the line. */
-		write_lcov_record(out.file, source,
-				  strpbrk(source->path, "\r\n") ? escape(source->path) : source->path,
+		bool breaks = strpbrk(source->path, "\r\n");
+
+		fprintf(out.file, "TN:%s\n", name);
+		write_lcov_record(out.file, source, breaks ? escape(source->path) : source->path,
 				  false);
 	}
 	output_close(&out);

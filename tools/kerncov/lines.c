@@ -103,8 +103,8 @@ static bool stage_unit(struct coverage *cov, const struct choice *choice, const 
 	if (!gcda->table->nr_functions && gcda->table->stamp == ~0U)
 		return false;
 	if (choice->notes && read_file(choice->notes, &blob)) {
-		warn("%s is left out: cannot read %s%s", escape(choice->unit->path), escape(choice->notes),
-		     choice->build ? "" : " (see -w and --map)");
+		warn("%s is left out: cannot read %s%s", escape(choice->unit->path),
+		     escape(choice->notes), choice->build ? "" : " (see -w and --map)");
 		cov->incomplete = true;
 		return false;
 	}

@@ -63,7 +63,8 @@ struct llvm_tool choose_clang(const struct kernel *kernel, const char *llvm, con
 	if (clang.command)
 		clang.version = ask_version(clang.command, label);
 	else
-		clang = find_tool("clang", label, llvm_major(config_clang_version(&kernel->config)));
+		clang = find_tool("clang", label,
+				  llvm_major(config_clang_version(&kernel->config)));
 
 	major = llvm_major(clang.version);
 	if (!clang.version)
@@ -95,15 +96,18 @@ void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang)
 
 	for (size_t i = 0; i < ARRAY_SIZE(mitigations); i++) {
 		if (config_is_set(config, mitigations[i].option) && major < mitigations[i].since)
-			errx(1, "%s has CONFIG_%s, which clang %d cannot generate; use clang %d or later",
-			     escape(kernel->dir), mitigations[i].option, major, mitigations[i].since);
+			errx(1,
+			     "%s has CONFIG_%s, which clang %d cannot generate; use clang %d or later",
+			     escape(kernel->dir), mitigations[i].option, major,
+			     mitigations[i].since);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(plugins); i++) {
 		if (config_is_set(config, plugins[i]))
 			errx(1, "%s has CONFIG_%s, and clang cannot match a GCC plugin; use a kernel without it",
 			     escape(kernel->dir), plugins[i]);
 	}
-	if (config_is_set(config, "RANDSTRUCT") && major != llvm_major(config_clang_version(config)))
+	if (config_is_set(config, "RANDSTRUCT") &&
+	    major != llvm_major(config_clang_version(config)))
 		errx(1, "%s has CONFIG_RANDSTRUCT, so only its own compiler gives the same structure layouts",
 		     escape(kernel->dir));
 }

@@ -26,7 +26,8 @@ void usage_error(const char *fmt, ...)
 	va_start(args, fmt);
 	vwarnx(fmt, args);
 	va_end(args);
-	fprintf(stderr, "Try 'kerncov %s%s--help'.\n", chosen ? chosen->name : "", chosen ? " " : "");
+	fprintf(stderr, "Try 'kerncov %s%s--help'.\n", chosen ? chosen->name : "",
+		chosen ? " " : "");
 	exit(EXIT_USAGE);
 }
 

@@ -8,7 +8,7 @@
 
 #include "util.h"
 
-volatile int interrupted;
+_Atomic int interrupted;
 
 static void note_signal(int signal)
 {

@@ -11,6 +11,10 @@
 #define TAIL_LINES	40
 #define POLL_USECS	20000
 
+/* no_timer_check: on a busy host the kernel takes a late timer for a broken one. */
+#define KERNEL_ARGS	"console=ttyS0 loglevel=5 oops=panic panic=-1 no_timer_check " \
+			"rdinit=" GUEST_INIT
+
 /* QEMU's options are lists, in which a comma is written twice. */
 static char *quote(const char *text)
 {
@@ -58,11 +62,8 @@ static struct vec command_line(const struct machine *machine, const struct job *
 		    format("%ld,sockets=%ld", machine->cpus, machine->cpus));
 	vec_add_all(&argv, "-chardev", format("file,id=console,path=%s/console", quote(dir)),
 		    "-serial", "chardev:console");
-	/* no_timer_check: on a busy host the kernel takes a late timer for a broken one. */
 	vec_add_all(&argv, "-kernel", machine->image, "-initrd", format("%s/initramfs", dir),
-		    "-append",
-		    format("console=ttyS0 loglevel=5 oops=panic panic=-1 no_timer_check rdinit=" GUEST_INIT " %s",
-			   vec_join(&machine->append, " ")));
+		    "-append", format(KERNEL_ARGS " %s", vec_join(&machine->append, " ")));
 
 	add_share(&argv, "root", "/", ",readonly=on");
 	add_share(&argv, "exchange", format("%s/exchange", dir), "");
@@ -82,7 +83,8 @@ static char *read_console(const char *path)
 		return "";
 	out = blob.data;
 	for (size_t i = 0; i < blob.size; i++) {
-		if ((unsigned char)blob.data[i] >= ' ' || blob.data[i] == '\n' || blob.data[i] == '\t')
+		if ((unsigned char)blob.data[i] >= ' ' || blob.data[i] == '\n' ||
+		    blob.data[i] == '\t')
 			*out++ = blob.data[i];
 	}
 	*out = '\0';
@@ -183,19 +185,22 @@ struct outcome run_guest(const struct machine *machine, const struct job *job)
 	console = read_console(outcome.console);
 	fault = first_fault(console);
 	if (code > 0) {
-		warnx("QEMU failed with status %d:\n%s", code, must_read(format("%s/qemu", dir)).data);
+		warnx("QEMU failed with status %d:\n%s", code,
+		      must_read(format("%s/qemu", dir)).data);
 		return outcome;
 	}
 
 	if (strstr(console, "Kernel panic - not syncing")) {
 		warnx("the guest's kernel crashed");
 	} else if (code < 0) {
-		warnx("the guest timed out after %ld s; --timeout sets the limit", machine->timeout);
+		warnx("the guest timed out after %ld s; --timeout sets the limit",
+		      machine->timeout);
 	} else if (read_file(format("%s/exchange/" GUEST_STATUS, dir), &status) || !status.size) {
 		warnx("the guest stopped before the command had ended");
 	} else if (!is_file(format("%s/exchange/" GUEST_LOAD_FAILED, dir))) {
 		if (fault)
-			warnx("the guest's kernel complained: %.*s", (int)strcspn(fault, "\n"), fault);
+			warnx("the guest's kernel complained: %.*s", (int)strcspn(fault, "\n"),
+			      fault);
 		outcome.status = (int)strtol(status.data, NULL, 10);
 		return outcome;
 	}

@@ -11,10 +11,12 @@ char *apply_maps(const struct coverage *cov, const char *path)
 
 	vec_for_each(map, &cov->maps) {
 		const char *to = strchr(map, '=') + 1;
-		const char *rest = path_below(path, path_clean(format("%.*s", (int)(to - 1 - map), map)));
+		const char *from = path_clean(format("%.*s", (int)(to - 1 - map), map));
+		const char *rest = path_below(path, from);
 
 		if (rest)
-			return path_clean(format("%s/%s/%s", *to == '/' ? "" : path_absolute("."), to, rest));
+			return path_clean(format("%s/%s/%s", *to == '/' ? "" : path_absolute("."),
+						 to, rest));
 	}
 	return format("%s", path);
 }
@@ -134,6 +136,6 @@ void check_sources(const struct coverage *cov)
 		}
 	}
 	if (missing)
-		warnx("%zu source file%s not found; if they have moved, give --map OLD=NEW", missing,
-		      missing == 1 ? " was" : "s were");
+		warnx("%zu source file%s not found; if they have moved, give --map OLD=NEW",
+		      missing, missing == 1 ? " was" : "s were");
 }

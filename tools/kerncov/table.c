@@ -64,8 +64,8 @@ static int width_of(const char *text)
 
 static void print_row(const char *name, int width, const struct tallies *sum)
 {
-	printf("%s%*s %*s %*s %*s\n", name, width - width_of(name), "", CELL, cell(sum->lines), CELL,
-	       cell(sum->functions), CELL, cell(sum->branches));
+	printf("%s%*s %*s %*s %*s\n", name, width - width_of(name), "", CELL, cell(sum->lines),
+	       CELL, cell(sum->functions), CELL, cell(sum->branches));
 }
 
 static char *row_name(const struct source *source, const char *top)
@@ -103,7 +103,8 @@ void print_table(const struct coverage *cov)
 			if (!noted)
 				puts("\n* Inexact: a task was inside these functions, or CPUs raced (see --atomic).");
 			noted = true;
-			printf("  %s: %s\n", escape(path_below(source->path, top) + 1), escape(name));
+			printf("  %s: %s\n", escape(path_below(source->path, top) + 1),
+			       escape(name));
 		}
 	}
 }

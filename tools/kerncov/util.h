@@ -107,7 +107,7 @@ struct spawn {
 	FILE **pipe;		/* receives standard output, and error too if !@err */
 };
 
-extern volatile int interrupted;
+extern _Atomic int interrupted;
 
 void catch_signals(void);
 void check_interrupted(void);

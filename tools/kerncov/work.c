@@ -85,8 +85,8 @@ bool work_open(struct work *work, const char *dir)
 	text = must_read(path).data;
 	while (next_record(&text, &key, &value)) {
 		if (!strcmp(key, "format") && strcmp(value, WORK_VERSION))
-			errx(1, "%s has format %s; use the newer kerncov that wrote it", escape(path),
-			     escape(value));
+			errx(1, "%s has format %s; use the newer kerncov that wrote it",
+			     escape(path), escape(value));
 		else if (!strcmp(key, "kdir"))
 			work->kdir = value;
 		else if (!strcmp(key, "release"))

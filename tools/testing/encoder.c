@@ -72,7 +72,8 @@ static int write_ours(const char *name, const struct gcda_table *table, const __
 
 int main(int argc, char **argv)
 {
-	struct gcda_table *table = malloc(sizeof(*table) + MAX_FUNCTIONS * sizeof(*table->functions));
+	struct gcda_table *table =
+		malloc(sizeof(*table) + MAX_FUNCTIONS * sizeof(*table->functions));
 	static __u64 counts[MAX_FUNCTIONS * MAX_COUNTERS];
 	int failed = argc != 3;
 	char name[32];

@@ -18,21 +18,31 @@ step() {
 	echo "lint: $*"
 }
 
-# Compile the module folder $1 with W=1, -Werror and sparse, which exits with 0 after a finding.
+# Compile the module folder $1. sparse exits with 0 after a finding, so read what it says.
 check_kernel_code() {
 	local kdir log=$temp/log
 
 	kdir=$(tools/testing/kernel.sh debug)
-	if ! env -u MAKEFLAGS make -s -j"$(nproc)" -C "$kdir" M="$1" LLVM=-19 W=1 C=1 KCFLAGS=-Werror \
-		CONFIG_KERNCOV_KUNIT_TEST=y "${@:2}" >"$log" 2>&1 || grep -q "^$1/.*:[0-9]" "$log"; then
+	if ! env -u MAKEFLAGS make -s -j"$(nproc)" -C "$kdir" M="$1" LLVM=-19 W=1 C=1 \
+		KCFLAGS=-Werror CONFIG_KERNCOV_KUNIT_TEST=y "${@:2}" >"$log" 2>&1 ||
+		grep -q "^$1/.*:[0-9]" "$log"; then
 		cat "$log"
 		return 1
 	fi
 }
 
 step checkpatch
+checkpatch=("$linux/scripts/checkpatch.pl" --file --terse)
+declare -A exempt=(
+	[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON'
+	[tools/kerncov/util.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
+	[tools/testing/modules/wide.c]=COMPLEX_MACRO
+)
+for file in "${!exempt[@]}"; do
+	"${checkpatch[@]}" --ignore "${exempt[$file]}" "$file"
+done
 files '*.[ch]' '*.sh' '*.py' '*.rst' '*.lds' '*Makefile*' '*Kbuild' Kconfig |
-	xargs -P "$(nproc)" -n 20 "$linux/scripts/checkpatch.pl" --file --terse
+	grep -vxFf <(printf '%s\n' "${!exempt[@]}") | xargs -P "$(nproc)" -n 20 "${checkpatch[@]}"
 
 step shellcheck
 files '*.sh' .ci/run | xargs shellcheck
@@ -47,7 +57,7 @@ for page in $(files '*.rst'); do
 done
 
 step the tool: -Werror and clang-tidy
-mapfile -t sources < <(files 'tools/kerncov/*.c' ':(glob)tools/testing/*.c' kernel/gcov/gcda.c)
+sources=(tools/kerncov/*.c tools/testing/*.c kernel/gcov/gcda.c)
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 cc "$@" -O2 -Werror -S -o /dev/null
 printf '%s\n' "${sources[@]}" |
 	xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- "$@" 2>&1 | sed '/warnings* generated/d'

@@ -39,10 +39,13 @@ def main() -> int:
 
     print(f'KTAP version 1\n1..{len(tests)}', flush=True)
     failed = 0
+    seen: dict[str, int] = {}
     with ThreadPoolExecutor(2) as pool:
         for number, (test, failure) in enumerate(zip(tests, pool.map(failure_of, tests)), 1):
-            for line in failure.splitlines():
-                print('#', ascii(line)[1:-1])
+            # When a fixture fails, all its tests fail in the same words.
+            first = seen.setdefault(failure, number) if failure else number
+            for line in failure.splitlines() if first == number else [f'as test {first}']:
+                print('#', line.encode(errors='backslashreplace').decode())
             print('not ok' if failure else 'ok', number, test.name, flush=True)
             failed += bool(failure)
     print(f'{len(tests) - failed} passed, {failed} failed')

@@ -4,11 +4,12 @@
 # The guest's part of bench.py. Each case leaves its figures in /out.
 
 case_memory() {
-	awk '/^(Slab|VmallocUsed):/ { sum += $2 * 1024 } END { print sum }' /proc/meminfo >/out/memory
+	awk '/^(Slab|VmallocUsed):/ { sum += $2 * 1024 } END { print sum }' \
+		/proc/meminfo >/out/memory
 }
 
 case_capture() {
-	mount -t tmpfs tmpfs /tmp
+	mount -t tmpfs none /tmp
 	stopwatch kerncov collect -o /tmp/capture.tar >/out/collect
 	stopwatch cp -r "$GCOV" /tmp/copy >/out/copy
 	stopwatch sh -e /gather /tmp/gathered.tar.gz >/out/gather

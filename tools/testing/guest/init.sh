@@ -6,10 +6,10 @@
 # /cases names, and then prints the files that they left in /out.
 /bin/busybox --install -s /bin
 mkdir -p /proc /sys /dev /tmp /out
-mount -t proc proc /proc
-mount -t sysfs sysfs /sys
-mount -t devtmpfs devtmpfs /dev
-mount -t debugfs debugfs /sys/kernel/debug
+mount -t proc none /proc
+mount -t sysfs none /sys
+mount -t devtmpfs none /dev
+mount -t debugfs none /sys/kernel/debug
 cd /tmp || exit
 
 GCOV=/sys/kernel/debug/gcov

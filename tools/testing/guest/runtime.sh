@@ -341,10 +341,10 @@ case_collect_names_each_cure() {
 
 	umount /sys/kernel/debug
 	fails_with 'mount -t debugfs' kerncov collect -o never.tar
-	mount -t debugfs debugfs /sys/kernel/debug
+	mount -t debugfs none /sys/kernel/debug
 
 	# This cannot be undone, so the case is the last.
-	mount -t securityfs securityfs /sys/kernel/security
+	mount -t securityfs none /sys/kernel/security
 	echo integrity >/sys/kernel/security/lockdown
 	fails_with 'Secure Boot' kerncov collect -o never.tar
 }

@@ -26,7 +26,7 @@ static const char *const awkward[] = {
 	"/fake/a/../dots/./1.gcda",
 	"//fake///slashes//2.gcda",
 	"/fake/with space/3 .gcda",
-	"/fake/gr\xc3\xbc\xc3\x9f/\xff" "4.gcda",
+	"/fake/gr\xc3\xbc\xc3\x9f/\3774.gcda",
 	"fake/relative/5.gcda",
 	"../../../fake/6.gcda",
 	"/fake/" LONG_PART "/" LONG_PART "/7.gcda",

@@ -260,4 +260,4 @@ def t8_test_name_stays_text():
     assert set(re.findall('^TN:(.*)', done.stdout, re.M)) == {re.sub(r'\W', '_', AWKWARD)}
     assert read_lcov(done.stdout)[str(MODULES / 'hit.c')].lines[line_of(MODULES / 'hit.c', '}')] == 5
     page = (html / 'index.html').read_text()
-    assert '&lt;i&gt;&amp;' in page and '<i>' not in page and not list(html.rglob('pwned'))
+    assert '~3Ci~3E~26' in page and '<i>' not in page and not list(html.rglob('pwned'))
