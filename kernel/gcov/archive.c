@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turn units into .gcda files, one at a time or as members of a capture. */
+#include <linux/fs.h>
 #include <linux/kerncov_capture.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
@@ -99,7 +100,8 @@ static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
 	/* Rivals get no link: its target can match only one of them. */
 	if (newest && !rivals) {
 		add_member(ar, prefix, newest, true);
-		kerncov_tar_link(&ar->tar, prefix, node->link_path, node->link_target);
+		kerncov_tar_link(&ar->tar, prefix, gcov_notes_name("", node->path),
+				 d_inode(node->link)->i_link);
 	}
 }
 

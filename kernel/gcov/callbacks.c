@@ -206,6 +206,8 @@ void gcov_register(struct kerncov_binary *binary, void (*callback)(void))
 {
 	lockdep_assert_held(&kerncov_lock);
 
+	if (binary)
+		binary->awaited = false;
 	writeout.binary = binary;
 	WRITE_ONCE(writeout.task, current);
 	callback();

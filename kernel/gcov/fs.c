@@ -79,7 +79,8 @@ static ssize_t data_write(struct kiocb *iocb, struct iov_iter *from)
 		gcov_unit_reset(unit);
 		kerncov_binary_tidy(binary);
 	}
-	kerncov_counts_reset();
+	/* Not a new generation: captures from before and after overlap in all other files. */
+	kerncov_snapshot_resize();
 	mutex_unlock(&kerncov_lock);
 	return discard_input(from);
 }

@@ -15,14 +15,12 @@
  * @ref: one for being in the index, and one for each open file
  * @parent: NULL at the top
  * @dentry: the folder or the .gcda; NULL once removed; kerncov_lock
- * @link: the .gcno link; NULL for a folder; kerncov_lock
+ * @link: the .gcno link, valid while @dentry is; NULL for a folder
  * @units: a file's units, last loaded first; both locks
  * @children: a folder's entries; kerncov_lock
  * @hash: of @path
  * @tar_bytes: the file's share of a snapshot's members; kerncov_lock
  * @manifest_bytes: its share of the manifest; kerncov_lock
- * @link_path: a file's @path with .gcno for .gcda
- * @link_target: where the compiler left the .gcno
  * @path: normalised, with no leading slash
  *
  * A node stays in the index while it has units or children. Unmarked fields
@@ -39,8 +37,6 @@ struct gcov_node {
 	unsigned int hash;
 	size_t tar_bytes;
 	size_t manifest_bytes;
-	const char *link_path;
-	const char *link_target;
 	char path[];
 };
 
@@ -128,6 +124,7 @@ extern const struct file_operations gcov_reset_fops;
 int gcov_tree_init(void);
 void gcov_tree_exit(void);
 struct gcov_node *gcov_node_get(const char *name);
+const char *gcov_notes_name(const char *start, const char *name);
 void gcov_node_changed(struct gcov_node *node);
 void gcov_node_put(struct gcov_node *node);
 

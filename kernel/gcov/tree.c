@@ -83,61 +83,42 @@ static size_t normalise(char *out, const char *name)
 
 static size_t node_bytes(const struct gcov_node *node)
 {
-	const char *last = node->link_target ?: node->path;
-
-	return last + strlen(last) + 1 - (const char *)node;
+	return struct_size(node, path, strlen(node->path) + 1);
 }
 
-/* Copy the @len bytes of a .gcda name as its .gcno name, and return the end. */
-static char *put_notes_name(char *out, const char *name, size_t len)
+/* Return @start and then @name with .gcno for .gcda, valid until the next call. */
+const char *gcov_notes_name(const char *start, const char *name)
 {
-	memcpy(out, name, len - SUFFIX_LEN);
-	memcpy(out + len - SUFFIX_LEN, NOTES_SUFFIX, sizeof(NOTES_SUFFIX));
-	return out + len + 1;
+	static char notes[PATH_MAX];	/* protected by kerncov_lock */
+	size_t start_len = strlen(start), stem_len = strlen(name) - SUFFIX_LEN;
+
+	lockdep_assert_held(&kerncov_lock);
+
+	memcpy(notes, start, start_len);
+	memcpy(notes + start_len, name, stem_len);
+	memcpy(notes + start_len + stem_len, NOTES_SUFFIX, sizeof(NOTES_SUFFIX));
+	return notes;
 }
 
-/* Allocate a folder's node, or with the compiler's @name for it, a file's. */
-static struct gcov_node *alloc_node(const char *path, size_t len, const char *name)
-{
-	/* Keep ".." in the target, as it may follow a link. A relative name has no known base. */
-	const char *target = name && name[0] == '/' ? name + 1 : path;
-	size_t target_len = target == path ? len : strlen(target);
-	size_t text = len + 1 + (name ? len + 1 + target_len + 2 : 0);
-	struct gcov_node *node = kzalloc(struct_size(node, path, text), GFP_KERNEL | __GFP_NOWARN);
-	char *next;
-
-	if (!node)
-		return NULL;
-	kref_init(&node->ref);
-	INIT_LIST_HEAD(&node->units);
-	node->hash = make_key(path, len).hash;
-	memcpy(node->path, path, len);
-	if (name) {
-		next = node->path + len + 1;
-		node->link_path = next;
-		next = put_notes_name(next, path, len);
-		node->link_target = next;
-		*next++ = '/';
-		put_notes_name(next, target, target_len);
-	}
-	return node;
-}
-
-static int publish(struct gcov_node *node)
+/* Create a folder's entry, or with the compiler's @name for it, a file's two. */
+static int publish(struct gcov_node *node, const char *name)
 {
 	struct dentry *dir = node->parent ? node->parent->dentry : root;
-	size_t base = node->parent ? strlen(node->parent->path) + 1 : 0;
+	const char *base = kbasename(node->path);
+	char link[NAME_MAX + 1];
 
-	if (!node->link_path) {
-		node->dentry = debugfs_create_dir(node->path + base, dir);
+	if (!name) {
+		node->dentry = debugfs_create_dir(base, dir);
 		return PTR_ERR_OR_ZERO(node->dentry);
 	}
 
-	node->link = debugfs_create_symlink(node->link_path + base, dir, node->link_target);
+	strscpy(link, gcov_notes_name("", base), sizeof(link));
+	/* Keep ".." in the target, as it may follow a link. A relative name has no known base. */
+	name = *name == '/' ? name + 1 : node->path;
+	node->link = debugfs_create_symlink(link, dir, gcov_notes_name("/", name));
 	if (IS_ERR(node->link))
 		return PTR_ERR(node->link);
-	node->dentry = debugfs_create_file_unsafe(node->path + base, 0600, dir, node,
-						  &gcov_data_fops);
+	node->dentry = debugfs_create_file_unsafe(base, 0600, dir, node, &gcov_data_fops);
 	if (IS_ERR(node->dentry))
 		debugfs_remove(node->link);
 	return PTR_ERR_OR_ZERO(node->dentry);
@@ -177,12 +158,16 @@ static void prune(struct gcov_node *node)
 static struct gcov_node *add_node(struct gcov_node *parent, const char *path, size_t len,
 				  const char *name)
 {
-	struct gcov_node *node = alloc_node(path, len, name);
+	struct gcov_node *node = kzalloc(struct_size(node, path, len + 1), GFP_KERNEL);
 	int err = -ENOMEM;
 
 	if (node) {
+		kref_init(&node->ref);
+		INIT_LIST_HEAD(&node->units);
 		node->parent = parent;
-		err = publish(node);
+		node->hash = make_key(path, len).hash;
+		memcpy(node->path, path, len);
+		err = publish(node, name);
 	}
 	if (err) {
 		kfree(node);
@@ -207,7 +192,7 @@ static struct gcov_node *add_file(const char *path, size_t len, const char *name
 		if (path[at] == '/')
 			node = find(path, at);
 	}
-	if (node && node->link_path)
+	if (node && node->link)
 		return ERR_PTR(-EEXIST);
 
 	while (++at < len) {
@@ -246,7 +231,7 @@ struct gcov_node *gcov_node_get(const char *name)
 	node = find(path, len);
 	if (!node)
 		return add_file(path, len, name);
-	return node->link_path ? node : ERR_PTR(-EEXIST);
+	return node->link ? node : ERR_PTR(-EEXIST);
 }
 
 /* Bring sizes up to date after the node's units have changed, or remove it if it has none. */

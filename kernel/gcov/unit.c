@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A unit's life and its counts. */
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "gcov.h"
@@ -77,21 +78,42 @@ static unsigned long pick_cohort(struct gcov_node *node, const struct gcov_unit 
 	return ++last;
 }
 
+/* vmlinux's tables are never freed, so they need not each be rounded up to a power of two. */
+static void *alloc_for_good(size_t size)
+{
+	static size_t left;	/* both protected by kerncov_lock */
+	static void *next;
+
+	if (size > left) {
+		size_t bytes = max_t(size_t, size, SZ_64K);
+		void *more = kvmalloc(bytes, GFP_KERNEL | __GFP_NOWARN);
+
+		if (!more)
+			return NULL;
+		next = more;
+		left = bytes;
+	}
+	next += size;
+	left -= size;
+	return next - size;
+}
+
 static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_node *node,
 				     const struct gcda_table *table)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
-	bool unloads = strcmp(binary->name, "vmlinux");
 	struct gcov_unit *unit;
 
 	unit = kzalloc(sizeof(*unit), gfp);
 	if (!unit)
 		return NULL;
-	unit->table = kvmalloc(table_bytes(table), gfp);
-	if (unloads)
+	if (kerncov_is_vmlinux(binary)) {
+		unit->table = alloc_for_good(table_bytes(table));
+	} else {
 		unit->bias = kvzalloc(counts_bytes(table), gfp);
-	if (!unit->table || (unloads && !unit->bias)) {
-		kvfree(unit->table);
+		unit->table = unit->bias ? kvmalloc(table_bytes(table), gfp) : NULL;
+	}
+	if (!unit->table) {
 		kvfree(unit->bias);
 		kfree(unit);
 		return NULL;
@@ -199,7 +221,8 @@ void gcov_unit_free(struct gcov_unit *unit)
 	gcov_node_changed(unit->node);
 	gcov_unit_drop_claim(unit);
 	kvfree(unit->bias);
-	kvfree(unit->table);
+	if (!kerncov_is_vmlinux(unit->binary))
+		kvfree(unit->table);
 	kfree(unit);
 }
 

@@ -74,6 +74,12 @@ found:
 	return binary;
 }
 
+static void forget_loss(struct kerncov_binary *binary)
+{
+	binary->lost = 0;
+	binary->lost_claimed = 0;
+}
+
 /* Save what must outlive the binary's memory. This allocates nothing and cannot fail. */
 void kerncov_binary_unload(struct kerncov_binary *binary)
 {
@@ -86,7 +92,7 @@ void kerncov_binary_unload(struct kerncov_binary *binary)
 	binary->mod = NULL;
 	binary->loaded = false;
 	if (!kerncov_persist)
-		binary->lost = 0;
+		forget_loss(binary);
 	kerncov_binary_tidy(binary);
 	kerncov_snapshot_resize();
 }
@@ -102,7 +108,7 @@ struct kerncov_binary *kerncov_binary_at(unsigned long addr)
 		if (binary->mod && within_module(addr, binary->mod))
 			return binary;
 #ifndef MODULE
-		if (!strcmp(binary->name, "vmlinux") && core_kernel_text(addr))
+		if (kerncov_is_vmlinux(binary) && core_kernel_text(addr))
 			return binary;
 #endif
 	}
@@ -129,7 +135,7 @@ void kerncov_forget_losses(void)
 
 	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
 		if (!binary->loaded)
-			binary->lost = 0;
+			forget_loss(binary);
 		kerncov_binary_tidy(binary);
 	}
 }

@@ -36,7 +36,9 @@ extern struct mutex kerncov_data_lock;
  * @units: the format's data for this build
  * @mod: the module, while it is loaded
  * @loaded: the code is in memory
+ * @awaited: the module refers to llvm_gcov_init(), and has not yet called it
  * @lost: units dropped since the data was last discarded
+ * @lost_claimed: those that go when the current claim is taken
  * @name: the module's name, or "vmlinux"
  * @id: the GNU build ID in hex; empty if there is none
  *
@@ -48,10 +50,17 @@ struct kerncov_binary {
 	struct list_head units;
 	struct module *mod;
 	bool loaded;
+	bool awaited;
 	unsigned int lost;
+	unsigned int lost_claimed;
 	char name[MODULE_NAME_LEN];
 	char id[2 * KERNCOV_ID_MAX + 1];
 };
+
+static inline bool kerncov_is_vmlinux(const struct kerncov_binary *binary)
+{
+	return !strcmp(binary->name, "vmlinux");
+}
 
 /**
  * struct kerncov_archive - a capture being written
@@ -88,6 +97,7 @@ struct kerncov_format {
 enum kerncov_loss {
 	KERNCOV_NO_MEMORY,
 	KERNCOV_NO_BUILD_ID,
+	KERNCOV_NO_CONSTRUCTOR,
 	KERNCOV_BAD_NAME,
 	KERNCOV_NAME_TAKEN,
 	KERNCOV_BAD_SEQUENCE,

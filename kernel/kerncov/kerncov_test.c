@@ -94,7 +94,23 @@ static void tar_pads_a_file(struct kunit *test)
 	KUNIT_EXPECT_NULL(test, memchr_inv(tar + 512 + 513, 0, 4 * 512 - 513));
 }
 
-/* Bytes of 0xff in both names make the largest checksum that there can be. */
+static void tar_divides_a_name_at_a_slash(struct kunit *test)
+{
+	struct kerncov_buf buf;
+	char name[120], *tar;
+
+	sprintf(name, "b/c/%096d", 0);
+	kerncov_buf_init(&buf, false);
+	kerncov_tar_file(&buf, "a/", name, 0);
+
+	KUNIT_ASSERT_EQ(test, buf.size, 512);
+	tar = take_contents(test, &buf);
+	KUNIT_EXPECT_STREQ(test, tar + 345, "a/b");
+	KUNIT_EXPECT_STREQ(test, tar, name + 2);
+	expect_checksum(test, tar);
+}
+
+/* Bytes of 0xff would show a checksum that is signed, or that overflows. */
 static void tar_carries_long_names(struct kunit *test)
 {
 	struct kerncov_buf buf;
@@ -148,6 +164,7 @@ static struct kunit_case kerncov_cases[] = {
 	KUNIT_CASE(buffer_reads_across_chunks),
 	KUNIT_CASE(dry_buffer_only_counts),
 	KUNIT_CASE(tar_pads_a_file),
+	KUNIT_CASE(tar_divides_a_name_at_a_slash),
 	KUNIT_CASE(tar_carries_long_names),
 	KUNIT_CASE(build_id_is_found_among_other_data),
 	KUNIT_CASE(manifest_line_stays_one_line),

@@ -10,36 +10,42 @@ EXPORT_SYMBOL(kerncov_desc_v1);
 
 /*
  * Return the address of the next symbol called @name, from index *@next on.
- * Until its init function returns, a module's table lists every symbol.
+ * Until its init function returns, a module's table lists every symbol, and
+ * gives one that it imports the exporter's address.
  */
 static void *next_symbol(const struct module *mod, const char *name, unsigned int *next)
 {
 #ifdef CONFIG_KALLSYMS
-	/* Only the loading task, which is this one, replaces the table. */
+	/* Only the loading task replaces the table, and not while it runs notifiers. */
 	const struct mod_kallsyms *table = rcu_dereference_protected(mod->kallsyms, true);
+	const size_t len = strlen(name);
 
 	while (*next < table->num_symtab) {
 		const Elf_Sym *sym = &table->symtab[(*next)++];
+		const char *found = table->strtab + sym->st_name;
 
-		if (sym->st_shndx != SHN_UNDEF && !strcmp(table->strtab + sym->st_name, name))
+		/* Link-time optimisation numbers local symbols that clash: "name.2". */
+		if (!strncmp(found, name, len) && (!found[len] || found[len] == '.'))
 			return (void *)sym->st_value;
 	}
 #endif
 	return NULL;
 }
 
-static void run_constructors(const struct module *mod, const struct kerncov_desc *desc)
+static void *find_symbol_in(const struct module *mod, const char *name)
+{
+	unsigned int next = 0;
+
+	return next_symbol(mod, name, &next);
+}
+
+static void run_named_constructors(const struct module *mod)
 {
 	unsigned int next = 0;
 	kerncov_ctor_t ctor;
 
-	if (desc) {
-		for (const kerncov_ctor_t *each = desc->ctors; each < desc->ctors_end; each++)
-			(*each)();
-	} else if (!IS_ENABLED(CONFIG_CONSTRUCTORS)) {
-		while ((ctor = next_symbol(mod, "__llvm_gcov_init", &next)))
-			ctor();
-	}
+	while ((ctor = next_symbol(mod, "__llvm_gcov_init", &next)))
+		ctor();
 }
 
 static int module_coming(struct module *mod)
@@ -47,11 +53,10 @@ static int module_coming(struct module *mod)
 	char id[2 * KERNCOV_ID_MAX + 1];
 	const struct kerncov_desc *desc;
 	struct kerncov_binary *binary;
-	unsigned int next = 0;
 	const void *notes;
 	size_t size;
 
-	desc = next_symbol(mod, "__kerncov_desc", &next);
+	desc = find_symbol_in(mod, "__kerncov_desc");
 	if (desc && (desc->version != KERNCOV_DESC_VERSION || desc->mode != KERNCOV_MODE_GCOV)) {
 		pr_err("%s: unknown descriptor version %u or mode %u; load the kerncov.ko that was built with it\n",
 		       mod->name, desc->version, desc->mode);
@@ -69,27 +74,64 @@ static int module_coming(struct module *mod)
 
 	mutex_lock(&kerncov_lock);
 	binary = kerncov_binary_load(mod->name, id, mod);
+	if (binary)
+		binary->awaited = !desc && find_symbol_in(mod, "llvm_gcov_init");
 	mutex_unlock(&kerncov_lock);
 	/* With nowhere to record a loss, later captures would pass for whole. */
 	if (!binary)
 		return -ENOMEM;
 
-	run_constructors(mod, desc);
+	if (desc) {
+		for (const kerncov_ctor_t *ctor = desc->ctors; ctor < desc->ctors_end; ctor++)
+			(*ctor)();
+	} else if (!IS_ENABLED(CONFIG_CONSTRUCTORS)) {
+		run_named_constructors(mod);
+	}
 	return 0;
 }
 
-/* The module's exit function has run, or its init function has failed. */
+static struct kerncov_binary *binary_of(const struct module *mod)
+{
+	struct kerncov_binary *binary;
+
+	lockdep_assert_held(&kerncov_lock);
+
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		if (binary->mod == mod)
+			return binary;
+	}
+	return NULL;
+}
+
+static void module_live(struct module *mod)
+{
+	struct kerncov_binary *binary;
+
+	mutex_lock(&kerncov_lock);
+	binary = binary_of(mod);
+	if (binary && binary->awaited) {
+		binary->awaited = false;
+		kerncov_drop(binary, "all units", KERNCOV_NO_CONSTRUCTOR);
+		kerncov_snapshot_resize();
+	}
+	mutex_unlock(&kerncov_lock);
+}
+
+/* The module's exit function has run, or its load has failed. */
 static void module_going(struct module *mod)
 {
 	struct kerncov_binary *binary;
 
 	mutex_lock(&kerncov_lock);
-	list_for_each_entry(binary, &kerncov_binaries, list) {
-		if (binary->mod == mod) {
-			kerncov_binary_unload(binary);
-			break;
-		}
+	binary = binary_of(mod);
+	if (binary && binary->awaited) {
+		/* A parameter's setter ran and failed, before the loader's constructors. */
+		mutex_unlock(&kerncov_lock);
+		run_named_constructors(mod);
+		mutex_lock(&kerncov_lock);
 	}
+	if (binary)
+		kerncov_binary_unload(binary);
 	mutex_unlock(&kerncov_lock);
 }
 
@@ -97,7 +139,9 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 {
 	if (state == MODULE_STATE_COMING)
 		return notifier_from_errno(module_coming(mod));
-	if (state == MODULE_STATE_GOING)
+	if (state == MODULE_STATE_LIVE)
+		module_live(mod);
+	else if (state == MODULE_STATE_GOING)
 		module_going(mod);
 	return NOTIFY_OK;
 }

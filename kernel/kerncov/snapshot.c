@@ -73,7 +73,7 @@ void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const cha
 
 static void describe(struct kerncov_archive *ar)
 {
-	const struct kerncov_binary *binary;
+	struct kerncov_binary *binary;
 	char text[UUID_STRING_LEN + 1];
 	bool partial = false;
 
@@ -89,6 +89,9 @@ static void describe(struct kerncov_archive *ar)
 	list_for_each_entry(binary, &kerncov_binaries, list) {
 		const char *id = binary->id[0] ? binary->id : "-";
 
+		/* A loaded binary goes on lacking its dropped units. */
+		if (ar->claim)
+			binary->lost_claimed = binary->loaded ? 0 : binary->lost;
 		if (binary->lost || !list_empty(&binary->units))
 			kerncov_manifest_add(ar, "binary", id, "", binary->name);
 		if (binary->lost) {
@@ -152,11 +155,17 @@ void kerncov_counts_reset(void)
 static void settle(bool take)
 {
 	const struct kerncov_format *format;
+	struct kerncov_binary *binary, *next;
 
 	lockdep_assert_held(&kerncov_lock);
 
 	for_each_format(format)
 		format->settle(take);
+	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
+		binary->lost -= take ? binary->lost_claimed : 0;
+		binary->lost_claimed = 0;
+		kerncov_binary_tidy(binary);
+	}
 	claimant = NULL;
 }
 

@@ -11,6 +11,7 @@ static const struct {
 } losses[KERNCOV_NR_LOSSES] = {
 	[KERNCOV_NO_MEMORY] = { "no_memory", "out of memory" },
 	[KERNCOV_NO_BUILD_ID] = { "no_build_id", "it is not in a binary with a build ID" },
+	[KERNCOV_NO_CONSTRUCTOR] = { "no_constructor", "no constructor ran; is it stripped?" },
 	[KERNCOV_BAD_NAME] = { "bad_name", "the name is too long or does not end in .gcda" },
 	[KERNCOV_NAME_TAKEN] = { "name_taken", "the name is in use" },
 	[KERNCOV_BAD_SEQUENCE] = { "bad_sequence", "callbacks out of order" },

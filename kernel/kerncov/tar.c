@@ -2,8 +2,8 @@
 /*
  * A tar writer.
  *
- * It writes GNU's dialect, where a long name is a member of its own. ustar
- * cannot hold a long link target, and pax wants names in UTF-8, which a path
+ * It writes ustar. A name or a link target that ustar cannot hold becomes a
+ * member of its own, as in GNU's dialect: pax wants names in UTF-8, which a path
  * need not be.
  */
 #include <linux/align.h>
@@ -28,8 +28,11 @@ struct header {
 	char checksum[8];
 	char type;
 	char link[100];
-	char magic[8];
-	char unused[247];
+	char magic[6];
+	char version[2];
+	char owners_and_device[80];
+	char folder[155];
+	char unused[12];
 };
 
 static_assert(sizeof(struct header) == BLOCK);
@@ -41,7 +44,8 @@ static const struct header blank = {
 	.size = "00000000000",
 	.mtime = "00000000000",
 	.checksum = { [0 ... 7] = ' ' },
-	.magic = "ustar  ",
+	.magic = "ustar",
+	.version = { '0', '0' },
 };
 
 /* Write @value over the zeros of a field that ends in a NUL. */
@@ -51,13 +55,44 @@ static void put_octal(char *field, size_t size, u64 value)
 		field[--i] = '0' + (value & 7);
 }
 
-/* Fill at most @size bytes of @out with @prefix and then @name. */
-static void put_name(char *out, size_t size, const char *prefix, const char *name)
-{
-	size_t len = strnlen(prefix, size);
+/* A name in two parts, so that callers need not join them. */
+struct name {
+	const char *start;
+	const char *rest;
+	size_t start_len;
+	size_t len;
+};
 
-	memcpy(out, prefix, len);
-	memcpy(out + len, name, strnlen(name, size - len));
+static struct name make_name(const char *start, const char *rest)
+{
+	size_t start_len = strlen(start);
+
+	return (struct name){ start, rest, start_len, start_len + strlen(rest) };
+}
+
+/* Copy @len bytes of @name, from byte @from on. */
+static void put_name(char *out, const struct name *name, size_t from, size_t len)
+{
+	size_t first = from < name->start_len ? min(len, name->start_len - from) : 0;
+
+	if (first)
+		memcpy(out, name->start + from, first);
+	if (len > first)
+		memcpy(out + first, name->rest + (from + first - name->start_len), len - first);
+}
+
+/* The slash at which @name can be divided between the header's two fields, or 0. */
+static size_t find_split(const struct name *name)
+{
+	size_t at = name->len > sizeof(blank.name) ? name->len - sizeof(blank.name) : 1;
+
+	for (; at < name->len && at < sizeof(blank.folder); at++) {
+		char c = at < name->start_len ? name->start[at] : name->rest[at - name->start_len];
+
+		if (c == '/')
+			return at;
+	}
+	return 0;
 }
 
 /* Sum the bytes in four 16-bit lanes; one by one they would be a fifth of a snapshot's cost. */
@@ -67,7 +102,7 @@ static void put_checksum(struct header *header)
 	u64 lanes = 0;
 	u32 sum = 0;
 
-	for (size_t i = 0; i <= offsetof(struct header, unused) / sizeof(*word); i++)
+	for (size_t i = 0; i < BLOCK / sizeof(*word); i++)
 		lanes += (word[i] & even) + (word[i] >> 8 & even);
 	for (; lanes; lanes >>= 16)
 		sum += lanes & 0xffff;
@@ -75,14 +110,23 @@ static void put_checksum(struct header *header)
 	put_octal(header->checksum, 7, sum);
 }
 
+static void put_long(struct kerncov_buf *tar, char type, const struct name *name);
+
 /* Append a header and @size padded bytes, and return those bytes. */
-static void *put_member(struct kerncov_buf *tar, char type, const char *prefix, const char *name,
-			const char *link, size_t size)
+static void *put_member(struct kerncov_buf *tar, char type, struct name name, struct name link,
+			size_t size)
 {
-	struct header *header = kerncov_buf_grow(tar, BLOCK + ALIGN(size, BLOCK));
+	bool fits = name.len < sizeof(blank.name);
+	size_t split = fits ? 0 : find_split(&name), skip = split + !!split;
 	struct timespec64 boot;
+	struct header *header;
 	void *data;
 
+	if (link.len >= sizeof(blank.link))
+		put_long(tar, TYPE_LONG_LINK, &link);
+	if (!fits && !split)
+		put_long(tar, TYPE_LONG_NAME, &name);
+	header = kerncov_buf_grow(tar, BLOCK + ALIGN(size, BLOCK));
 	if (!header)
 		return NULL;
 
@@ -90,8 +134,9 @@ static void *put_member(struct kerncov_buf *tar, char type, const char *prefix, 
 	getboottime64(&boot);
 	*header = blank;
 	header->type = type;
-	put_name(header->name, sizeof(header->name), prefix, name);
-	put_name(header->link, sizeof(header->link), "", link);
+	put_name(header->folder, &name, 0, split);
+	put_name(header->name, &name, skip, min(name.len - skip, sizeof(header->name)));
+	put_name(header->link, &link, 0, min(link.len, sizeof(header->link)));
 	put_octal(header->size, sizeof(header->size), size);
 	put_octal(header->mtime, sizeof(header->mtime), max_t(time64_t, boot.tv_sec, 0));
 	put_checksum(header);
@@ -101,17 +146,14 @@ static void *put_member(struct kerncov_buf *tar, char type, const char *prefix, 
 	return data;
 }
 
-static void put_if_long(struct kerncov_buf *tar, char type, const char *prefix, const char *name)
+static void put_long(struct kerncov_buf *tar, char type, const struct name *name)
 {
-	size_t len = strlen(prefix) + strlen(name);
-	char *text;
+	char *text = put_member(tar, type, make_name("", "././@LongLink"), make_name("", ""),
+				name->len + 1);
 
-	if (len < sizeof(blank.name))
-		return;
-	text = put_member(tar, type, "", "././@LongLink", "", len + 1);
 	if (text) {
-		put_name(text, len, prefix, name);
-		text[len] = '\0';
+		put_name(text, name, 0, name->len);
+		text[name->len] = '\0';
 	}
 }
 
@@ -126,16 +168,13 @@ static void put_if_long(struct kerncov_buf *tar, char type, const char *prefix, 
  */
 void *kerncov_tar_file(struct kerncov_buf *tar, const char *prefix, const char *name, size_t size)
 {
-	put_if_long(tar, TYPE_LONG_NAME, prefix, name);
-	return put_member(tar, TYPE_FILE, prefix, name, "", size);
+	return put_member(tar, TYPE_FILE, make_name(prefix, name), make_name("", ""), size);
 }
 
 void kerncov_tar_link(struct kerncov_buf *tar, const char *prefix, const char *name,
 		      const char *target)
 {
-	put_if_long(tar, TYPE_LONG_LINK, "", target);
-	put_if_long(tar, TYPE_LONG_NAME, prefix, name);
-	put_member(tar, TYPE_LINK, prefix, name, target, 0);
+	put_member(tar, TYPE_LINK, make_name(prefix, name), make_name("", target), 0);
 }
 
 void kerncov_tar_end(struct kerncov_buf *tar)

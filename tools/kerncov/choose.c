@@ -68,6 +68,24 @@ static void choose_builds(struct chooser *ch, const struct vec *wanted)
 	}
 }
 
+/* The runtime takes two modules' objects for one if they differ only in, say, a constant. */
+static bool sums_other_sources(const struct chooser *ch, const struct unit *unit,
+			       const struct build *first)
+{
+	const struct work *work = ch->cov->work;
+	const char *id;
+
+	vec_for_each(id, &unit->ids) {
+		const struct build *other = map_get(&ch->builds, id);
+
+		if (other && other != first &&
+		    files_differ(work_source(work, first, first->source),
+				 work_source(work, other, other->source)))
+			return true;
+	}
+	return false;
+}
+
 static struct choice *choose_unit(struct chooser *ch, struct unit *unit)
 {
 	const struct build *latest = map_get(&ch->unit_builds, unit->path), *build = NULL;
@@ -82,8 +100,8 @@ static struct choice *choose_unit(struct chooser *ch, struct unit *unit)
 	}
 	if (unit->ids.len && !chosen)
 		return NULL;
-	if (chosen < unit->ids.len) {
-		warnx("%s is left out: its counts are summed with a skipped build's",
+	if (chosen < unit->ids.len || sums_other_sources(ch, unit, build)) {
+		warnx("%s is left out: its counts are summed with another build's",
 		      escape(unit->path));
 		ch->cov->incomplete = true;
 		return NULL;

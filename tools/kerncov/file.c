@@ -69,6 +69,25 @@ struct blob must_read(const char *path)
 	return blob;
 }
 
+/* Whether two files differ, or for two folders, any file that both have. */
+bool files_differ(const char *a, const char *b)
+{
+	struct vec names = list_dir(a);
+	bool different = false;
+	const char *name;
+
+	if (is_file(a) && is_file(b)) {
+		struct blob x = must_read(a), y = must_read(b);
+
+		different = x.size != y.size || memcmp(x.data, y.data, x.size);
+		free(x.data);
+		free(y.data);
+	}
+	vec_for_each(name, &names)
+		different |= files_differ(format("%s/%s", a, name), format("%s/%s", b, name));
+	return different;
+}
+
 static void write_all(int fd, const char *name, const char *data, size_t size)
 {
 	while (size) {

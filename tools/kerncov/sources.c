@@ -110,16 +110,6 @@ const char *source_text(const struct source *source)
 	return source->kept ?: is_file(source->path) ? source->path : NULL;
 }
 
-static bool differ(const char *a, const char *b)
-{
-	struct blob x = must_read(a), y = must_read(b);
-	bool different = x.size != y.size || memcmp(x.data, y.data, x.size);
-
-	free(x.data);
-	free(y.data);
-	return different;
-}
-
 /* Warn of sources that are gone, or that no longer have the lines that were counted. */
 void check_sources(const struct coverage *cov)
 {
@@ -130,7 +120,7 @@ void check_sources(const struct coverage *cov)
 		if (!is_file(source->path)) {
 			if (++missing <= MISSING_SHOWN)
 				warnx("cannot find %s", escape(source->path));
-		} else if (source->kept && differ(source->kept, source->path)) {
+		} else if (source->kept && files_differ(source->kept, source->path)) {
 			warnx("%s has changed since the build; line numbers are those of %s",
 			      escape(source->path), escape(source->kept));
 		}

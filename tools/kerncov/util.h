@@ -86,6 +86,7 @@ bool is_file(const char *path);
 bool is_dir(const char *path);
 int read_file(const char *path, struct blob *blob);
 struct blob must_read(const char *path);
+bool files_differ(const char *a, const char *b);
 void write_file(const char *path, const void *data, size_t size);
 void update_file(const char *path, const void *data, size_t size);
 void copy_fd(int from, const char *from_name, int to, const char *to_name);

@@ -4,7 +4,6 @@
 
 import json
 import os
-import shutil
 import socket
 import subprocess
 import sys
@@ -93,7 +92,8 @@ def registration(kernel: Build) -> int:
         return ask_qmp('query-replay')['icount']
 
     with subprocess.Popen([*qemu(kernel, []), '-S',
-                           '-chardev', f'socket,id=gdb,fd={gdb_end.fileno()}', '-gdb', 'chardev:gdb',
+                           '-chardev', f'socket,id=gdb,fd={gdb_end.fileno()}',
+                           '-gdb', 'chardev:gdb',
                            '-chardev', f'socket,id=qmp,fd={qmp_end.fileno()}',
                            '-mon', 'chardev=qmp,mode=control'],
                           pass_fds=[gdb_end.fileno(), qmp_end.fileno()], stdin=subprocess.DEVNULL,
@@ -169,14 +169,13 @@ def main() -> None:
     for name, kernel in ('kernel', own), ('kerncov', ours):
         few, many = (figure(measure(kernel, ['units'], units=n), 'units') for n in (1000, 10000))
         print(f'{name}: 10,000 units cost {many / few:.1f} times as much as 1,000',
-              f'({many / 1e6:.0f} M and {few / 1e6:.0f} M instructions)',
-              '; the target is 12.' if kernel is ours else '.', flush=True)
+              f'({many / 1e6:.0f} M and {few / 1e6:.0f} M instructions).',
+              'The target is 12.' if kernel is ours else '', flush=True)
 
     html = scratch()
     seconds, _ = timed(lambda: kerncov('report', '-w', ours.work, '--html', html,
                                        b.out / 'capture.tar').stdout)
     print(f'HTML for {len(list(html.rglob("*.gcov.html")))} files takes {seconds:.0f} s.')
-    shutil.copy(b.out / 'capture.tar', TOP / 'build/whole-kernel.tar')
 
 
 if __name__ == '__main__':

@@ -69,7 +69,7 @@ def cases_for(kernel: Kernel) -> list[str]:
     def applies(case: str) -> bool:
         if case.startswith(('r4_', 'nothing_leaks')):
             return kernel is DEBUG
-        if case.startswith('collect_'):
+        if case.startswith(('collect_', 'stripped_')):
             return kernel.config == 'stock'
         return not case.startswith('vmlinux_' if kernel.runtime == 'loadable' else 'persistence_')
     return list(filter(applies, re.findall(r'^case_(\w+)', SCRIPT.read_text(), re.M)))
@@ -80,6 +80,8 @@ def runtime_guest(kernel: Kernel) -> Guest:
     """One boot for all cases of guest/runtime.sh."""
     work = module_work(kernel)
     plain, plain_objects = module_without_descriptor(kernel)
+    stripped = scratch() / 'stripped.ko'
+    run('llvm-objcopy-19', '--redefine-sym', '__llvm_gcov_init=gone', plain, stripped)
     # Header, one function with one counter, summary and end, in words.
     hit_words = 3 + 7 + 2 + (4 if kernel.clang == '22' else 5) + 2
     files: dict[str, Path | str] = {
@@ -87,6 +89,7 @@ def runtime_guest(kernel: Kernel) -> Guest:
         'modules/plain.ko': plain, 'plain-objects': plain_objects, 'plain-id': build_id(plain),
         'objects': f'{work}/obj{MODULES}', 'hit-size': str(4 * hit_words),
         'bin/kerncov': TOP / 'build/kerncov-static', 'awkward': AWKWARD,
+        'modules/stripped.ko': stripped,
     }
     return boot(bare_qemu(kernel.arch, kernel.image(), SCRIPT, cases_for(kernel), files))
 

@@ -124,10 +124,10 @@ def bare_qemu(arch: str, image: Path, script: Path, cases: Sequence[str],
     """The command that runs cases of script under guest/init.sh, with only busybox and files."""
     root = scratch()
     package = 'busybox-static:arm64' if arch == 'arm64' else 'busybox-static'
-    for name, content in {
-            'bin/busybox': get_kernel('package', package) / 'bin/busybox',
-            'init': HERE / 'guest/init.sh', 'script': script, 'etc/passwd': '',
-            'cases': ''.join(f'{case}\n' for case in cases), **files}.items():
+    files = {'bin/busybox': get_kernel('package', package) / 'bin/busybox',
+             'init': HERE / 'guest/init.sh', 'script': script, 'etc/passwd': '',
+             'cases': ''.join(f'{case}\n' for case in cases), **files}
+    for name, content in files.items():
         (root / name).parent.mkdir(exist_ok=True)
         if isinstance(content, Path):
             shutil.copy(content, root / name)
@@ -158,7 +158,7 @@ def read_guest(console: str) -> Guest:
     return guest
 
 
-def boot(argv: Sequence[Word], timeout: int = 900) -> Guest:
+def boot(argv: Sequence[Word], timeout: int = 1500) -> Guest:
     return read_guest(run('timeout', str(timeout), *argv, status=None).stdout)
 
 
@@ -216,25 +216,31 @@ def lcov_capture(folder: Path, clang: str, *args: Word, counts: bool = True) -> 
 
 @dataclass
 class Test:
+    """Tests of one lane share fixtures, so they run in turn."""
     name: str
     body: Callable[[], None]
+    lane: str
     only_in_all: bool
 
 
 TESTS: list[Test] = []
-# The kernels of "make test". "make test-all" adds the others.
-EVERYDAY = ('stock-6.1', 'stock-6.12', 'debug', 'builtin')
+# The kernels of "make test", slowest first. "make test-all" adds the others.
+EVERYDAY = ('debug', 'builtin', 'stock-6.12', 'stock-6.1')
+
+
+def add_test(module: str, name: str, body: Callable[..., None], variant: object,
+             only_in_all: bool = False) -> None:
+    module = module.split('.')[-1]
+    kernel = variant.name if isinstance(variant, Kernel) else None
+    TESTS.append(Test(f'{module}.{name}' + ('' if variant is None else f' [{variant}]'),
+                      functools.partial(body, *([] if variant is None else [variant])),
+                      kernel or module, only_in_all or kernel not in (None, *EVERYDAY)))
 
 
 def test(*variants: object, only_in_all: bool = False) -> Callable[[Function], Function]:
     """Register a test: once, or once for each variant, which it gets as its argument."""
     def register(body: Function) -> Function:
-        name = f'{body.__module__.split(".")[-1]}.{body.__name__}'
-        if not variants:
-            TESTS.append(Test(name, body, only_in_all))
-        for variant in variants:
-            rare = isinstance(variant, Kernel) and variant.name not in EVERYDAY
-            TESTS.append(Test(f'{name} [{variant}]', functools.partial(body, variant),
-                              only_in_all or rare))
+        for variant in variants or [None]:
+            add_test(body.__module__, body.__name__, body, variant, only_in_all)
         return body
     return register

@@ -7,10 +7,11 @@ import importlib
 import os
 import re
 import sys
+import threading
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 
-from harness import HERE, TESTS, Test
+from harness import EVERYDAY, HERE, TESTS, Test
 
 
 def failure_of(test: Test) -> str:
@@ -19,6 +20,31 @@ def failure_of(test: Test) -> str:
     except Exception:
         return traceback.format_exc(limit=-3)
     return ''
+
+
+class Tally:
+    """Numbers the tests as they end."""
+
+    def __init__(self) -> None:
+        self.done = self.failed = 0
+        self.first_with: dict[str, int] = {}
+        self.lock = threading.Lock()
+
+    def run(self, tests: list[Test]) -> None:
+        for test in tests:
+            failure = failure_of(test)
+            with self.lock:
+                self.add(test, failure)
+
+    def add(self, test: Test, failure: str) -> None:
+        self.done += 1
+        if failure:
+            self.failed += 1
+            # When a fixture fails, all its tests fail in the same words.
+            first = self.first_with.setdefault(failure, self.done)
+            for line in failure.splitlines() if first == self.done else [f'as test {first}']:
+                print('#', line.encode(errors='backslashreplace').decode())
+        print('not ok' if failure else 'ok', self.done, test.name, flush=True)
 
 
 def main() -> int:
@@ -38,18 +64,12 @@ def main() -> int:
              if (args.all or not test.only_in_all) and re.search(args.pattern, test.name)]
 
     print(f'KTAP version 1\n1..{len(tests)}', flush=True)
-    failed = 0
-    seen: dict[str, int] = {}
+    tally = Tally()
     with ThreadPoolExecutor(2) as pool:
-        for number, (test, failure) in enumerate(zip(tests, pool.map(failure_of, tests)), 1):
-            # When a fixture fails, all its tests fail in the same words.
-            first = seen.setdefault(failure, number) if failure else number
-            for line in failure.splitlines() if first == number else [f'as test {first}']:
-                print('#', line.encode(errors='backslashreplace').decode())
-            print('not ok' if failure else 'ok', number, test.name, flush=True)
-            failed += bool(failure)
-    print(f'{len(tests) - failed} passed, {failed} failed')
-    return int(failed > 0 or not tests)
+        list(pool.map(tally.run, ([test for test in tests if test.lane == lane] for lane in
+                                  dict.fromkeys([*EVERYDAY, *(test.lane for test in tests)]))))
+    print(f'{tally.done - tally.failed} passed, {tally.failed} failed')
+    return int(tally.failed > 0 or not tests)
 
 
 if __name__ == '__main__':

@@ -35,7 +35,7 @@ not() {
 . /script
 
 while read -r name; do
-	echo "starting $name"
+	echo "starting $name at $(cut -d " " -f 1 /proc/uptime) s"
 	(
 		set -ex
 		"case_$name"

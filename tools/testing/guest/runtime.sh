@@ -77,8 +77,10 @@ case_r2_write_discards_saved_data() {
 	load one calls=1
 	rmmod one
 	[ "$(count)" = 1 ]
+	generation=$(manifest | grep ^generation)
 	echo 0 >"$HIT"
 	[ ! -e "$HIT" ]
+	manifest | grep -x "$generation"
 	[ -e "$GCOV$OBJECTS/driver.gcda" ]
 	load one calls=2
 	[ "$(count)" = 2 ]
@@ -286,11 +288,25 @@ case_vmlinux_counts() {
 }
 
 case_module_without_descriptor() {
+	not load plain calls=junk
+	[ "$(count "$GCOV$(cat /plain-objects)/hit.gcda")" = 0 ]
 	load plain calls=3
 	rmmod one
 	load plain calls=4
 	[ "$(count "$GCOV$(cat /plain-objects)/hit.gcda")" = 7 ]
 	manifest | grep -x "binary $(cat /plain-id) one"
+}
+
+case_stripped_module_is_not_passed_over() {
+	load stripped
+	dmesg | grep 'one: dropped all units: no constructor ran'
+	manifest | grep -x 'partial 1'
+
+	# Once a capture has reported the loss, later ones are whole again.
+	rmmod one
+	kerncov collect --reset -o first.tar
+	manifest first.tar | grep -x 'partial 1'
+	manifest | grep -x 'partial 0'
 }
 
 case_nothing_leaks() {

@@ -30,7 +30,8 @@ static const char *const awkward[] = {
 	"fake/relative/5.gcda",
 	"../../../fake/6.gcda",
 	"/fake/" LONG_PART "/" LONG_PART "/7.gcda",
-	"/fake/\"<b>$(x)\n'/8.gcda",
+	"/fake/" LONG_PART LONG_PART "8.gcda",
+	"/fake/\"<b>$(x)\n'/9.gcda",
 };
 
 static const char *name;

@@ -11,9 +11,9 @@ static int x = 2, result;
 module_param(x, int, 0);
 static int start(void)
 {
-	if (x > %d)
-		result = 1;
-	return 0;
+    if (x > %d)
+        result = 1;
+    return 0;
 }
 static void stop(void) {}
 module_init(start);
@@ -46,7 +46,7 @@ def flags_arguments_and_choice_of_files():
         '#include "near.h"\n#if !NEAR || !FROM_MAKEFILE || !FROM_COMMAND || !FOR_MODULES\n'
         '#error a flag was lost\n#endif\n' + MODULE % 1)
     for name in 'a', 'b', 'c':
-        (source / f'sub/{name}.c').write_text(f'int {name}(void);\nint {name}(void) {{ return 1; }}\n')
+        (source / f'sub/{name}.c').write_text(f'void {name}(void);\nvoid {name}(void) {{}}\n')
     (source / 'Makefile').write_text(
         'obj-$(CONFIG_MINE) := mine.o\nmine-y := main.o sub/a.o sub/b.o sub/c.o\n'
         'ccflags-y := -DFROM_MAKEFILE -I$(src)/../common -Wno-stringop-truncation\n')
@@ -105,6 +105,20 @@ def installed_tool_goes_from_source_to_html():
         {'kerncov-out', *(path.name for path in (TOP / 'samples').iterdir())}
     # "2 3 +", "2 3 + 4 *" and "1 0 /" have four operators.
     assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
+
+
+@test()
+def r9_shared_object_from_two_builds_is_not_summed():
+    source, work, old = scratch(), scratch() / 'work', scratch()
+    (source / 'Makefile').write_text('obj-m := a.o b.o\na-y := shared.o\nb-y := shared.o\n')
+    for limit in 1, 2:
+        (source / 'shared.c').write_text(MODULE % limit)
+        kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
+        if limit == 1:
+            shutil.copy(work / 'modules/a.ko', old)
+    kerncov('run', '-w', work, '--no-load', '--', 'sh', '-ec',
+            'insmod "$0"; insmod "$KERNCOV_MODULES/b.ko"', old / 'a.ko')
+    assert "summed with another build's" in kerncov('report', '-w', work, status=1).stderr
 
 
 @test()

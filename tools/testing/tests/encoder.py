@@ -40,8 +40,8 @@ def write_program(folder):
     """Units with no header, which are the same program in the kernel and in user space."""
     rng = random.Random(SEED)
     for unit in range(UNITS):
-        functions = ''.join(f'static unsigned f{i}(unsigned x)\n{{\n{statement(rng, 3)}return x;\n}}\n'
-                            for i in range(8))
+        functions = ''.join(f'static unsigned f{i}(unsigned x)\n'
+                            f'{{\n{statement(rng, 3)}return x;\n}}\n' for i in range(8))
         calls = ''.join(f'x = f{i}(x + n);\n' for i in range(7))
         (folder / f'unit{unit}.c').write_text(
             f'{functions}unsigned unit{unit}(unsigned x);\nunsigned unit{unit}(unsigned x)\n{{\n'

@@ -44,10 +44,10 @@ def t8_command_gets_its_surroundings():
     folder.mkdir()
     share.mkdir()
     (folder / 'input').write_text('from the host')
-    done = kerncov('run', '-w', copy_of(sample()[1]), '-o', capture, '--share', share, '--cpus', '3',
-                   '--memory', '512M', '--append', 'quiet_word', '--', '/usr/bin/python3', '-S',
-                   '-c', SURROUNDINGS, share, AWKWARD, '', cwd=folder, status=7,
-                   env={**os.environ, 'GREETING': AWKWARD})
+    done = kerncov('run', '-w', copy_of(sample()[1]), '-o', capture, '--share', share,
+                   '--cpus', '3', '--memory', '512M', '--append', 'quiet_word', '--',
+                   '/usr/bin/python3', '-S', '-c', SURROUNDINGS, share, AWKWARD, '', cwd=folder,
+                   status=7, env={**os.environ, 'GREETING': AWKWARD})
     assert json.loads(done.stdout) == [[AWKWARD, ''], str(folder), AWKWARD, 3, True,
                                        'from the host', [False, False, True, True]]
     assert done.stderr.startswith('to stderr\n')

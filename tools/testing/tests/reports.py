@@ -11,7 +11,7 @@ import struct
 import tarfile
 from pathlib import Path
 
-from fixtures import MODULES, STOCK, installed, line_of, module_work, runtime_guest, sample
+from fixtures import MODULES, STOCK, installed, module_work, runtime_guest, sample
 from harness import (AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, test)
 
 ROOT = 'sys/kernel/debug/'
@@ -239,8 +239,8 @@ def damaged_captures_are_named():
                                       b'' if name.endswith('.gcda') else None))
     assert 'not a tar archive' in refusal(sample()[0] / 'eval.c')
     for size in 0, 8, 38, 44:
-        done = kerncov('report', '-w', sample()[1], repack(
-            capture, lambda name, data: data[:size] if name.endswith('eval.gcda') else data), status=1)
+        cut = repack(capture, lambda name, data: data[:size] if 'eval.gcda' in name else data)
+        done = kerncov('report', '-w', sample()[1], cut, status=1)
         assert 'eval.gcda' in done.stderr and 'eval.c' not in done.stdout
         assert 'device.c' in done.stdout
 
@@ -258,6 +258,6 @@ def t8_test_name_stays_text():
     assert manifest.endswith('test ' + AWKWARD.replace('\\', '\\134').replace('\n', '\\012') + '\n')
     done = kerncov('report', '-w', module_work(STOCK), '--lcov', '-', '--html', html, capture)
     assert set(re.findall('^TN:(.*)', done.stdout, re.M)) == {re.sub(r'\W', '_', AWKWARD)}
-    assert read_lcov(done.stdout)[str(MODULES / 'hit.c')].lines[line_of(MODULES / 'hit.c', '}')] == 5
+    assert read_lcov(done.stdout)[str(MODULES / 'hit.c')].functions == {'hit': 5}
     page = (html / 'index.html').read_text()
     assert '~3Ci~3E~26' in page and '<i>' not in page and not list(html.rglob('pwned'))

@@ -8,10 +8,10 @@ import tarfile
 
 from fixtures import (MODULES, STOCK, TESTED, cases_for, kunit_cases, line_of, module_work,
                       runtime_guest)
-from harness import EVERYDAY, TESTS, Test, assert_no_faults, kerncov, report, run, test
+from harness import add_test, assert_no_faults, kerncov, report, run, test
 
 
-def check_case(kernel, case):
+def check_case(case, kernel):
     runtime_guest(kernel).check(case)
 
 
@@ -25,8 +25,8 @@ def kernel_never_complains(kernel):
 
 
 for each in TESTED:
-    TESTS.extend(Test(f'runtime.{case} [{each}]', functools.partial(check_case, each, case),
-                      each.name not in EVERYDAY) for case in cases_for(each))
+    for case in cases_for(each):
+        add_test(__name__, case, functools.partial(check_case, case), each)
 
 
 @test(*[kernel for kernel in TESTED if kernel.config != 'stock'])
@@ -65,7 +65,7 @@ def r8_report_has_the_sum(kernel):
 def r10_one_entry_for_each_name(kernel):
     long_part = '0123456789' * 7
     names = ['dots/1', 'slashes/2', 'with space/3 ', 'grüß/\udcff4', 'relative/5', '6',
-             f'{long_part}/{long_part}/7', '"<b>$(x)\n\'/8']
+             f'{long_part}/{long_part}/7', f'{long_part}{long_part}8', '"<b>$(x)\n\'/9']
     for archive in 'names.tar', 'names-tree.tar':
         with tarfile.open(runtime_guest(kernel).out / archive, encoding='utf-8') as tar:
             members = [member for member in tar if '/fake/' in member.name]
@@ -77,7 +77,7 @@ def r10_one_entry_for_each_name(kernel):
 
     manifest = run('tar', '-xOf', runtime_guest(kernel).out / 'names.tar',
                    'sys/kernel/debug/kerncov/manifest').stdout
-    assert '/fake/"<b>$(x)\\012\'/8.gcda\n' in manifest
+    assert '/fake/"<b>$(x)\\012\'/9.gcda\n' in manifest
 
 
 @test(STOCK)
@@ -97,6 +97,8 @@ def r14_noinstr_calls_nothing(kernel):
 
 @test(STOCK)
 def t3_sleeping_task_gives_no_wrapped_count(kernel):
+    table = kerncov('report', '-w', module_work(kernel), runtime_guest(kernel).out / 'sleeping.tar')
+    assert 'quirks.c: nap' in table.stdout
     counts = counts_of(kernel, 'sleeping.tar', 'quirks.c')
     assert counts.lines[line_of(MODULES / 'quirks.c', 'wait_event_killable')] > 0
     assert all(0 <= (count or 0) < 100

@@ -6,7 +6,8 @@ import re
 import shutil
 from pathlib import Path
 
-from fixtures import BUILT_IN, MEASURED, gather_script, installed, kunit_cases, runtime_guest, tree_work
+from fixtures import (BUILT_IN, MEASURED, gather_script, installed, kunit_cases, runtime_guest,
+                      tree_work)
 from harness import (KERNELS, get_kernel, kerncov, lcov_capture, once, read_lcov, report, run,
                      scratch, test)
 
@@ -110,7 +111,7 @@ def gather_script_and_copies_still_work(kernel):
     run('tar', '-xf', 'copied.tar', cwd=share)
     assert readings(report(work, share / 'gathered.tar.gz')) == 3
     # With no work folder, the links lead to the notes.
-    assert readings(read_lcov(kerncov('report', '--lcov', '-', share / 'gcov', cwd=share).stdout)) == 3
+    assert readings(read_lcov(kerncov('report', '--lcov', '-', 'gcov', cwd=share).stdout)) == 3
 
 
 @test(BUILTIN)
@@ -163,7 +164,7 @@ def kernels_own_runtime_works_too():
 @test(only_in_all=True)
 def kunit_py_runs_the_suites():
     source = (BUILTIN.dir() / 'source').resolve()
-    done = run('tools/testing/kunit/kunit.py', 'run', '--arch=x86_64', '--kunitconfig=kernel/kerncov',
-               f'--make_options=LLVM=-{BUILTIN.clang}', f'--build_dir={source.parent / "kunit"}',
-               cwd=source)
+    done = run('tools/testing/kunit/kunit.py', 'run', '--arch=x86_64',
+               '--kunitconfig=kernel/kerncov', f'--make_options=LLVM=-{BUILTIN.clang}',
+               f'--build_dir={source.parent / "kunit"}', cwd=source)
     assert set(re.findall(r'\[PASSED\] (\w+)', done.stdout)) >= kunit_cases()
