@@ -138,6 +138,7 @@ static void add_unit(struct captures *all, const struct input *input,
 
 	unit->path = unit_path(member->name, notes ? notes->link : NULL);
 	unit->notes = notes && notes->link ? notes->link : path_suffix(unit->path, ".gcno");
+	unit->dir = member->dir;
 	if (ids)
 		unit->ids = *ids;
 

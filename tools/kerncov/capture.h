@@ -14,6 +14,7 @@ struct seen_binary {
 struct unit {
 	const char *path;	/* its .gcda on the build machine, as path_clean() gives it */
 	const char *notes;	/* where the capture says that its .gcno is */
+	const char *dir;	/* the folder that it was read from, unless an archive */
 	struct blob notes_data;	/* the .gcno itself, if the capture holds it */
 	struct vec ids;		/* the builds whose sum this is; none for older data */
 	struct gcda gcda;

@@ -145,21 +145,23 @@ static void open_result(const char *name, int as)
 
 static __noreturn void exec_command(int out, int errors)
 {
-	struct vec argv = planned("arg"), env = planned("env");
-	const char *dir = planned("dir").at[0];
+	struct vec argv = planned("arg"), env = planned("env"), dir = planned("dir");
+	int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	char *setting;
 	sigset_t none;
 
+	if (input < 0 || !argv.len || !dir.len)
+		errx(1, "cannot start the command");
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	setsid();
-	dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+	dup2(input, STDIN_FILENO);
 	dup2(out, STDOUT_FILENO);
 	dup2(errors, STDERR_FILENO);
 	vec_for_each(setting, &env)
 		putenv(setting);
-	if (chdir(dir))
-		err(1, "cannot enter %s in the guest", escape(dir));
+	if (chdir(dir.at[0]))
+		err(1, "cannot enter %s in the guest", escape(dir.at[0]));
 	execvp(argv.at[0], (char **)argv.at);
 	err(errno == ENOENT ? 127 : 126, "cannot run %s", escape(argv.at[0]));
 }
@@ -257,6 +259,8 @@ void guest_main(void)
 	load_modules("early");
 	must_mount("exchange", "/exchange", "9p", 0, OPTIONS_9P ",access=any");
 	exchange = open("/exchange", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (exchange < 0)
+		err(1, "cannot reach the host");
 	open_result(GUEST_STDOUT, STDOUT_FILENO);
 	open_result(GUEST_STDERR, STDERR_FILENO);
 

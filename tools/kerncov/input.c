@@ -118,9 +118,10 @@ static const char *read_loose(struct input *input, const char *path, const char 
 	struct member *member = add_member(input, name);
 	char target[PATH_MAX] = "";
 
+	member->dir = path_absolute(path_dir(path));
 	if (ends_with(name, ".gcno") && readlink(path, target, sizeof(target) - 1) > 0)
 		member->link = *target == '/' ? format("%s", target) :
-			       format("%s/%s", path_absolute(path_dir(path)), target);
+			       format("%s/%s", member->dir, target);
 	else if (read_file(path, &member->blob))
 		return format("has %s, which cannot be read: %s", escape(name + 1),
 			      strerror(errno));

@@ -6,6 +6,7 @@
 
 struct member {
 	const char *name;	/* as path_clean() gives it */
+	const char *dir;	/* its real folder, unless it is in an archive */
 	const char *link;	/* a .gcno link's text */
 	struct blob blob;
 };

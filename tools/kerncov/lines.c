@@ -8,6 +8,8 @@
  * the source's number. No user's text or path is then in the output that is
  * parsed here, sources may have moved, and hidden headers cost nothing.
  */
+#include <sys/param.h>
+
 #include "coverage.h"
 #include "gcno.h"
 #include "llvm.h"
@@ -19,6 +21,7 @@ static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN
 #define NAME_SIZE	4
 
 #define BATCHES_PER_CPU	4
+#define MIN_BATCH	16
 #define MAX_BATCH	250
 #define LONG_WORK	200	/* units */
 
@@ -254,53 +257,38 @@ static void parse_output(struct coverage *cov, const char *path)
 	unlink(path);
 }
 
-struct batch {
-	pid_t pid;
-	size_t end;		/* of its units */
-	const char *out;
-	const char *errors;
-};
-
-static struct batch *start_batch(const char *llvm_cov, const char *dir, size_t first, size_t end)
+/* Start llvm-cov on @count units from number @first on. */
+static pid_t start_batch(const char *llvm_cov, const char *dir, size_t first, size_t count)
 {
-	struct batch *batch = xcalloc(1, sizeof(*batch));
 	struct vec argv = {};
 
 	vec_add_all(&argv, llvm_cov, "gcov", "-t", "-b", "-c");
-	for (size_t i = first; i < end; i++)
+	for (size_t i = first; i < first + count; i++)
 		vec_add(&argv, format("%zu.gcda", i));
-	batch->end = end;
-	batch->out = format("%s/%zu.out", dir, first);
-	batch->errors = format("%s/%zu.err", dir, first);
-	batch->pid = spawn(&argv, (struct spawn){ dir, batch->out, batch->errors, NULL });
-	return batch;
+	return spawn(&argv, (struct spawn){ dir, format("%s/%zu.out", dir, first),
+					    format("%s/%zu.err", dir, first), NULL });
 }
 
 /* Keep every CPU busy with llvm-cov, and parse each batch while the next ones run. */
 static void run_batches(struct coverage *cov, const char *llvm_cov, const char *dir, size_t total)
 {
 	size_t cpus = nr_cpus(), size = total / (cpus * BATCHES_PER_CPU), started = 0;
-	struct vec batches = {};
+	pid_t *pids = xcalloc(total, sizeof(*pids));
 
-	size = size < 16 ? 16 : size > MAX_BATCH ? MAX_BATCH : size;
-	for (size_t next = 0; next < batches.len || started < total; next++) {
-		const struct batch *batch;
+	size = MAX(MIN_BATCH, MIN(size, MAX_BATCH));
+	for (size_t first = 0; first < total; first += size) {
 		struct blob errors;
 		int status;
 
-		while (started < total && batches.len <= next + cpus) {
-			size_t end = started + size < total ? started + size : total;
-
-			vec_add(&batches, start_batch(llvm_cov, dir, started, end));
-			started = end;
-		}
-		batch = batches.at[next];
-		status = wait_for(batch->pid);
-		errors = must_read(batch->errors);
+		for (; started < total && started <= first + cpus * size; started += size)
+			pids[started] = start_batch(llvm_cov, dir, started,
+						    MIN(size, total - started));
+		status = wait_for(pids[first]);
+		errors = must_read(format("%s/%zu.err", dir, first));
 		if (status || errors.size)
 			errx(1, "%s failed with status %d:\n%s", llvm_cov, status, errors.data);
-		parse_output(cov, batch->out);
-		show_progress("counting units", batch->end, total);
+		parse_output(cov, format("%s/%zu.out", dir, first));
+		show_progress("counting units", MIN(first + size, total), total);
 	}
 }
 

@@ -62,7 +62,9 @@ char *need_program(const char *name, const char *package)
 
 static bool redirect(int fd, const char *path, int flags)
 {
-	return !path || dup2(open(path, flags | O_CLOEXEC, 0666), fd) >= 0;
+	int file = path ? open(path, flags | O_CLOEXEC, 0666) : fd;
+
+	return file >= 0 && dup2(file, fd) >= 0;
 }
 
 pid_t spawn(const struct vec *argv, struct spawn how)

@@ -40,6 +40,9 @@ static char *resolve(const struct coverage *cov, const struct choice *choice, co
 	}
 	for (dir = path_dir(choice->unit->path); strcmp(dir, "/"); dir = path_dir(dir))
 		vec_add(&dirs, dir);
+	/* Counts are often copied into the tree that they are from. */
+	for (dir = choice->unit->dir; dir && strcmp(dir, "/"); dir = path_dir(dir))
+		vec_add(&dirs, dir);
 	vec_add(&dirs, "/");
 
 	vec_for_each(dir, &dirs) {

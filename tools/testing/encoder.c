@@ -61,9 +61,12 @@ static void write_theirs(const char *name, const struct gcda_table *table, __u64
 /* The buffer has the exact size, so that AddressSanitizer checks gcda_size() too. */
 static int write_ours(const char *name, const struct gcda_table *table, const __u64 *counts)
 {
-	__u32 *out = malloc(gcda_size(table));
 	FILE *file = fopen(name, "wb");
+	__u32 *out;
 
+	if (!file)
+		return -1;
+	out = malloc(gcda_size(table));
 	gcda_encode(table, counts, out);
 	fwrite(out, 1, gcda_size(table), file);
 	free(out);

@@ -2,9 +2,9 @@
 /* Code that instrumentation or a change of compiler could break. It loads only if none did. */
 #include <linux/module.h>
 #include <linux/percpu.h>
+#include <linux/sched.h>
 #include <linux/smp.h>
 #include <linux/string.h>
-#include <linux/wait.h>
 
 static DEFINE_PER_CPU(unsigned long, visits);
 static unsigned long __percpu *allocated;
@@ -30,22 +30,25 @@ static noinstr int uninstrumented(int x)
 	return helper(x);
 }
 
-/* Writing to "sleep" stays inside nap() until the writer is killed. */
-static int nap(bool stay)
-{
-	static DECLARE_WAIT_QUEUE_HEAD(never);
-	int err = 0;
+static int naps;
 
+/* With a task asleep in here, an arc that gcov derives comes out negative. */
+static void nap(bool stay)
+{
 	if (stay)
-		err = wait_event_killable(never, false);
-	if (err)
-		return err;
-	return 0;
+		schedule_timeout_killable(MAX_SCHEDULE_TIMEOUT);
+	else
+		naps++;
+	if (naps % 2)
+		naps += 3;
+	else
+		naps += 2;
 }
 
 static int set_sleep(const char *value, const struct kernel_param *param)
 {
-	return nap(true);
+	nap(true);
+	return 0;
 }
 
 static const struct kernel_param_ops sleep_ops = { .set = set_sleep };

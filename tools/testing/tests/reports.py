@@ -144,6 +144,19 @@ def t2_moved_to_another_machine():
     assert 'cannot find' not in done.stderr
 
 
+@test('sub/a.gcda', '.')
+def t2_relative_sources_beside_loose_files(name):
+    folder = scratch()
+    (folder / 'sub').mkdir()
+    (folder / 'sub/a.c').write_text('int main(void)\n{\nreturn 0;\n}\n')
+    run('clang-19', '--coverage', '-c', 'sub/a.c', '-o', 'sub/a.o', cwd=folder)
+    run('clang-19', '--coverage', 'sub/a.o', cwd=folder)
+    run('./a.out', cwd=folder)
+    moved = folder.rename(scratch() / 'moved')
+    done = kerncov('report', '--lcov', '-', moved / name, cwd='/')
+    assert read_lcov(done.stdout)[f'{moved}/sub/a.c'].functions == {'main': 1}
+
+
 @test()
 def format_1_still_opens():
     work = unpack(HERE / 'formats/work-1.tar.gz') / 'work'

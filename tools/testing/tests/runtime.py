@@ -100,7 +100,7 @@ def t3_sleeping_task_gives_no_wrapped_count(kernel):
     table = kerncov('report', '-w', module_work(kernel), runtime_guest(kernel).out / 'sleeping.tar')
     assert 'quirks.c: nap' in table.stdout
     counts = counts_of(kernel, 'sleeping.tar', 'quirks.c')
-    assert counts.lines[line_of(MODULES / 'quirks.c', 'wait_event_killable')] > 0
+    assert counts.lines[line_of(MODULES / 'quirks.c', 'schedule_timeout')] > 0
     assert all(0 <= (count or 0) < 100
                for count in [*counts.lines.values(), *counts.branches.values()])
 
