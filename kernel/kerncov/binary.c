@@ -42,7 +42,7 @@ __no_sanitize_address void kerncov_find_build_id(const void *start, size_t size,
 			bytes[i] = (i < len ? bytes[i] * 3 : 0) + desc[i];
 		len = max(len, note->n_descsz);
 	}
-	*bin2hex(id, bytes, len) = '\0';
+	sprintf(id, "%*phN", (int)len, bytes);
 }
 
 /* Return the record of a build that is coming into memory, or NULL without memory. */

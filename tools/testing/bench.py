@@ -153,6 +153,7 @@ def main() -> None:
     empty = figure(measure(ours, ['memory'], 'initcall_blacklist=kerncov_init'), 'memory')
     collect, floor = figure(b, 'collect') / 1e6, figure(b, 'floor') / 1e6
 
+    print(', '.join((b.out / 'stats').read_text().splitlines()[1:5]))
     print(f'{"":42} {"kernel":>9} {"kerncov":>8} {"":8} {"ratio":>7} {"target":>7}')
     row('Capture, against the gather script', figure(a, 'gather') / 1e6, collect, 'M instr', 150)
     row('Capture, against cp -r', figure(a, 'copy') / 1e6, collect, 'M instr', 10)

@@ -18,6 +18,7 @@ case_capture() {
 	stopwatch dd if=/tmp/data of=/tmp/floor bs=64k >/out/floor
 	wc -c </tmp/data >/out/bytes
 	cp /tmp/capture.tar /out
+	[ ! -e "$SNAPSHOT" ] || cat /sys/kernel/debug/kerncov/stats >/out/stats
 	stopwatch -w "$GCOV/reset" >/out/reset
 }
 
