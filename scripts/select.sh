@@ -15,16 +15,21 @@ file=${file#./}
 
 # shellcheck disable=SC2254 # the globs are meant as patterns
 matches() {
-	for glob; do
-		glob=${glob#./}
+	status=1
+	for given; do
+		glob=${given#./}
 		glob=${glob%/}
-		case $file in $glob | $glob/*) return 0 ;; esac
-		case ${file##*/} in $glob) return 0 ;; esac
+		case $file in
+		$glob | $glob/*) ;;
+		*) case ${file##*/} in $glob) ;; *) continue ;; esac ;;
+		esac
+		printf '%s\n' "$given" >>"$KERNCOV_DIR/matched"
+		status=0
 	done
-	return 1
+	return $status
 }
 
 # shellcheck disable=SC2086 # split into lines
-if { [ -z "$KERNCOV_ONLY" ] || matches $KERNCOV_ONLY; } && ! matches $KERNCOV_SKIP; then
+if ! matches $KERNCOV_SKIP && { [ -z "$KERNCOV_ONLY" ] || matches $KERNCOV_ONLY; }; then
 	echo y
 fi

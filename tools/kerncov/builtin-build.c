@@ -93,6 +93,22 @@ static void export_choice(const struct request *req, const struct kbuild *kb, co
 	setenv("KERNCOV_ONLY", vec_join(&req->only, "\n"), 1);
 	setenv("KERNCOV_SKIP", vec_join(&req->skip, "\n"), 1);
 	setenv("KERNCOV_ROOT", root, 1);
+	write_file(format("%s/matched", kb->runtime), "\n", 1);
+}
+
+/* select.sh has listed each glob that matched. */
+static void check_choice(const struct request *req, const struct kbuild *kb)
+{
+	const char *matched = must_read(format("%s/matched", kb->runtime)).data, *glob;
+	struct vec globs = {};
+
+	vec_add_list(&globs, (const char *const *)req->only.at);
+	vec_add_list(&globs, (const char *const *)req->skip.at);
+	vec_for_each(glob, &globs) {
+		if (!strstr(matched, format("\n%s\n", glob)))
+			warnx("'%s' matches no .c file that is compiled and may be measured",
+			      escape(glob));
+	}
 }
 
 /* Read the modules that Kbuild made in @dir, with units compiled below @object_dir. */
@@ -147,13 +163,17 @@ static void record(struct work *work, const struct kbuild *kb, const char *sourc
 	work_save(work);
 }
 
-static const char *running_kernel(void)
+/* The running kernel, or without its headers, the one that the work folder is for. */
+static const char *default_kernel(const char *work_dir)
 {
 	struct utsname uts;
+	struct work work;
 	char *dir;
 
 	uname(&uts);
 	dir = format("/lib/modules/%s/build", uts.release);
+	if (!is_dir(dir) && work_open(&work, work_dir) && work.kdir)
+		return work.kdir;
 	if (!is_dir(dir))
 		errx(1, "%s is missing; install the package linux-headers-%s, or name a kernel with --kdir",
 		     dir, uts.release);
@@ -179,8 +199,8 @@ static bool needs_runtime(const struct kernel *kernel)
 
 static void build_module(const struct request *req)
 {
-	struct vec binaries = {};
-	char *objects, *copy;
+	struct vec binaries = {}, copied = {};
+	char *objects, *copy, *outside;
 	struct kbuild kb;
 	struct work work;
 	bool loadable;
@@ -189,7 +209,7 @@ static void build_module(const struct request *req)
 	    !is_file(format("%s/Kbuild", req->source)))
 		errx(1, "%s has no Makefile or Kbuild; name a module's folder or a kernel tree",
 		     escape(req->source));
-	kbuild_init(&kb, req->kdir ?: running_kernel(), &req->make_args);
+	kbuild_init(&kb, req->kdir ?: default_kernel(req->work), &req->make_args);
 	loadable = needs_runtime(&kb.kernel);
 	kernel_release(&kb.kernel);
 	work_create(&work, req->work);
@@ -201,7 +221,14 @@ static void build_module(const struct request *req)
 	objects = work_path(&work, "obj");
 	copy = mirror_module(req->source, objects);
 	export_choice(req, &kb, copy);
-	kbuild_module(&kb, copy, req->source, loadable);
+	/* Kbuild stops rather than write through a link, as for "foo-y += ../lib/bar.o". */
+	while ((outside = kbuild_module(&kb, copy, req->source, loadable))) {
+		if (vec_has(&copied, outside))
+			errx(1, "the build would write to %s", escape(outside));
+		vec_add(&copied, outside);
+		mirror_neighbour(outside, objects);
+	}
+	check_choice(req, &kb);
 
 	read_modules(&binaries, copy, objects);
 	if (!binaries.len)
@@ -244,6 +271,7 @@ static void build_tree(const struct request *req)
 
 	export_choice(req, &kb, kb.kernel.source);
 	kbuild_tree(&kb, req->only.len || req->skip.len);
+	check_choice(req, &kb);
 
 	vec_add(&binaries, binary_read(format("%s/vmlinux", dir), dir));
 	if (config_is_set(&kb.kernel.config, "MODULES"))

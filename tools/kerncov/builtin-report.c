@@ -68,8 +68,9 @@ int cmd_report(int argc, char **argv)
 		     escape(dir ?: DEFAULT_WORK));
 	if (optind == argc) {
 		if (!is_file(work_path(&work, "capture.tar")))
-			errx(1, "%s has no capture.tar; use 'kerncov run' first, or name a capture",
-			     escape(work.dir));
+			errx(1, "%s has no capture.tar; use 'kerncov run' first, or name a capture%s",
+			     escape(work.dir), is_file(work_path(&work, "capture.tar.old")) ?
+			     ", such as the capture.tar.old there" : "");
 		captures_add(&all, work_path(&work, "capture.tar"));
 	}
 	while (optind < argc)

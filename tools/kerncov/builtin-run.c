@@ -189,6 +189,17 @@ static void find_kernel(struct request *req, const struct work *work)
 		job->module_root = kernel_find_modules(kdir, job->release);
 }
 
+static void warn_if_stale(const struct work *work)
+{
+	const struct build *build;
+
+	vec_for_each(build, &work->latest) {
+		if (files_differ(work_source(work, build, build->source), build->source))
+			warnx("the source of %s has changed; run 'kerncov build' to test the new one",
+			      escape(build->name));
+	}
+}
+
 static void save(const char *from, struct output *out)
 {
 	int fd = open(from, O_RDONLY | O_CLOEXEC);
@@ -213,19 +224,20 @@ int cmd_run(int argc, char **argv)
 	parse(&req, argc, argv);
 	work_open(&work, req.work);
 	find_kernel(&req, &work);
+	warn_if_stale(&work);
 	if (!work.dir && !req.output)
 		work_create(&work, req.work);
 
 	/* Before the boot, so that a long test is not run for nothing. */
 	output_open(&capture, req.output ?: work_path(&work, "capture.tar"));
+	/* Left in place, "report" could take it for this run's. */
+	if (!req.output)
+		rename(capture.name, format("%s.old", capture.name));
 	outcome = run_guest(&req.machine, &req.job);
 
 	if (outcome.capture) {
 		save(outcome.capture, &capture);
 		warnx("saved %s", escape(capture.name));
-	} else if (!req.output && !rename(capture.name, format("%s.old", capture.name))) {
-		/* Left in place, "report" would take it for this run's. */
-		warnx("no capture was saved; the last run's is now %s.old", escape(capture.name));
 	} else {
 		warnx("no capture was saved");
 	}

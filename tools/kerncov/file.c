@@ -72,7 +72,7 @@ struct blob must_read(const char *path)
 /* Whether two files differ, or for two folders, any file that both have. */
 bool files_differ(const char *a, const char *b)
 {
-	struct vec names = list_dir(a);
+	struct vec names = is_dir(b) ? list_dir(a) : (struct vec){};
 	bool different = false;
 	const char *name;
 

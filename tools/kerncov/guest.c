@@ -229,8 +229,7 @@ static void unload_modules(void)
 
 	vec_for_each(name, &names) {
 		if (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT)
-			warnx("%s is in use or cannot be unloaded, so its exit code did not run",
-			      name);
+			warnx("%s stays loaded: it is in use, or has no exit function", name);
 	}
 }
 

@@ -8,6 +8,7 @@
 #include <locale.h>
 
 #include "input.h"
+#include "work.h"
 
 #define ARCHIVE_LIMIT	(4ULL << 30)
 #define MEMBER_LIMIT	1000000
@@ -140,6 +141,11 @@ static const char *read_folder(struct input *input, const char *dir, const char 
 	/* A copy of debugfs has the same counts twice, and only the snapshot has build IDs. */
 	if (is_file(snapshot)) {
 		vec_add(&input->nested, snapshot);
+		return NULL;
+	}
+
+	if (is_file(format("%s/" WORK_INDEX, dir))) {
+		vec_add(&input->nested, format("%s/capture.tar", dir));
 		return NULL;
 	}
 

@@ -86,6 +86,8 @@ void kbuild_prepare(struct kbuild *kb, const char *runtime)
 		update_file(format("%s/scripts/%s", runtime, glue[i]), blob.data, blob.size);
 	}
 
+	unlink(format("%s/outside", runtime));
+
 	/* A make that started this tool must not steer Kbuild's. */
 	unsetenv("MAKEFLAGS");
 	unsetenv("MAKELEVEL");
@@ -131,7 +133,7 @@ static void run_make(const struct kbuild *kb, const char *step, const char *dir,
 		print_replaced(line, dir, shown);
 	free(line);
 	fclose(pipe);
-	if (wait_for(pid))
+	if (wait_for(pid) && !is_file(format("%s/outside", kb->runtime)))
 		errx(1, "the build of %s with %s failed; make's messages are above", escape(shown),
 		     kb->clang.command);
 }
@@ -146,12 +148,14 @@ void kbuild_runtime(const struct kbuild *kb)
 	run_make(kb, "runtime", kb->runtime, kb->runtime, &args);
 }
 
-/* Build @copy, which is of the folder @source. */
-void kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable)
+/* Build @copy, which is of the folder @source. Return NULL, or a folder to mirror first. */
+char *kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable)
 {
+	char *request = format("%s/outside", kb->runtime);
 	char *flag = format("-ffile-prefix-map=%s=%s", copy, source);
 	char *quoted = xcalloc(2 * strlen(flag) + 1, 1);
 	struct vec args = {};
+	struct blob outside;
 
 	/* In a response file, the path passes through neither make nor the shell. */
 	for (size_t i = 0; flag[i]; i++) {
@@ -165,6 +169,11 @@ void kbuild_module(const struct kbuild *kb, const char *copy, const char *source
 	vec_add_all(&args, format("M=%s", copy), "modules");
 	vec_add_list(&args, (const char *const *)kb->user_args.at);
 	run_make(kb, "module", copy, source, &args);
+
+	if (read_file(request, &outside))
+		return NULL;
+	unlink(request);
+	return format("%.*s", (int)outside.size - 1, outside.data);
 }
 
 /* With @all, consider every file; otherwise the configuration and the Makefiles choose. */

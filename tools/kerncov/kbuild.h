@@ -18,7 +18,7 @@ const char *make_value(const struct vec *args, const char *name);
 void kbuild_init(struct kbuild *kb, const char *kdir, const struct vec *make_args);
 void kbuild_prepare(struct kbuild *kb, const char *runtime);
 void kbuild_runtime(const struct kbuild *kb);
-void kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable);
+char *kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable);
 void kbuild_tree(const struct kbuild *kb, bool all);
 void kbuild_install_modules(const struct kbuild *kb, const char *root);
 

@@ -45,6 +45,10 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	}
 	if (option == ':' || (option > 1 && optarg && !*optarg))
 		usage_error("%s needs a value", escape(argv[optind - 1 - !*argv[optind - 1]]));
+	for (; option > 1 && optarg == argv[optind - 1] && options->name; options++) {
+		if (!strcmp(optarg, format("--%s", options->name)))
+			usage_error("%s needs a value", escape(argv[optind - 2]));
+	}
 	if (option == '?' && optopt && !after(argv[optind - 1], "--"))
 		usage_error("unknown option -%c", optopt);
 	if (option == '?')

@@ -2,7 +2,6 @@
 /* The copies that Kbuild compiles: of a user's module, and of the runtime. */
 #include <ctype.h>
 #include <fnmatch.h>
-#include <sys/stat.h>
 
 #include "mirror.h"
 #include "work.h"
@@ -18,6 +17,36 @@ bool kbuild_accepts(const char *path)
 	while (*path && plain_byte(*path))
 		path++;
 	return !*path;
+}
+
+static bool is_link(const char *path)
+{
+	char ignored;
+
+	return readlink(path, &ignored, 1) >= 0;
+}
+
+static struct vec links;
+
+/* A link may since have given way to a folder, which stays. */
+static void remove_links(void)
+{
+	const char *path;
+
+	vec_for_each(path, &links) {
+		if (is_link(path))
+			unlink(path);
+	}
+}
+
+/* Make a link that lasts until the tool exits, unless the name is taken. */
+static void link_for_now(const char *target, const char *path)
+{
+	if (symlink(target, path))
+		return;
+	if (!links.len)
+		atexit(remove_links);
+	vec_add(&links, path);
 }
 
 /* What the user's own build left. An object with no .cmd file was shipped, and is source. */
@@ -64,59 +93,83 @@ static void copy_sources(const char *from, const char *to, struct vec *open)
 		link_only = is_file(format("%s/include/linux/kconfig.h", real));
 		vec_for_each(above, open)
 			link_only |= !!path_below(above, real);
-		if (link_only) {
-			make_link(real, copy);
-			remove_at_exit(copy);
-		} else {
+		if (link_only)
+			link_for_now(real, copy);
+		else
 			copy_sources(real, copy, open);
-		}
 	}
 	open->len--;
 }
 
+/* Make @to show what @from holds now, over whatever earlier builds copied there. */
+static void link_folder(const char *from, const char *to, const char *except)
+{
+	struct vec names = list_dir(from);
+	const char *name;
+
+	vec_for_each(name, &names) {
+		char *real = format("%s/%s", from, name), *link = format("%s/%s", to, name);
+
+		if (is_product(from, name) || path_below(except, link))
+			continue;
+		if (is_dir(link) && !is_link(link)) {
+			link_folder(real, link, except);
+			continue;
+		}
+		if (is_link(link) || files_differ(real, link))
+			unlink(link);
+		link_for_now(real, link);
+	}
+}
+
 /*
- * Copy the module folder @source to below @root, and return the copy's name.
+ * Make the folder below @root that stands for @source, and return its name.
  *
- * Makefiles say things like -I$(src)/../include, so the copy's parent folders
- * get links to all that the real ones hold. The links last only until the tool
+ * Makefiles say things like -I$(src)/../include, so its parent folders get
+ * links to all that the real ones hold. The links last only until the tool
  * exits: whoever copies the work folder must not be led through the whole disk.
  */
-char *mirror_module(const char *source, const char *root)
+static char *make_stand_in(const char *source, const char *root)
 {
-	char *copy = format("%s%s", root, source), *from, *to;
-	struct vec open = {};
+	char *folder = format("%s%s", root, source), *from, *to;
 
-	for (char *c = copy + strlen(root); *c; c++) {
+	for (char *c = folder + strlen(root); *c; c++) {
 		if (!plain_byte(*c))
 			*c = '_';
 	}
 
-	/* A killed build leaves its links, and the path to the copy must not cross one. */
-	for (to = copy; strcmp(to, root); to = path_dir(to))
-		vec_add(&open, to);
-	while (open.len) {
-		struct stat st;
-
-		to = open.at[--open.len];
-		if (!lstat(to, &st) && S_ISLNK(st.st_mode))
+	/* The way there must not cross a link. */
+	for (char *end = folder + strlen(root); *end;) {
+		end = strchrnul(end + 1, '/');
+		to = format("%.*s", (int)(end - folder), folder);
+		if (is_link(to))
 			unlink(to);
 	}
+	make_dirs(folder);
+
+	for (from = path_dir(source), to = path_dir(folder); strcmp(to, root);
+	     from = path_dir(from), to = path_dir(to))
+		link_folder(from, to, folder);
+	return folder;
+}
+
+/* Copy the module folder @source to below @root, and return the copy's name. */
+char *mirror_module(const char *source, const char *root)
+{
+	char *copy = make_stand_in(source, root);
+	struct vec open = {};
+
 	remove_tree(copy);
 	copy_sources(source, copy, &open);
-
-	for (from = path_dir(source), to = path_dir(copy); strcmp(to, root);
-	     from = path_dir(from), to = path_dir(to)) {
-		struct vec names = list_dir(from);
-		const char *name;
-
-		vec_for_each(name, &names) {
-			char *link = format("%s/%s", to, name);
-
-			if (!symlink(format("%s/%s", from, name), link))
-				remove_at_exit(link);
-		}
-	}
 	return copy;
+}
+
+/* Give the build a folder of its own to write to in place of @source, a module's neighbour. */
+void mirror_neighbour(const char *source, const char *root)
+{
+	char *folder = make_stand_in(source, root);
+
+	link_folder(source, folder, folder);
 }
 
 static void install_part(const char *from, const char *dir, const char *to, struct vec *files)

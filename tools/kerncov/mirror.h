@@ -6,6 +6,7 @@
 
 bool kbuild_accepts(const char *path);
 char *mirror_module(const char *source, const char *root);
+void mirror_neighbour(const char *source, const char *root);
 void install_runtime(const char *dir, struct vec *files);
 
 #endif /* KERNCOV_MIRROR_H */

@@ -111,6 +111,24 @@ static const char *first_fault(const char *console)
 	return first;
 }
 
+/* The loader only logs a parameter that a module does not have. */
+static bool ignored_param(const char *console, const struct job *job)
+{
+	const char *param;
+	bool found = false;
+
+	vec_for_each(param, &job->params) {
+		const char *name = strchr(param, '.') + 1;
+		int len = (int)strcspn(name, "=");
+
+		if (!strstr(console, format("unknown parameter '%.*s'", len, name)))
+			continue;
+		warnx("--param %s: the module has no such parameter", escape(param));
+		found = true;
+	}
+	return found;
+}
+
 static void show_tail(const char *console)
 {
 	const char *tail = console + strlen(console), *fault = first_fault(console);
@@ -201,7 +219,7 @@ struct outcome run_guest(const struct machine *machine, const struct job *job)
 		if (fault)
 			warnx("the guest's kernel complained: %.*s", (int)strcspn(fault, "\n"),
 			      fault);
-		outcome.status = (int)strtol(status.data, NULL, 10);
+		outcome.status = (int)strtol(status.data, NULL, 10) ?: ignored_param(console, job);
 		return outcome;
 	}
 	show_tail(console);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """kerncov build on module folders, and the command line."""
 
+import re
 import shutil
 
 from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample
@@ -33,6 +34,7 @@ def help_and_wrong_usage(command):
     assert kerncov(command, '--help').stdout.startswith(f'usage: kerncov {command}')
     done = kerncov(command, '--nonsense', status=2)
     assert '--nonsense' in done.stderr and not done.stdout
+    assert '--html needs a value' in kerncov('report', '--html', '--lcov', 'x', status=2).stderr
 
 
 @test()
@@ -42,13 +44,14 @@ def flags_arguments_and_choice_of_files():
     (source / 'sub').mkdir(parents=True)
     (top / 'common').mkdir()
     (top / 'common/near.h').write_text('#define NEAR 1\n')
+    (top / 'common/util.c').write_text('void util(void);\nvoid util(void) {}\n')
     (source / 'main.c').write_text(
         '#include "near.h"\n#if !NEAR || !FROM_MAKEFILE || !FROM_COMMAND || !FOR_MODULES\n'
         '#error a flag was lost\n#endif\n' + MODULE % 1)
     for name in 'a', 'b', 'c':
         (source / f'sub/{name}.c').write_text(f'void {name}(void);\nvoid {name}(void) {{}}\n')
     (source / 'Makefile').write_text(
-        'obj-$(CONFIG_MINE) := mine.o\nmine-y := main.o sub/a.o sub/b.o sub/c.o\n'
+        'obj-$(CONFIG_MINE) := mine.o\nmine-y := main.o sub/a.o sub/b.o sub/c.o ../common/util.o\n'
         'ccflags-y := -DFROM_MAKEFILE -I$(src)/../common -Wno-stringop-truncation\n')
     before = listing(top)
 
@@ -58,10 +61,15 @@ def flags_arguments_and_choice_of_files():
                        **expected)
         return done, sorted(path.stem for path in (work / 'obj').rglob('*.gcno'))
 
-    assert build('--only', 'sub', '--skip', 'b.c')[1] == ['a', 'c']
+    done, measured = build('--only', 'sub', '--only', 'util.c', '--skip', 'b.c', '--skip', 'tpyo')
+    assert measured == ['a', 'c', 'util']
+    assert re.findall("'(.*)' matches no", done.stderr) == ['tpyo']
     assert 'no file' in build('--only', 'absent/*', status=1)[0].stderr
     assert listing(top) == before
 
+    (top / 'common/near.h').write_text('#error the neighbour has changed\n')
+    assert 'the neighbour has changed' in build(status=1)[0].stderr
+    (top / 'common/near.h').write_text('#define NEAR 1\n')
     (source / 'sub/a.c').write_text('int a(void) { return undeclared; }\n')
     assert f'{source}/sub/a.c:1:' in build(status=1)[0].stderr
 

@@ -61,18 +61,26 @@ def r1_parameters_and_gnu_tools():
     work = copy_of(module_work(STOCK))
     for name in 'failing', 'fake':
         (work / f'modules/{name}.ko').unlink()
-    kerncov('run', '-w', work, '--param', 'one.calls=2', '--param', 'two.calls=30', '--', 'sh',
-            '-ec', '''cd /tmp; file=$(find /sys/kernel/debug/gcov -name hit.gcda)
-            cat "$file" >a; cp "$file" b; tar -cf - "$file" | tar -xOf - >c
-            [ -s a ]; cmp a b; cmp a c; [ "$(stat -c %s "$file")" = "$(wc -c <a)" ]''')
-    assert report(work)[str(MODULES / 'hit.c')].functions == {'hit': 32}
+    next(work.glob('builds/*/source/wide.c')).write_text('as if edited since')
+    done = kerncov('run', '-w', work, '--param', 'one.calls=2', '--param', 'two.calls=30',
+                   '--param', 'two.tpyo=1', '--', 'sh', '-ec', '''
+        cd /tmp; file=$(find /sys/kernel/debug/gcov -name hit.gcda)
+        cat "$file" >a; cp "$file" b; tar -cf - "$file" | tar -xOf - >c
+        [ -s a ]; cmp a b; cmp a c; [ "$(stat -c %s "$file")" = "$(wc -c <a)" ]
+        echo equal''', status=1)
+    assert done.stdout == 'equal\n'
+    assert 'two.tpyo=1: the module has no such' in done.stderr and 'calls' not in done.stderr
+    assert 'the source of wide has changed' in done.stderr
+    assert report(work, work)[str(MODULES / 'hit.c')].functions == {'hit': 32}
 
 
 @test()
 def module_that_fails_to_load_fails_the_run():
     work = copy_of(module_work(STOCK))
     (work / 'modules/fake.ko').unlink()
+    (work / 'capture.tar').write_text('precious')
     done = kerncov('run', '-w', work, '--', 'echo', 'ran', status=1)
+    assert (work / 'capture.tar.old').read_text() == 'precious'
     assert 'cannot load failing.ko' in done.stderr and 'failing: attempt' in done.stderr
     assert not done.stdout
     error_line = line_of(MODULES / 'failing.c', 'ENODEV')
