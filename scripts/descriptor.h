@@ -11,11 +11,24 @@
 #ifdef KERNCOV_DEFINE_DESC
 const struct kerncov_desc __kerncov_desc = {
 	.version = KERNCOV_DESC_VERSION,
-	.mode = KERNCOV_MODE_GCOV,
 	.note = __kerncov_note,
 	.note_end = __kerncov_note_end,
 	.ctors = __kerncov_ctors,
 	.ctors_end = __kerncov_ctors_end,
+#ifdef KERNCOV_RAW_VERSION
+	.mode = KERNCOV_MODE_PROFRAW,
+	.raw_version = KERNCOV_RAW_VERSION,
+	.records = __kerncov_records,
+	.records_end = __kerncov_records_end,
+	.counters = __kerncov_counters,
+	.counters_end = __kerncov_counters_end,
+	.bitmap = __kerncov_bitmap,
+	.bitmap_end = __kerncov_bitmap_end,
+	.names = __kerncov_names,
+	.names_end = __kerncov_names_end,
+#else
+	.mode = KERNCOV_MODE_GCOV,
+#endif
 };
 #else
 static const void *const __kerncov_needed __used = &kerncov_desc_v1;

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The functions that clang calls from code built with -fprofile-arcs.
+ * The functions that clang calls from instrumented code.
  *
- * Each object's constructor passes its writeout callback to llvm_gcov_init().
- * For each file that it describes, the callback then calls
+ * With -fprofile-arcs, each object's constructor passes its writeout callback to
+ * llvm_gcov_init(). For each file that it describes, the callback then calls
  *
  *	start_file (emit_function emit_arcs)* summary_info end_file
  */
@@ -18,5 +18,9 @@ void llvm_gcda_emit_function(u32 ident, u32 checksum, u32 cfg_checksum);
 void llvm_gcda_emit_arcs(u32 nr_counters, u64 *counters);
 void llvm_gcda_summary_info(void);
 void llvm_gcda_end_file(void);
+
+/* Called from code built with -fprofile-generate, at the site @index of a function's @record. */
+void __llvm_profile_instrument_target(u64 value, void *record, u32 index);
+void __llvm_profile_instrument_memop(u64 size, void *record, u32 index);
 
 #endif /* _LINUX_KERNCOV_H */

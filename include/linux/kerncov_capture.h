@@ -9,6 +9,7 @@
 #define CAPTURE_VERSION		"1"
 #define CAPTURE_ROOT		"sys/kernel/debug/"
 #define CAPTURE_GCOV		CAPTURE_ROOT "gcov/"
+#define CAPTURE_PROFILES	CAPTURE_ROOT "llvm-cov/"
 #define CAPTURE_BUILDS		CAPTURE_ROOT "kerncov/builds/"
 #define CAPTURE_MARK		CAPTURE_ROOT "kerncov/capture"
 #define CAPTURE_MARK_TEXT	"kerncov capture " CAPTURE_VERSION "\n"

@@ -11,6 +11,7 @@
 
 #define KERNCOV_DESC_VERSION	1
 #define KERNCOV_MODE_GCOV	1
+#define KERNCOV_MODE_PROFRAW	2
 
 typedef void (*kerncov_ctor_t)(void);
 
@@ -22,6 +23,17 @@ typedef void (*kerncov_ctor_t)(void);
  * @note_end: its end
  * @ctors: start of the coverage constructors, which the loader does not see
  * @ctors_end: their end
+ * @raw_version: of the raw profile that the module's compiler expects, with its flags
+ * @records: start of __llvm_prf_data
+ * @records_end: its end
+ * @counters: start of __llvm_prf_cnts
+ * @counters_end: its end
+ * @bitmap: start of __llvm_prf_bits
+ * @bitmap_end: its end
+ * @names: start of __llvm_prf_names
+ * @names_end: its end
+ *
+ * The bounds of an empty section are equal, and must not be followed.
  */
 struct kerncov_desc {
 	unsigned int version;
@@ -30,6 +42,15 @@ struct kerncov_desc {
 	const void *note_end;
 	const kerncov_ctor_t *ctors;
 	const kerncov_ctor_t *ctors_end;
+	unsigned long long raw_version;
+	void *records;
+	void *records_end;
+	unsigned long long *counters;
+	unsigned long long *counters_end;
+	unsigned char *bitmap;
+	unsigned char *bitmap_end;
+	const void *names;
+	const void *names_end;
 };
 
 extern const struct kerncov_desc __kerncov_desc;
@@ -37,6 +58,12 @@ extern const struct kerncov_desc __kerncov_desc;
 /* Defined by kerncov.lds. */
 extern const char __kerncov_note[], __kerncov_note_end[];
 extern const kerncov_ctor_t __kerncov_ctors[], __kerncov_ctors_end[];
+
+/* Defined by profraw.lds. */
+extern char __kerncov_records[], __kerncov_records_end[];
+extern unsigned long long __kerncov_counters[], __kerncov_counters_end[];
+extern unsigned char __kerncov_bitmap[], __kerncov_bitmap_end[];
+extern const char __kerncov_names[], __kerncov_names_end[];
 
 /* Exported by each runtime that reads version 1. Users refer to it to load after one. */
 extern const unsigned int kerncov_desc_v1;

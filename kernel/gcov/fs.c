@@ -114,12 +114,6 @@ const struct file_operations gcov_data_fops = {
 	.release = data_release,
 };
 
-/* The file reads as empty, so that copying the whole tree works. */
-static ssize_t reset_read(struct kiocb *iocb, struct iov_iter *to)
-{
-	return 0;
-}
-
 static ssize_t reset_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	if (mutex_lock_killable(&kerncov_lock))
@@ -131,7 +125,7 @@ static ssize_t reset_write(struct kiocb *iocb, struct iov_iter *from)
 
 const struct file_operations gcov_reset_fops = {
 	.owner = THIS_MODULE,
-	.read_iter = reset_read,
+	.read_iter = kerncov_read_nothing,
 	.write_iter = reset_write,
 	.llseek = noop_llseek,
 };

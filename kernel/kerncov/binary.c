@@ -120,7 +120,7 @@ void kerncov_binary_tidy(struct kerncov_binary *binary)
 {
 	lockdep_assert_held(&kerncov_lock);
 
-	if (binary->loaded || binary->lost || !list_empty(&binary->units))
+	if (binary->loaded || binary->lost || kerncov_has_data(binary))
 		return;
 	list_del(&binary->list);
 	kfree(binary);

@@ -10,6 +10,8 @@
 #include "buffer.h"
 
 struct dentry;
+struct kerncov_desc;
+struct kiocb;
 struct seq_file;
 
 /*
@@ -33,7 +35,8 @@ extern struct mutex kerncov_data_lock;
 /**
  * struct kerncov_binary - one build of vmlinux or of a module
  * @list: in kerncov_binaries
- * @units: the format's data for this build
+ * @units: its gcov data
+ * @profile: its raw profile, or NULL
  * @mod: the module, while it is loaded
  * @loaded: the code is in memory
  * @awaited: the module refers to llvm_gcov_init(), and has not yet called it
@@ -42,12 +45,13 @@ extern struct mutex kerncov_data_lock;
  * @name: the module's name, or "vmlinux"
  * @id: the GNU build ID in hex; empty if there is none
  *
- * A binary lives while it is loaded, has units or has a loss to report, so a
+ * A binary lives while it is loaded, has data or has a loss to report, so a
  * reload of the same build finds it again. All fields: kerncov_lock.
  */
 struct kerncov_binary {
 	struct list_head list;
 	struct list_head units;
+	struct llvm_profile *profile;
 	struct module *mod;
 	bool loaded;
 	bool awaited;
@@ -56,6 +60,11 @@ struct kerncov_binary {
 	char name[MODULE_NAME_LEN];
 	char id[2 * KERNCOV_ID_MAX + 1];
 };
+
+static inline bool kerncov_has_data(const struct kerncov_binary *binary)
+{
+	return binary->profile || !list_empty(&binary->units);
+}
 
 static inline bool kerncov_is_vmlinux(const struct kerncov_binary *binary)
 {
@@ -78,8 +87,9 @@ struct kerncov_archive {
  * struct kerncov_format - one coverage format
  * @init: create the format's debugfs files
  * @exit: remove them and free everything; no binary is loaded
+ * @load: a binary with a descriptor is in memory, and none of its code has run; optional
  * @unload: the binary's memory is about to go away
- * @archive: append every member; a dry archive is only measured, in O(1)
+ * @archive: append every member; a dry archive is only measured, with no walk of units
  * @settle: end a claim, and if @take, subtract the counts claimed
  * @stats: print "name value" lines
  *
@@ -88,6 +98,7 @@ struct kerncov_archive {
 struct kerncov_format {
 	int (*init)(void);
 	void (*exit)(void);
+	void (*load)(struct kerncov_binary *binary, const struct kerncov_desc *desc);
 	void (*unload)(struct kerncov_binary *binary);
 	void (*archive)(struct kerncov_archive *ar);
 	void (*settle)(bool take);
@@ -108,9 +119,11 @@ enum kerncov_loss {
 
 /* main.c */
 extern const struct kerncov_format *const kerncov_formats[];
-extern const struct kerncov_format gcov_format;
+extern const struct kerncov_format gcov_format, profraw_format;
 extern bool kerncov_persist;
 extern bool kerncov_running;	/* start-up succeeded; kerncov_lock */
+
+ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to);
 
 #define for_each_format(format) \
 	for (const struct kerncov_format *const *__f = kerncov_formats; ((format) = *__f); __f++)

@@ -9,7 +9,13 @@
 DEFINE_MUTEX(kerncov_lock);		/* see core.h */
 DEFINE_MUTEX(kerncov_data_lock);	/* likewise */
 
-const struct kerncov_format *const kerncov_formats[] = { &gcov_format, NULL };
+const struct kerncov_format *const kerncov_formats[] = {
+#ifndef KERNCOV_WITHOUT_GCOV
+	&gcov_format,
+#endif
+	&profraw_format,
+	NULL
+};
 
 bool kerncov_persist __read_mostly = true;
 #ifdef MODULE
@@ -21,6 +27,12 @@ core_param(gcov_persist, kerncov_persist, bool, 0444);
 
 bool kerncov_running;
 static struct dentry *kerncov_dir;
+
+/* A reset file reads as empty, so that copying a whole folder works. */
+ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to)
+{
+	return 0;
+}
 
 static int __init add_vmlinux(void)
 {

@@ -48,6 +48,25 @@ static void run_named_constructors(const struct module *mod)
 		ctor();
 }
 
+static void start_binary(struct kerncov_binary *binary, const struct kerncov_desc *desc)
+{
+	const struct kerncov_format *format;
+
+	lockdep_assert_held(&kerncov_lock);
+
+	if (!desc) {
+		/* Where the kernel has a gcov runtime of its own, the calls go there. */
+		binary->awaited = !__is_defined(KERNCOV_WITHOUT_GCOV) &&
+				  find_symbol_in(binary->mod, "llvm_gcov_init");
+		return;
+	}
+	for_each_format(format) {
+		if (format->load)
+			format->load(binary, desc);
+	}
+	kerncov_snapshot_resize();
+}
+
 static int module_coming(struct module *mod)
 {
 	char id[2 * KERNCOV_ID_MAX + 1];
@@ -57,7 +76,7 @@ static int module_coming(struct module *mod)
 	size_t size;
 
 	desc = find_symbol_in(mod, "__kerncov_desc");
-	if (desc && (desc->version != KERNCOV_DESC_VERSION || desc->mode != KERNCOV_MODE_GCOV)) {
+	if (desc && (desc->version != KERNCOV_DESC_VERSION || desc->mode > KERNCOV_MODE_PROFRAW)) {
 		pr_err("%s: unknown descriptor version %u or mode %u; load the kerncov.ko that was built with it\n",
 		       mod->name, desc->version, desc->mode);
 		return -ENOEXEC;
@@ -75,7 +94,7 @@ static int module_coming(struct module *mod)
 	mutex_lock(&kerncov_lock);
 	binary = kerncov_binary_load(mod->name, id, mod);
 	if (binary)
-		binary->awaited = !desc && find_symbol_in(mod, "llvm_gcov_init");
+		start_binary(binary, desc);
 	mutex_unlock(&kerncov_lock);
 	/* With nowhere to record a loss, later captures would pass for whole. */
 	if (!binary)

@@ -92,7 +92,7 @@ static void describe(struct kerncov_archive *ar)
 		/* A loaded binary goes on lacking its dropped units. */
 		if (ar->claim)
 			binary->lost_claimed = binary->loaded ? 0 : binary->lost;
-		if (binary->lost || !list_empty(&binary->units))
+		if (binary->lost || kerncov_has_data(binary))
 			kerncov_manifest_add(ar, "binary", id, "", binary->name);
 		if (binary->lost) {
 			snprintf(text, sizeof(text), "%u", binary->lost);

@@ -49,7 +49,7 @@ static int stats_show(struct seq_file *seq, void *unused)
 		return -EINTR;
 
 	list_for_each_entry(binary, &kerncov_binaries, list)
-		binaries += !list_empty(&binary->units);
+		binaries += kerncov_has_data(binary);
 	seq_printf(seq, "binaries %lu\n", binaries);
 	for_each_format(format)
 		format->stats(seq);

@@ -91,6 +91,7 @@ struct binary *binary_read(const char *path, const char *object_dir)
 	}
 	elf_end(elf);
 	close(fd);
+	binary->nr_measured = binary->units.len;
 
 	if (!binary->id)
 		errx(1, "%s has no build ID; link it with --build-id, as Kbuild does",

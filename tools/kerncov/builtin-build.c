@@ -5,6 +5,7 @@
 #include "builtin.h"
 #include "kbuild.h"
 #include "mirror.h"
+#include "survey.h"
 #include "work.h"
 
 static const char help[] =
@@ -15,10 +16,13 @@ static const char help[] =
 "\n"
 "  -w, --work DIR   the work folder (default: " DEFAULT_WORK ")\n"
 "      --kdir DIR   the kernel to build a module for (default: the running one)\n"
-"      --mode gcov  the kind of coverage: lines and branches\n"
+"      --mode MODE  gcov (default): lines and branches. For modules also source:\n"
+"                   regions too; mcdc: MC/DC too; pgo: a profile for the optimiser\n"
 "      --atomic     count exactly when several CPUs run the same code\n"
 "      --only GLOB  measure only these source files or folders; may be repeated\n"
 "      --skip GLOB  do not measure these; may be repeated\n"
+"      --profile-use FILE\n"
+"                   measure nothing, and optimise a module with this profile\n"
 "\n"
 "MAKE-ARGS go to Kbuild. 'LLVM=-19' there chooses a clang.\n";
 
@@ -26,6 +30,8 @@ struct request {
 	const char *work;
 	const char *kdir;
 	const char *source;
+	const struct mode *mode;
+	const char *profile;	/* to optimise with */
 	bool atomic;
 	struct vec only;
 	struct vec skip;
@@ -41,6 +47,7 @@ static void parse(struct request *req, int argc, char **argv)
 		{ "atomic", no_argument, NULL, 'a' },
 		{ "only", required_argument, NULL, 'o' },
 		{ "skip", required_argument, NULL, 's' },
+		{ "profile-use", required_argument, NULL, 'p' },
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
@@ -55,8 +62,13 @@ static void parse(struct request *req, int argc, char **argv)
 			req->kdir = optarg;
 			break;
 		case 'm':
-			if (strcmp(optarg, "gcov"))
-				usage_error("unknown mode %s; there is only gcov", escape(optarg));
+			req->mode = find_mode(optarg);
+			if (!req->mode)
+				usage_error("unknown mode %s; give gcov, source, mcdc or pgo",
+					    escape(optarg));
+			break;
+		case 'p':
+			req->profile = path_absolute(optarg);
 			break;
 		case 'a':
 			req->atomic = true;
@@ -74,6 +86,9 @@ static void parse(struct request *req, int argc, char **argv)
 	}
 	if (!req->source)
 		usage_error("name the folder to build");
+	if (req->profile && (req->mode || req->atomic))
+		usage_error("--profile-use measures nothing, so it takes no --mode or --atomic");
+	req->mode = req->mode ?: find_mode("gcov");
 	req->source = path_absolute(req->source);
 	vec_add_list(&req->make_args, (const char *const *)argv + optind);
 }
@@ -83,6 +98,17 @@ static void export_choice(const struct request *req, const struct kbuild *kb, co
 {
 	struct vec flags = {};
 
+	if (req->profile) {
+		/* Its own name may not survive make and the shell. */
+		char *copy = format("%s/use.profdata", kb->runtime);
+
+		copy_file(req->profile, copy);
+		vec_add(&flags, profile_use_flags(copy));
+	} else {
+		vec_add(&flags, mode_flags(req->mode, kb->clang));
+	}
+	setenv("KERNCOV_RAW",
+	       req->mode->raw ? format("%#llx", mode_raw_version(req->mode, kb->clang)) : "", 1);
 	if (req->atomic)
 		vec_add(&flags, "-fprofile-update=atomic");
 	/* The kernel has no libgcc to provide out-of-line atomics. */
@@ -132,13 +158,13 @@ static size_t count_units(const struct vec *binaries)
 	size_t units = 0;
 
 	vec_for_each(binary, binaries)
-		units += binary->units.len;
+		units += binary->nr_measured;
 	return units;
 }
 
 /* Make @binaries the latest. A module folder's, copied to @copy, count even without units. */
-static void record(struct work *work, const struct kbuild *kb, const char *source,
-		   const struct vec *binaries, const char *copy)
+static void record(struct work *work, const struct kbuild *kb, const struct mode *mode,
+		   const char *source, const struct vec *binaries, const char *copy)
 {
 	const struct binary *binary;
 
@@ -152,13 +178,15 @@ static void record(struct work *work, const struct kbuild *kb, const char *sourc
 		if (!copy && !binary->units.len)
 			continue;
 		build->source = source;
+		build->mode = mode;
+		build->alias = copy ? path_below(copy, work_path(work, "obj")) : source;
 		build->clang = llvm_major(kb->clang.version);
 		vec_add_all(&build->kernel_dirs, kb->kernel.dir, kb->kernel.source);
 		work_add(work, build, binary, copy);
 		printf("%s: %zu file%s measured, build ID %s\n",
 		       ends_with(build->file, ".ko") ?
 		       format("%s/modules/%s", work->dir, build->file) : binary->path,
-		       binary->units.len, binary->units.len == 1 ? "" : "s", binary->id);
+		       binary->nr_measured, binary->nr_measured == 1 ? "" : "s", binary->id);
 	}
 	work_save(work);
 }
@@ -181,15 +209,18 @@ static const char *default_kernel(const char *work_dir)
 }
 
 /* Whether modules for this kernel need kerncov.ko. Exits if they cannot be measured at all. */
-static bool needs_runtime(const struct kernel *kernel)
+static bool needs_runtime(const struct kernel *kernel, const struct mode *mode)
 {
 	static const char *const needed[] = { "MODULES", "DEBUG_FS", "KALLSYMS" };
-	bool has_runtime = config_is_set(&kernel->config, "GCOV_KERNEL");
+	bool has_runtime = config_is_set(&kernel->config, mode->raw ? "KERNCOV" : "GCOV_KERNEL");
 
+	if (mode->raw && config_is_set(&kernel->config, "LTO_CLANG"))
+		errx(1, "%s has CONFIG_LTO_CLANG, with which only --mode gcov works",
+		     escape(kernel->dir));
 	if (has_runtime && !config_clang_version(&kernel->config))
 		errx(1, "%s has GCC's gcov runtime, which clang's code cannot use; build it with clang, or without CONFIG_GCOV_KERNEL",
 		     escape(kernel->dir));
-	for (size_t i = 0; i < (has_runtime ? 1 : ARRAY_SIZE(needed)); i++) {
+	for (size_t i = 0; i < (has_runtime && !mode->raw ? 1 : ARRAY_SIZE(needed)); i++) {
 		if (!config_is_set(&kernel->config, needed[i]))
 			errx(1, "%s lacks CONFIG_%s; enable it and build that kernel again",
 			     escape(kernel->dir), needed[i]);
@@ -210,17 +241,16 @@ static void build_module(const struct request *req)
 		errx(1, "%s has no Makefile or Kbuild; name a module's folder or a kernel tree",
 		     escape(req->source));
 	kbuild_init(&kb, req->kdir ?: default_kernel(req->work), &req->make_args);
-	loadable = needs_runtime(&kb.kernel);
+	loadable = needs_runtime(&kb.kernel, req->mode);
 	kernel_release(&kb.kernel);
 	work_create(&work, req->work);
 	kbuild_prepare(&kb, work_path(&work, "runtime"));
 
-	if (loadable)
-		kbuild_runtime(&kb);
-
 	objects = work_path(&work, "obj");
 	copy = mirror_module(req->source, objects);
 	export_choice(req, &kb, copy);
+	if (loadable)
+		kbuild_runtime(&kb);
 	/* Kbuild stops rather than write through a link, as for "foo-y += ../lib/bar.o". */
 	while ((outside = kbuild_module(&kb, copy, req->source, loadable))) {
 		if (vec_has(&copied, outside))
@@ -234,10 +264,12 @@ static void build_module(const struct request *req)
 	if (!binaries.len)
 		errx(1, "%s built no module; if its obj-m depends on an option, give that after '--', as in CONFIG_FOO=m",
 		     escape(req->source));
-	if (!count_units(&binaries))
+	for (size_t i = 0; req->mode->raw && i < binaries.len; i++)
+		survey_module(binaries.at[i], copy, req->source, &kb.warnings);
+	if (!req->profile && !count_units(&binaries))
 		errx(1, "no file of %s was measured; check --only, --skip and GCOV_PROFILE",
 		     escape(req->source));
-	record(&work, &kb, req->source, &binaries, copy);
+	record(&work, &kb, req->mode, req->source, &binaries, copy);
 	if (loadable)
 		copy_file(format("%s/kerncov.ko", kb.runtime),
 			  work_path(&work, "modules/kerncov.ko"));
@@ -253,6 +285,8 @@ static void build_tree(const struct request *req)
 	struct kbuild kb;
 	struct work work;
 
+	if (req->mode->raw || req->profile)
+		errx(1, "%s is a kernel tree, for which there is only --mode gcov", escape(req->source));
 	if (req->kdir)
 		usage_error("--kdir is for modules, and %s is a kernel tree", escape(req->source));
 	kbuild_init(&kb, *dir == '/' ? dir : path_clean(format("%s/%s", req->source, dir)),
@@ -282,7 +316,7 @@ static void build_tree(const struct request *req)
 
 	/* The tree may be rebuilt, and "run" needs the kernel that these notes describe. */
 	remove_tree(work_path(&work, "kernel"));
-	record(&work, &kb, kb.kernel.source, &binaries, NULL);
+	record(&work, &kb, req->mode, kb.kernel.source, &binaries, NULL);
 	unlink(work_path(&work, "modules/kerncov.ko"));
 	image = format("%s/arch/x86/boot/bzImage", dir);
 	if (is_file(image))

@@ -165,7 +165,25 @@ static void add_unit(struct captures *all, const struct input *input,
 	free(key);
 }
 
-/* The number of .gcda files in @input, and in *@empty how many of them have no bytes. */
+/* The profiles keep the member's data. */
+static void add_profiles(struct captures *all, const struct input *input, struct member *member)
+{
+	struct vec found = {};
+	const char *problem = profraw_split(&found, member->blob);
+	const struct profraw *raw;
+
+	if (problem) {
+		complain(all, input, format("has %s, which %s", escape(member->name + 1), problem));
+		return;
+	}
+	vec_for_each(raw, &found) {
+		vec_add(&all->profiles, raw);
+		add_binary(all, raw->id, raw->id);
+	}
+	member->blob.data = NULL;
+}
+
+/* The number of data files in @input, and in *@empty how many of them have no bytes. */
 static size_t count_data(const struct input *input, size_t *empty)
 {
 	const struct member *member;
@@ -173,7 +191,7 @@ static size_t count_data(const struct input *input, size_t *empty)
 
 	*empty = 0;
 	vec_for_each(member, &input->members) {
-		if (ends_with(member->name, ".gcda")) {
+		if (ends_with(member->name, ".gcda") || is_profraw_name(member->name)) {
 			count++;
 			*empty += !member->blob.size;
 		}
@@ -181,12 +199,12 @@ static size_t count_data(const struct input *input, size_t *empty)
 	return count;
 }
 
-/* Add an archive, a folder or a .gcda file. What is wrong is named, and left out. */
+/* Add an archive, a folder or a single file. What is wrong is named, and left out. */
 void captures_add(struct captures *all, const char *path)
 {
 	struct manifest manifest = {};
-	const struct member *member;
 	const char *problem, *nested;
+	struct member *member;
 	size_t count, empty;
 	struct input input;
 
@@ -194,7 +212,7 @@ void captures_add(struct captures *all, const char *path)
 	count = count_data(&input, &empty);
 	if (!problem && count && empty == count)
 		problem =
-			"has only empty .gcda files: the kernel's own debugfs states size 0, so tar stores nothing; use 'kerncov collect'";
+			"has only empty files: the kernel's own debugfs states size 0, so tar stores nothing; use 'kerncov collect'";
 	if (!problem && !count && !manifest.top && !input.nested.len)
 		problem = "holds no coverage data";
 	if (problem)
@@ -203,6 +221,8 @@ void captures_add(struct captures *all, const char *path)
 	vec_for_each(member, &input.members) {
 		if (!problem && ends_with(member->name, ".gcda"))
 			add_unit(all, &input, &manifest, member);
+		else if (!problem && is_profraw_name(member->name))
+			add_profiles(all, &input, member);
 	}
 	/* The manifest's text stays in use. */
 	vec_for_each(member, &input.members) {

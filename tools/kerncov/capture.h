@@ -3,6 +3,7 @@
 #define KERNCOV_CAPTURE_H
 
 #include "gcda-read.h"
+#include "profraw-read.h"
 
 /* A binary that a manifest lists. */
 struct seen_binary {
@@ -23,6 +24,7 @@ struct unit {
 /* The sum of any number of captures. Zeroed, it is empty. */
 struct captures {
 	struct vec units;	/* struct unit */
+	struct vec profiles;	/* struct profraw */
 	struct vec binaries;	/* struct seen_binary */
 	struct vec tests;	/* names */
 	bool incomplete;	/* something was left out, and a message has said what */

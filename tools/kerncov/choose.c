@@ -42,6 +42,10 @@ static void choose_builds(struct chooser *ch, const struct vec *wanted)
 	const char *start;
 
 	vec_for_each(binary, &ch->all->binaries) {
+		const struct build *build = work_build(work, binary->id);
+
+		/* A bare raw profile states no name. */
+		binary->name = build ? build->name : binary->name;
 		best = map_get(&best_of, binary->name);
 		if (!best || rank(work, wanted, binary) > rank(work, wanted, best))
 			map_put(&best_of, binary->name, binary);
@@ -52,6 +56,7 @@ static void choose_builds(struct chooser *ch, const struct vec *wanted)
 		if (best != binary) {
 			warnx("%s: reporting build %s and skipping build %s; --build chooses",
 			      escape(binary->name), escape(best->id), escape(binary->id));
+			map_put(&ch->cov->skipped_builds, binary->id, binary);
 			continue;
 		}
 		map_put(&ch->chosen, binary->id, binary);
@@ -144,7 +149,7 @@ static void name_absent(struct chooser *ch)
 	}
 
 	vec_for_each(build, &ch->cov->work->latest) {
-		bool seen = !build->units.len || !ch->all->binaries.len;
+		bool seen = (!build->units.len && !build->mode->raw) || !ch->all->binaries.len;
 
 		vec_for_each(binary, &ch->all->binaries)
 			seen |= !strcmp(binary->name, build->name);

@@ -46,6 +46,7 @@ struct coverage {
 	struct vec sources;	/* struct source */
 	struct map source_index;	/* by path */
 	struct map kernel_roots;	/* whether a folder is a kernel's, as found so far */
+	struct map skipped_builds;	/* rivals of those that are reported, by ID */
 	bool incomplete;	/* something was left out, and a message has said what */
 };
 
@@ -62,8 +63,8 @@ void check_sources(const struct coverage *cov);
 void count_lines(struct coverage *cov, const struct vec *choices);
 
 /* lcov.c */
-void write_lcov_record(FILE *out, const struct source *source, const char *path, bool mark);
-void write_lcov(const struct coverage *cov, const char *path, const char *test);
+void start_lcov_record(FILE *out, const char *test, const char *path);
+void finish_lcov_record(FILE *out, const struct source *source, bool mark);
 
 /* html.c */
 char *write_html(struct coverage *cov, const char *dir, const char *title);
@@ -80,8 +81,17 @@ struct tallies {
 	struct tally branches;
 };
 
+#define MAX_CELLS	5
+
+struct row {
+	const char *path;
+	bool marked;
+	struct tally cells[MAX_CELLS];
+};
+
+void print_rows(const char *lead, const struct vec *rows, const char *const titles[], size_t cells);
 void tally_source(struct tallies *sum, const struct source *source);
-char *common_folder(const struct coverage *cov);
+const char *common_folder(const struct coverage *cov);
 void print_table(const struct coverage *cov);
 
 #endif /* KERNCOV_COVERAGE_H */

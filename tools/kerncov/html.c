@@ -41,7 +41,8 @@ static bool stage(struct coverage *cov, const char *dir, const char *info)
 		if (!text)
 			continue;
 		make_link(text, link);
-		write_lcov_record(out.file, source, link, true);
+		start_lcov_record(out.file, "", link);
+		finish_lcov_record(out.file, source, true);
 	}
 	output_close(&out);
 

@@ -13,9 +13,15 @@
 #define ARCHIVE_LIMIT	(4ULL << 30)
 #define MEMBER_LIMIT	1000000
 
+/* Of a copied llvm-cov/ folder only the files of single binaries count: "profraw" repeats them. */
+bool is_profraw_name(const char *name)
+{
+	return ends_with(name, ".profraw");
+}
+
 static bool is_wanted(const char *name)
 {
-	return ends_with(name, ".gcda") || ends_with(name, ".gcno") ||
+	return ends_with(name, ".gcda") || ends_with(name, ".gcno") || is_profraw_name(name) ||
 	       ends_with(name, "/" CAPTURE_MARK) || ends_with(name, "/" CAPTURE_MANIFEST);
 }
 
@@ -178,6 +184,8 @@ const char *input_read(struct input *input, const char *path)
 		return format("cannot be read: %s", strerror(errno));
 	if (is_dir(path))
 		return read_folder(input, path, "");
+	if (is_profraw_name(path) || !strcmp(path_base(path), "profraw"))
+		return read_loose(input, path, path_clean(path_suffix(path_base(path), ".profraw")));
 	if (!ends_with(path, ".gcda"))
 		return read_archive(input, path);
 

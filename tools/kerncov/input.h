@@ -19,6 +19,7 @@ struct input {
 	struct vec nested;	/* in a folder: the paths of captures inside it */
 };
 
+bool is_profraw_name(const char *name);
 const char *input_read(struct input *input, const char *path);
 
 #endif /* KERNCOV_INPUT_H */

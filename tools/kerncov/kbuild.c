@@ -3,6 +3,8 @@
 #include "kbuild.h"
 #include "mirror.h"
 
+#define MODPOST_LINES	5
+
 /* The last value that @args give the variable @name, or NULL. */
 const char *make_value(const struct vec *args, const char *name)
 {
@@ -75,7 +77,7 @@ void kbuild_prepare(struct kbuild *kb, const char *runtime)
 {
 	static const char *const glue[] = {
 		"Makefile.foreign", "Makefile.kerncov", "descriptor.h", "foreign.h", "kerncov.lds",
-		"select.sh",
+		"profraw.lds", "select.sh",
 	};
 
 	check_path(runtime, "name another work folder with -w");
@@ -111,8 +113,18 @@ static void print_replaced(const char *line, const char *from, const char *to)
 	fputs(line, stderr);
 }
 
+/* modpost takes the coverage mapping, which is rightly not loaded, for a slip in assembly code. */
+static bool is_mapping_complaint(const char *line)
+{
+	static int lines_left;
+
+	if (strstr(line, "(__llvm_cov") && strstr(line, "unexpected non-allocatable section"))
+		lines_left = MODPOST_LINES;
+	return lines_left && lines_left--;
+}
+
 /* Run one @step in @dir. Its messages say @shown for @dir, so that they lead to the real source. */
-static void run_make(const struct kbuild *kb, const char *step, const char *dir,
+static void run_make(struct kbuild *kb, const char *step, const char *dir,
 		     const char *shown, const struct vec *args)
 {
 	struct vec argv = {};
@@ -129,8 +141,12 @@ static void run_make(const struct kbuild *kb, const char *step, const char *dir,
 	setenv("PWD", dir, 1);
 
 	pid = spawn(&argv, (struct spawn){ .dir = dir, .pipe = &pipe });
-	while (getline(&line, &room, pipe) > 0)
-		print_replaced(line, dir, shown);
+	while (getline(&line, &room, pipe) > 0) {
+		if (strstr(line, ": warning: "))
+			vec_add(&kb->warnings, format("%s", line));
+		if (!is_mapping_complaint(line))
+			print_replaced(line, dir, shown);
+	}
 	free(line);
 	fclose(pipe);
 	if (wait_for(pid) && !is_file(format("%s/outside", kb->runtime)))
@@ -138,7 +154,7 @@ static void run_make(const struct kbuild *kb, const char *step, const char *dir,
 		     kb->clang.command);
 }
 
-void kbuild_runtime(const struct kbuild *kb)
+void kbuild_runtime(struct kbuild *kb)
 {
 	struct vec args = {}, files = {};
 
@@ -149,20 +165,22 @@ void kbuild_runtime(const struct kbuild *kb)
 }
 
 /* Build @copy, which is of the folder @source. Return NULL, or a folder to mirror first. */
-char *kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable)
+char *kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable)
 {
 	char *request = format("%s/outside", kb->runtime);
-	char *flag = format("-ffile-prefix-map=%s=%s", copy, source);
-	char *quoted = xcalloc(2 * strlen(flag) + 1, 1);
+	char *map = format("%s=%s", copy, source), *quoted = xcalloc(2 * strlen(map) + 1, 1), *flags;
 	struct vec args = {};
 	struct blob outside;
 
 	/* In a response file, the path passes through neither make nor the shell. */
-	for (size_t i = 0; flag[i]; i++) {
+	for (size_t i = 0; map[i]; i++) {
 		quoted[2 * i] = '\\';
-		quoted[2 * i + 1] = flag[i];
+		quoted[2 * i + 1] = map[i];
 	}
-	write_file(format("%s/module.flags", kb->runtime), quoted, strlen(quoted));
+	/* A coverage mapping gets the copy's own name, less the work folder: it has no odd bytes. */
+	flags = format("-fdebug-prefix-map=%s -fmacro-prefix-map=%s -fcoverage-prefix-map=%s/obj/=/",
+		       quoted, quoted, path_dir(kb->runtime));
+	write_file(format("%s/module.flags", kb->runtime), flags, strlen(flags));
 
 	setenv("KERNCOV_ALL", "y", 1);
 	setenv("KERNCOV_LOADABLE", loadable ? "y" : "", 1);
@@ -177,14 +195,14 @@ char *kbuild_module(const struct kbuild *kb, const char *copy, const char *sourc
 }
 
 /* With @all, consider every file; otherwise the configuration and the Makefiles choose. */
-void kbuild_tree(const struct kbuild *kb, bool all)
+void kbuild_tree(struct kbuild *kb, bool all)
 {
 	setenv("KERNCOV_ALL", all ? "y" : "", 1);
 	run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
 }
 
 /* Install a tree's modules below @root, for modprobe. */
-void kbuild_install_modules(const struct kbuild *kb, const char *root)
+void kbuild_install_modules(struct kbuild *kb, const char *root)
 {
 	char *dir = format("%s/lib/modules/%s", root, kernel_release(&kb->kernel));
 	struct vec args = {};

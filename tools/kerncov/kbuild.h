@@ -11,15 +11,16 @@ struct kbuild {
 	bool foreign;		/* another compiler configured the kernel */
 	struct vec tool_args;	/* make arguments that every step gets */
 	struct vec user_args;	/* those for the user's code alone */
+	struct vec warnings;	/* the lines in which the compiler has given any */
 	const char *runtime;	/* the folder with the glue and kerncov.ko */
 };
 
 const char *make_value(const struct vec *args, const char *name);
 void kbuild_init(struct kbuild *kb, const char *kdir, const struct vec *make_args);
 void kbuild_prepare(struct kbuild *kb, const char *runtime);
-void kbuild_runtime(const struct kbuild *kb);
-char *kbuild_module(const struct kbuild *kb, const char *copy, const char *source, bool loadable);
-void kbuild_tree(const struct kbuild *kb, bool all);
-void kbuild_install_modules(const struct kbuild *kb, const char *root);
+void kbuild_runtime(struct kbuild *kb);
+char *kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable);
+void kbuild_tree(struct kbuild *kb, bool all);
+void kbuild_install_modules(struct kbuild *kb, const char *root);
 
 #endif /* KERNCOV_KBUILD_H */

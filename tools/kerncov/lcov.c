@@ -10,15 +10,24 @@ static const char *function_name(const struct source *source, const struct funct
 		      mark && vec_has(&source->inexact, fn->name) ? " (inexact)" : "");
 }
 
-/* Write @source under the name @path. With @mark, inexact functions say so in their names. */
-void write_lcov_record(FILE *out, const struct source *source, const char *path, bool mark)
+void start_lcov_record(FILE *out, const char *test, const char *path)
+{
+	fputs("TN:", out);
+	/* lcov allows nothing else in a test's name. */
+	for (; *test; test++)
+		fputc(isalnum((unsigned char)*test) ? *test : '_', out);
+	/* The format has no escapes, so change only a path that would break the line. */
+	fprintf(out, "\nSF:%s\n", strpbrk(path, "\r\n") ? escape(path) : path);
+}
+
+/* With @mark, inexact functions say so in their names. */
+void finish_lcov_record(FILE *out, const struct source *source, bool mark)
 {
 	const struct function *fn;
 	struct tallies sum = {};
 	const char *name;
 
 	tally_source(&sum, source);
-	fprintf(out, "SF:%s\n", path);
 	vec_for_each(name, &source->inexact)
 		fprintf(out, "# inexact: %s\n", escape(name));
 	vec_for_each(fn, &source->functions)
@@ -41,28 +50,4 @@ void write_lcov_record(FILE *out, const struct source *source, const char *path,
 	}
 	fprintf(out, "BRF:%zu\nBRH:%zu\nLF:%zu\nLH:%zu\nend_of_record\n", sum.branches.all,
 		sum.branches.hit, sum.lines.all, sum.lines.hit);
-}
-
-void write_lcov(const struct coverage *cov, const char *path, const char *test)
-{
-	const struct source *source;
-	char *name = format("%s", test);
-	struct output out;
-
-	/* lcov allows nothing else in a test's name. */
-	for (char *c = name; *c; c++) {
-		if (!isalnum((unsigned char)*c))
-			*c = '_';
-	}
-
-	output_open(&out, path);
-	vec_for_each(source, &cov->sources) {
-		/* The format has no escapes, so change only a path that would break the line. */
-		bool breaks = strpbrk(source->path, "\r\n");
-
-		fprintf(out.file, "TN:%s\n", name);
-		write_lcov_record(out.file, source, breaks ? escape(source->path) : source->path,
-				  false);
-	}
-	output_close(&out);
 }

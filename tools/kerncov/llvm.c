@@ -2,17 +2,29 @@
 /* Which clang builds, and which llvm-cov reads the result. */
 #include "llvm.h"
 
-/* The version that @command states after @label, or 0. It may be "ccache clang". */
-static int ask_version(const char *command, const char *label)
+/* A command may be "ccache clang". */
+struct vec command_words(const char *command)
 {
-	char *words = format("%s", command), *word, *text;
-	int major, minor, patch;
+	char *words = format("%s", command), *word;
 	struct vec argv = {};
 
 	while ((word = strsep(&words, " "))) {
 		if (*word)
 			vec_add(&argv, word);
 	}
+	return argv;
+}
+
+/* The version that @command states after @label, or 0. */
+static int ask_version(const char *command, const char *label)
+{
+	struct vec argv = command_words(command);
+	int major, minor, patch;
+	char *text;
+
+	/* Older versions of llvm-profdata take options only after a subcommand. */
+	if (strstr(command, "llvm-profdata"))
+		vec_add(&argv, "merge");
 	vec_add(&argv, "--version");
 	text = strstr(output_of(&argv) ?: "", label);
 	if (!text || sscanf(text + strlen(label), "%2d.%2d.%2d", &major, &minor, &patch) != 3)
@@ -125,4 +137,16 @@ struct llvm_tool choose_llvm_cov(int major)
 		errx(1, "%s is version %d, but the data needs %d; on Debian, install the package llvm-%d",
 		     cov.command, llvm_major(cov.version), wanted, wanted);
 	return cov;
+}
+
+/* The program @name from clang @major's own release: each reads only its own raw version. */
+const char *choose_exact_llvm(const char *name, int major)
+{
+	struct llvm_tool tool = find_tool(name, "LLVM version ", major);
+
+	if (llvm_major(tool.version) != major)
+		errx(1, "%s, but the data needs version %d; on Debian, install the package llvm-%d",
+		     tool.version ? format("%s is version %d", tool.command, llvm_major(tool.version)) :
+		     format("%s is not installed", name), major, major);
+	return tool.command;
 }

@@ -18,9 +18,11 @@ static inline int llvm_major(int version)
 	return version / 10000;
 }
 
+struct vec command_words(const char *command);
 int config_clang_version(const struct map *config);
 struct llvm_tool choose_clang(const struct kernel *kernel, const char *llvm, const char *cc);
 void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang);
 struct llvm_tool choose_llvm_cov(int major);
+const char *choose_exact_llvm(const char *name, int major);
 
 #endif /* KERNCOV_LLVM_H */

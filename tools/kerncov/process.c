@@ -134,6 +134,13 @@ char *output_of(const struct vec *argv)
 	return wait_for(pid) ? NULL : text;
 }
 
+/* Run a program that must succeed, with its standard output in @out. Pass on what else it says. */
+void run_to_file(const struct vec *argv, const char *out)
+{
+	if (wait_for(spawn(argv, (struct spawn){ .out = out })))
+		errx(1, "%s failed; its messages are above", (char *)argv->at[0]);
+}
+
 int nr_cpus(void)
 {
 	cpu_set_t set;

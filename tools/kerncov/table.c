@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report in the terminal. */
+#include <sys/param.h>
+
 #include "coverage.h"
 
 #define CELL	22
@@ -26,16 +28,22 @@ void tally_source(struct tallies *sum, const struct source *source)
 	}
 }
 
-/* The deepest folder that holds every source. There must be one source at least. */
-char *common_folder(const struct coverage *cov)
+/* The deepest folder that holds @path, and @dir too unless that is NULL. */
+static const char *widen(const char *dir, const char *path)
 {
-	char *dir = path_dir(((struct source *)cov->sources.at[0])->path);
-	const struct source *source;
+	for (dir = dir ?: path_dir(path); !path_below(path, dir);)
+		dir = path_dir(dir);
+	return dir;
+}
 
-	vec_for_each(source, &cov->sources) {
-		while (!path_below(source->path, dir))
-			dir = path_dir(dir);
-	}
+/* The deepest folder that holds every source. There must be one source at least. */
+const char *common_folder(const struct coverage *cov)
+{
+	const struct source *source;
+	const char *dir = NULL;
+
+	vec_for_each(source, &cov->sources)
+		dir = widen(dir, source->path);
 	return dir;
 }
 
@@ -62,41 +70,64 @@ static int width_of(const char *text)
 	return width;
 }
 
-static void print_row(const char *name, int width, const struct tallies *sum)
+static void print_row(const char *name, int width, const struct row *row, size_t cells)
 {
-	printf("%s%*s %*s %*s %*s\n", name, width - width_of(name), "", CELL, cell(sum->lines),
-	       CELL, cell(sum->functions), CELL, cell(sum->branches));
+	printf("%s%*s", name, width - width_of(name), "");
+	for (size_t i = 0; i < cells; i++)
+		printf(" %*s", CELL, cell(row->cells[i]));
+	putchar('\n');
 }
 
-static char *row_name(const struct source *source, const char *top)
+static char *row_name(const struct row *row, const char *top)
 {
-	return format("%s%s", escape(path_below(source->path, top) + 1),
-		      source->inexact.len ? " *" : "");
+	return format("%s%s", escape(path_below(row->path, top) + 1), row->marked ? " *" : "");
+}
+
+/* Print one row or more, with their total, under "@lead FOLDER:". */
+void print_rows(const char *lead, const struct vec *rows, const char *const titles[], size_t cells)
+{
+	const char *top = NULL;
+	int width = width_of("Total");
+	struct row total = {}, *row;
+
+	vec_for_each(row, rows)
+		top = widen(top, row->path);
+	vec_for_each(row, rows)
+		width = MAX(width, width_of(row_name(row, top)));
+
+	printf("%s %s:\n%-*s", lead, escape(top), width, "File");
+	for (size_t i = 0; i < cells; i++)
+		printf(" %*s", CELL, titles[i]);
+	putchar('\n');
+	vec_for_each(row, rows) {
+		print_row(row_name(row, top), width, row, cells);
+		for (size_t i = 0; i < cells; i++) {
+			total.cells[i].hit += row->cells[i].hit;
+			total.cells[i].all += row->cells[i].all;
+		}
+	}
+	print_row("Total", width, &total, cells);
 }
 
 void print_table(const struct coverage *cov)
 {
+	static const char *const titles[] = { "Lines", "Functions", "Branches" };
 	const char *top = common_folder(cov), *name;
-	int width = width_of("Total");
 	const struct source *source;
-	struct tallies total = {};
+	struct vec rows = {};
 	bool noted = false;
 
 	vec_for_each(source, &cov->sources) {
-		if (width_of(row_name(source, top)) > width)
-			width = width_of(row_name(source, top));
-	}
-
-	printf("In %s:\n%-*s %*s %*s %*s\n", escape(top), width, "File", CELL, "Lines", CELL,
-	       "Functions", CELL, "Branches");
-	vec_for_each(source, &cov->sources) {
+		struct row *row = xcalloc(1, sizeof(*row));
 		struct tallies sum = {};
 
 		tally_source(&sum, source);
-		tally_source(&total, source);
-		print_row(row_name(source, top), width, &sum);
+		*row = (struct row){
+			source->path, source->inexact.len, { sum.lines, sum.functions, sum.branches }
+		};
+		vec_add(&rows, row);
 	}
-	print_row("Total", width, &total);
+	print_rows("In", &rows, titles, ARRAY_SIZE(titles));
 
 	vec_for_each(source, &cov->sources) {
 		vec_for_each(name, &source->inexact) {

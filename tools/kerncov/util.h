@@ -118,6 +118,7 @@ pid_t spawn(const struct vec *argv, struct spawn how);
 int exit_code(int wait_status);
 int wait_for(pid_t pid);
 char *output_of(const struct vec *argv);
+void run_to_file(const struct vec *argv, const char *out);
 int nr_cpus(void);
 
 #endif /* KERNCOV_UTIL_H */

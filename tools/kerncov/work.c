@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The work folder. Nothing in it names the folder's own place, so it can be moved. */
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <sys/file.h>
 
 #include "gcno.h"
@@ -23,6 +24,12 @@ char *work_notes(const struct work *work, const struct build *build, const char 
 	return build_path(work, build->id, format("gcov%s", path_suffix(unit, ".gcno")));
 }
 
+/* The copy of a binary that has a coverage mapping. */
+char *work_binary(const struct work *work, const struct build *build)
+{
+	return build_path(work, build->id, "binary");
+}
+
 /* Where the source file @path is kept as it was compiled, or NULL if it is not of the kind. */
 char *work_source(const struct work *work, const struct build *build, const char *path)
 {
@@ -43,6 +50,8 @@ struct build *work_build(const struct work *work, const char *id)
 		return NULL;
 
 	build->id = id;
+	build->mode = find_mode("gcov");
+	build->alias = "/";
 	while (next_record(&info.data, &key, &value)) {
 		if (!strcmp(key, "name"))
 			build->name = value;
@@ -56,8 +65,16 @@ struct build *work_build(const struct work *work, const char *id)
 			vec_add(&build->kernel_dirs, value);
 		else if (!strcmp(key, "unit"))
 			vec_add(&build->units, value);
+		else if (!strcmp(key, "mode"))
+			build->mode = find_mode(value);
+		else if (!strcmp(key, "alias"))
+			build->alias = value;
+		else if (!strcmp(key, "unmeasured"))
+			vec_add(&build->unmeasured, value);
+		else if (!strcmp(key, "skipped"))
+			vec_add(&build->skipped, value);
 	}
-	return build->name && build->file && build->source ? build : NULL;
+	return build->name && build->file && build->source && build->mode ? build : NULL;
 }
 
 struct build *work_latest(const struct work *work, const char *name)
@@ -187,9 +204,28 @@ static void keep_sources(const struct work *work, const struct build *build, con
 	gcno_free(&gcno);
 }
 
+/* With no notes to say which files were compiled, keep all that may have been. */
+static void keep_all_sources(const char *from, const char *to)
+{
+	struct vec names = list_dir(from);
+	const char *name;
+
+	vec_for_each(name, &names) {
+		char *path = format("%s/%s", from, name), ignored;
+
+		if (readlink(path, &ignored, 1) >= 0)
+			continue;
+		if (is_dir(path))
+			keep_all_sources(path, format("%s/%s", to, name));
+		else if (!ends_with(name, ".mod.c") && !fnmatch("*.@(c|h|inc)", name, FNM_EXTMATCH))
+			copy_file(path, format("%s/%s", to, name));
+	}
+}
+
 /*
  * Record @binary as the latest of its name. The caller has filled in @build's
- * source, clang and kernel_dirs. @source_copy is NULL for a kernel tree.
+ * source, mode, alias, clang and kernel_dirs.
+ * @source_copy is NULL for a kernel tree.
  */
 void work_add(struct work *work, struct build *build, const struct binary *binary,
 	      const char *source_copy)
@@ -211,16 +247,27 @@ void work_add(struct work *work, struct build *build, const struct binary *binar
 			keep_sources(work, build, notes, source_copy);
 	}
 
-	make_dirs(build_path(work, build->id, "gcov"));
+	if (build->mode->mapped) {
+		copy_file(binary->path, work_binary(work, build));
+		keep_all_sources(source_copy, build_path(work, build->id, "source"));
+	}
+
+	make_dirs(build_path(work, build->id, "."));
 	output_open(&out, build_path(work, build->id, "info"));
 	put_record(out.file, "name", build->name);
 	put_record(out.file, "file", build->file);
 	put_record(out.file, "source", build->source);
+	put_record(out.file, "mode", build->mode->name);
+	put_record(out.file, "alias", build->mode->mapped ? build->alias : NULL);
 	put_record(out.file, "clang", format("%d", build->clang));
 	vec_for_each(text, &build->kernel_dirs)
 		put_record(out.file, "kernel", text);
 	vec_for_each(text, &build->units)
 		put_record(out.file, "unit", text);
+	vec_for_each(text, &binary->unmeasured)
+		put_record(out.file, "unmeasured", text);
+	vec_for_each(text, &binary->skipped)
+		put_record(out.file, "skipped", text);
 	output_close(&out);
 
 	if (old)

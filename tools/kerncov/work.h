@@ -4,6 +4,7 @@
 #define KERNCOV_WORK_H
 
 #include "binary.h"
+#include "mode.h"
 
 #define WORK_INDEX	"kerncov-work"
 
@@ -13,9 +14,13 @@ struct build {
 	const char *name;
 	const char *file;	/* its file name, without a folder */
 	const char *source;	/* the folder that the user gave */
+	const struct mode *mode;
+	const char *alias;	/* what a coverage mapping calls @source */
 	int clang;		/* major version */
 	struct vec kernel_dirs;	/* the kernel's build and source folders */
 	struct vec units;	/* .gcda names, as path_clean() gives them */
+	struct vec unmeasured;	/* as in struct binary */
+	struct vec skipped;	/* likewise */
 };
 
 struct work {
@@ -35,6 +40,7 @@ void work_add(struct work *work, struct build *build, const struct binary *binar
 	      const char *source_copy);
 void work_retire(struct work *work, const char *kdir, const char *source);
 char *work_notes(const struct work *work, const struct build *build, const char *unit);
+char *work_binary(const struct work *work, const struct build *build);
 char *work_source(const struct work *work, const struct build *build, const char *path);
 
 #endif /* KERNCOV_WORK_H */

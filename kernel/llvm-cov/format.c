@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The raw profile format as the core sees it: operations on all profiles at once. */
+#include <linux/kerncov_capture.h>
+#include <linux/seq_file.h>
+
+#include "profile.h"
+
+static bool has_rival(const struct llvm_profile *profile)
+{
+	const struct llvm_profile *other;
+
+	list_for_each_entry(other, &profile_list, list) {
+		if (other != profile && !strcmp(other->binary->name, profile->binary->name))
+			return true;
+	}
+	return false;
+}
+
+static void archive_profile(struct kerncov_archive *ar, struct llvm_profile *profile)
+{
+	char prefix[sizeof(CAPTURE_BUILDS "/llvm-cov/") + 2 * KERNCOV_ID_MAX] = CAPTURE_PROFILES;
+	char name[MODULE_NAME_LEN + sizeof(".profraw")];
+	struct tally tally = {};
+	void *out;
+
+	if (has_rival(profile))
+		sprintf(prefix, CAPTURE_BUILDS "%s/llvm-cov/", profile->binary->id);
+	snprintf(name, sizeof(name), "%s.profraw", profile->binary->name);
+	kerncov_manifest_add(ar, "member", profile->binary->id, prefix, name);
+
+	if (!ar->tar.dry) {
+		if (tally_alloc(profile, &tally)) {
+			ar->tar.error = -ENOMEM;
+			return;
+		}
+		tally_read(profile, &tally);
+		profile_resize(profile);
+	}
+	out = kerncov_tar_file(&ar->tar, prefix, name, profile->size);
+	if (out)
+		profile_encode(profile, &tally, out);
+	if (ar->claim)
+		profile->claim = tally;
+	else
+		tally_free(&tally);
+}
+
+static void profraw_archive(struct kerncov_archive *ar)
+{
+	struct llvm_profile *profile;
+
+	mutex_lock(&kerncov_data_lock);
+	list_for_each_entry(profile, &profile_list, list)
+		archive_profile(ar, profile);
+	mutex_unlock(&kerncov_data_lock);
+}
+
+static void profraw_settle(bool take)
+{
+	struct llvm_profile *profile, *next;
+
+	list_for_each_entry_safe(profile, next, &profile_list, list) {
+		bool empty = false;
+
+		mutex_lock(&kerncov_data_lock);
+		if (take && profile->claim.counters) {
+			empty = tally_take(profile, &profile->claim);
+			profile_resize(profile);
+		}
+		mutex_unlock(&kerncov_data_lock);
+		tally_free(&profile->claim);
+		if (empty)
+			profile_reset(profile);
+	}
+}
+
+static void profraw_stats(struct seq_file *seq)
+{
+	size_t profiles = 0, functions = 0, counters = 0, sites = 0, bytes = 0;
+	const struct llvm_profile *profile;
+
+	list_for_each_entry(profile, &profile_list, list) {
+		profiles++;
+		functions += profile->nr_records;
+		counters += profile->nr_counters;
+		sites += profile->nr_sites;
+		bytes += sizeof(*profile) + tally_bytes(profile) + profile->names_size +
+			 profile->nr_records * profile->layout->record_size +
+			 profile->nr_sites * sizeof(struct live_site) +
+			 (profile->nr_sites ? profile->nr_records : 0) * sizeof(struct call_target);
+	}
+	seq_printf(seq, "profiles %zu\n", profiles);
+	seq_printf(seq, "profile_functions %zu\n", functions);
+	seq_printf(seq, "profile_counters %zu\n", counters);
+	seq_printf(seq, "profile_bytes %zu\n", bytes);
+	seq_printf(seq, "value_sites %zu\n", sites);
+	seq_printf(seq, "values_dropped %ld\n", atomic_long_read(&values_dropped));
+}
+
+static void profraw_exit(void)
+{
+	struct llvm_profile *profile, *next;
+
+	mutex_lock(&kerncov_lock);
+	list_for_each_entry_safe(profile, next, &profile_list, list)
+		profile_free(profile);
+	mutex_unlock(&kerncov_lock);
+	profile_fs_exit();
+}
+
+const struct kerncov_format profraw_format = {
+	.init = profile_fs_init,
+	.exit = profraw_exit,
+	.load = profile_load,
+	.unload = profile_unload,
+	.archive = profraw_archive,
+	.settle = profraw_settle,
+	.stats = profraw_stats,
+};
