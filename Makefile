@@ -6,7 +6,8 @@ BUILD := build
 
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Wall -Wextra -Wmissing-prototypes -Wshadow \
 	      -Wno-unused-parameter -Wno-missing-field-initializers
-TOOL_SOURCES := $(wildcard tools/kerncov/*.c) kernel/gcov/gcda.c kernel/llvm-cov/layout.c
+TOOL_SOURCES := $(wildcard tools/kerncov/*.c) kernel/gcov/gcda.c \
+		kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
 GLUE := $(filter-out scripts/get-%,$(wildcard scripts/*))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Forced into every file of a measured module.
+ * Forced into every file of a measured module, and included once for vmlinux.
  *
  * The descriptor goes in the generated .mod.c, which is compiled after modpost:
  * modpost would reject its references to the linker script. The reference to
@@ -9,12 +9,19 @@
 #include "../include/linux/kerncov_desc.h"
 
 #ifdef KERNCOV_DEFINE_DESC
+#ifdef KERNCOV_CONTINUOUS
+/* These take the place of the weak ones in each object. */
+long __llvm_profile_counter_bias, __llvm_profile_bitmap_bias;
+#endif
+
 const struct kerncov_desc __kerncov_desc = {
 	.version = KERNCOV_DESC_VERSION,
+#ifdef MODULE
 	.note = __kerncov_note,
 	.note_end = __kerncov_note_end,
 	.ctors = __kerncov_ctors,
 	.ctors_end = __kerncov_ctors_end,
+#endif
 #ifdef KERNCOV_RAW_VERSION
 	.mode = KERNCOV_MODE_PROFRAW,
 	.raw_version = KERNCOV_RAW_VERSION,
@@ -28,6 +35,10 @@ const struct kerncov_desc __kerncov_desc = {
 	.names_end = __kerncov_names_end,
 #else
 	.mode = KERNCOV_MODE_GCOV,
+#endif
+#ifdef KERNCOV_CONTINUOUS
+	.counter_bias = &__llvm_profile_counter_bias,
+	.bitmap_bias = &__llvm_profile_bitmap_bias,
 #endif
 };
 #else

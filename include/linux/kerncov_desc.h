@@ -32,6 +32,8 @@ typedef void (*kerncov_ctor_t)(void);
  * @bitmap_end: its end
  * @names: start of __llvm_prf_names
  * @names_end: its end
+ * @counter_bias: what the code adds to a counter's address; NULL unless it is continuous
+ * @bitmap_bias: likewise for the bitmap
  *
  * The bounds of an empty section are equal, and must not be followed.
  */
@@ -51,6 +53,8 @@ struct kerncov_desc {
 	unsigned char *bitmap_end;
 	const void *names;
 	const void *names_end;
+	long *counter_bias;
+	long *bitmap_bias;
 };
 
 extern const struct kerncov_desc __kerncov_desc;
@@ -64,6 +68,9 @@ extern char __kerncov_records[], __kerncov_records_end[];
 extern unsigned long long __kerncov_counters[], __kerncov_counters_end[];
 extern unsigned char __kerncov_bitmap[], __kerncov_bitmap_end[];
 extern const char __kerncov_names[], __kerncov_names_end[];
+
+/* Named by clang. */
+extern long __llvm_profile_counter_bias, __llvm_profile_bitmap_bias;
 
 /* Exported by each runtime that reads version 1. Users refer to it to load after one. */
 extern const unsigned int kerncov_desc_v1;

@@ -10,7 +10,12 @@
 #define PROFRAW_NEWEST		10
 #define PROFRAW_FLAG_IR		0x0100000000000000ULL
 #define PROFRAW_FLAG_BYTES	0x1000000000000000ULL	/* counters of one byte */
-#define PROFRAW_KINDS		3	/* of values: call targets, sizes, vtables */
+#define PROFRAW_FLAG_TEMPORAL	0x8000000000000000ULL	/* some counters are times */
+#define PROFRAW_VTABLE_SIZE	24
+#define PROFRAW_ID_MAX		32
+
+/* Of values. */
+enum profraw_kind { PROFRAW_CALL, PROFRAW_SIZE, PROFRAW_VTABLE, PROFRAW_KINDS };
 
 /* The fields of the newest header, each a __u64. Older versions lack some. */
 enum profraw_field {
@@ -60,11 +65,91 @@ struct profraw_layout {
 
 #define PROFRAW_COUNTERS_AT	16
 
+/**
+ * struct profraw_shape - everything in a raw profile but the counts
+ * @layout: of @version
+ * @version: with flags
+ * @nr_records: functions
+ * @nr_counters: in all of them
+ * @nr_sites: likewise
+ * @bitmap_size: likewise, in bytes
+ * @names_size: in bytes
+ * @nr_vtables: none for C
+ * @vtable_names_size: likewise
+ * @records: after profraw_clean_records()
+ * @names: as the compiler wrote them
+ * @vtables: their records
+ * @vtable_names: their names
+ * @id: the binary's GNU build ID in hex, or ""
+ * @slots: the values that a site has room for
+ */
+struct profraw_shape {
+	const struct profraw_layout *layout;
+	__u64 version;
+	unsigned long nr_records;
+	unsigned long nr_counters;
+	unsigned long nr_sites;
+	unsigned long bitmap_size;
+	unsigned long names_size;
+	unsigned long nr_vtables;
+	unsigned long vtable_names_size;
+	void *records;
+	void *names;
+	void *vtables;
+	void *vtable_names;
+	const char *id;
+	unsigned int slots;
+};
+
+/* A count of 0 is a free slot. A call's target is the hash of its name, which any load shares. */
+struct profraw_value {
+	__u64 value;
+	__u64 count;
+};
+
+/**
+ * struct profraw_tally - the counts
+ * @values: the slots of each site in turn; NULL for none
+ * @counters: bytes, if the version has PROFRAW_FLAG_BYTES
+ * @bitmap: for MC/DC
+ */
+struct profraw_tally {
+	struct profraw_value *values;
+	__u64 *counters;
+	__u8 *bitmap;
+};
+
+/* A function that may be the target of an indirect call. */
+struct profraw_target {
+	__u64 address;
+	__u64 name;
+};
+
+#define profraw_for_each_record(record, shape) \
+	for (void *record = (shape)->records, \
+	     *__end = record + (shape)->nr_records * (shape)->layout->record_size; \
+	     record < __end; record += (shape)->layout->record_size)
+
+static inline unsigned long profraw_counters_size(const struct profraw_shape *shape)
+{
+	return shape->nr_counters * (shape->version & PROFRAW_FLAG_BYTES ? 1 : sizeof(__u64));
+}
+
+/* encode.c */
+void profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta, __u64 bitmap_delta);
+__u64 profraw_name_at(const struct profraw_target *targets, unsigned long count, __u64 address);
+int profraw_add_value(struct profraw_value *site, unsigned int slots, __u64 value, __u64 count);
+unsigned long profraw_counters_at(const struct profraw_shape *shape);
+unsigned long profraw_encode(const struct profraw_shape *shape, const struct profraw_tally *tally,
+			     void *out);
+
+/* layout.c */
 const struct profraw_layout *profraw_layout(__u64 version);
 unsigned int profraw_header_size(const struct profraw_layout *layout);
 void profraw_put_header(const struct profraw_layout *layout, const __u64 *fields, __u64 *out);
 void profraw_get_header(const struct profraw_layout *layout, const __u64 *in, __u64 *fields);
 unsigned int profraw_sites(const struct profraw_layout *layout, const void *record,
 			   unsigned int kind);
+unsigned int profraw_all_sites(const struct profraw_layout *layout, const void *record);
 
 #endif /* _LINUX_KERNCOV_PROFRAW_H */

@@ -5,6 +5,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "../kerncov/region.h"
 #include "gcov.h"
 
 static u64 *alloc_counts(const struct gcda_table *table)
@@ -52,6 +53,25 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 	return 0;
 }
 
+/* Likewise for a window that has ended. This uses up the first unit's claim. */
+static void encode_window(struct gcov_unit *first, bool cohort, u32 *out)
+{
+	const u32 nr_counters = first->table->nr_counters;
+	struct gcov_unit *unit = first;
+	u64 *sum = first->claim;
+
+	list_for_each_entry_continue(unit, &first->node->units, in_node) {
+		for (u32 i = 0; cohort && i < nr_counters; i++)
+			sum[i] += unit->claim[i];
+	}
+	/* Racing plain increments can move a counter back. */
+	for (u32 i = 0; i < nr_counters; i++) {
+		if ((s64)sum[i] < 0)
+			sum[i] = 0;
+	}
+	gcda_encode(first->table, sum, out);
+}
+
 /* Write what the node's own file shows: the newest build. */
 void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf)
 {
@@ -74,7 +94,9 @@ static void add_member(struct kerncov_archive *ar, const char *prefix, struct gc
 {
 	u32 *out = kerncov_tar_file(&ar->tar, prefix, unit->node->path, gcda_size(unit->table));
 
-	if (out)
+	if (out && ar->window)
+		encode_window(unit, cohort, out);
+	else if (out)
 		ar->tar.error = encode(unit, cohort, ar->claim, out);
 }
 
@@ -83,10 +105,14 @@ static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
 	char apart[sizeof(CAPTURE_BUILDS "/gcov/") + 2 * KERNCOV_ID_MAX];
 	struct gcov_unit *newest = gcov_newest(node), *unit;
 	const char *prefix = CAPTURE_GCOV;
-	bool rivals = false;
+	bool rivals = false, touched = false;
 
-	list_for_each_entry(unit, &node->units, in_node)
+	list_for_each_entry(unit, &node->units, in_node) {
 		rivals |= unit->cohort != newest->cohort;
+		touched |= unit->touched;
+	}
+	if (ar->window && !touched)
+		return;
 
 	list_for_each_entry(unit, &node->units, in_node) {
 		if (rivals) {
@@ -142,4 +168,28 @@ void gcov_archive(struct kerncov_archive *ar)
 			cond_resched();
 		}
 	}
+}
+
+/* Copy a unit to the region, with no lock and no allocation. */
+void gcov_rescue(void *owner)
+{
+	const struct gcov_unit *unit = owner;
+	const size_t size = gcda_size(unit->table);
+	struct region_block *block;
+	void *data;
+	u64 *counts;
+
+	block = kerncov_region_add(unit->binary, unit->node->path,
+				   d_inode(unit->node->link)->i_link, size, 0);
+	if (!block)
+		return;
+
+	/* The counts wait at the file's end, where the encoder always stays behind them. */
+	data = region_data(block);
+	counts = PTR_ALIGN_DOWN(data + size, sizeof(u64));
+	counts -= unit->table->nr_counters;
+	__gcov_unit_read(unit, counts);
+	gcda_encode(unit->table, counts, data);
+	block->apart = !list_is_singular(&unit->node->units);
+	kerncov_region_seal(block);
 }

@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "../kerncov/region.h"
 #include "gcov.h"
 
 #define FIRST_ROWS	200
@@ -217,6 +218,7 @@ void gcov_register(struct kerncov_binary *binary, void (*callback)(void))
 	kvfree(writeout.table);
 	writeout.table = NULL;
 	writeout.rows = 0;
+	kerncov_region_expect(gcov_totals.tar_bytes);
 	kerncov_snapshot_resize();
 }
 

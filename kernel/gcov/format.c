@@ -65,6 +65,31 @@ static void gcov_settle(bool take)
 	each_unit(take ? gcov_unit_take_claim : gcov_unit_drop_claim);
 }
 
+static int gcov_reserve(void)
+{
+	struct kerncov_binary *binary;
+	struct gcov_unit *unit;
+
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		list_for_each_entry(unit, &binary->units, in_binary) {
+			if (gcov_unit_reserve(unit))
+				return -ENOMEM;
+		}
+	}
+	return 0;
+}
+
+static void gcov_edge(bool end)
+{
+	struct kerncov_binary *binary;
+	struct gcov_unit *unit;
+
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		list_for_each_entry(unit, &binary->units, in_binary)
+			gcov_unit_edge(unit);
+	}
+}
+
 static void gcov_stats(struct seq_file *seq)
 {
 	seq_printf(seq, "units %zu\n", gcov_totals.units);
@@ -81,5 +106,7 @@ const struct kerncov_format gcov_format = {
 	.unload = gcov_unload,
 	.archive = gcov_archive,
 	.settle = gcov_settle,
+	.reserve = gcov_reserve,
+	.edge = gcov_edge,
 	.stats = gcov_stats,
 };

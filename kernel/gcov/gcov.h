@@ -50,9 +50,12 @@ struct gcov_node {
  *	modules, and add up; other cohorts are rival builds; constant
  * @live: what the table's offsets start from; valid while @loaded; both locks
  * @loaded: both locks
+ * @touched: it ran in the window that has ended; kerncov_lock
  * @bias: added to the live counters, or NULL for zeros; both locks
- * @claim: the counts in the snapshot that holds the claim, or NULL; kerncov_lock
+ * @claim: its counts in the current claim, or NULL; kerncov_lock
  * @table: constant
+ * @entry: in the map; constant
+ * @lowest: the smallest of the table's offsets; constant
  *
  * A count is the live counter plus its bias. Unloading folds the one into the
  * other, and a module's bias exists from the start so that this cannot fail.
@@ -67,9 +70,12 @@ struct gcov_unit {
 	unsigned long cohort;
 	void *live;
 	bool loaded;
+	bool touched;
+	s32 lowest;
 	u64 *bias;
 	u64 *claim;
 	struct gcda_table *table;
+	struct kerncov_entry *entry;
 };
 
 /**
@@ -108,6 +114,7 @@ static inline struct gcov_unit *gcov_newest(struct gcov_node *node)
 void gcov_archive(struct kerncov_archive *ar);
 void gcov_measure(struct gcov_node *node);
 void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf);
+void gcov_rescue(void *unit);
 
 /* callbacks.c */
 void gcov_register(struct kerncov_binary *binary, void (*writeout)(void));
@@ -131,9 +138,12 @@ void gcov_node_put(struct gcov_node *node);
 /* unit.c */
 int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct gcda_table *table,
 		  void *live);
+void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
 void gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
 void gcov_unit_unload(struct gcov_unit *unit);
 void gcov_unit_reset(struct gcov_unit *unit);
+int gcov_unit_reserve(struct gcov_unit *unit);
+void gcov_unit_edge(struct gcov_unit *unit);
 void gcov_unit_drop_claim(struct gcov_unit *unit);
 void gcov_unit_take_claim(struct gcov_unit *unit);
 void gcov_unit_free(struct gcov_unit *unit);

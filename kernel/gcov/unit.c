@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A unit's life and its counts. */
+#include <linux/fs.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -34,17 +35,19 @@ static void account(const struct gcov_unit *unit, long sign)
 				     (unit->bias ? counts_bytes(table) : 0));
 }
 
-/* Bracket a change to the fields that need both locks. */
-static void begin_change(struct gcov_unit *unit)
+/* Bracket a change to the fields that need both locks. Meanwhile the map shows @state. */
+static void begin_change(struct gcov_unit *unit, u32 state)
 {
 	lockdep_assert_held(&kerncov_lock);
 
 	account(unit, -1);
 	mutex_lock(&kerncov_data_lock);
+	kerncov_map_set(unit->entry, state);
 }
 
 static void end_change(struct gcov_unit *unit)
 {
+	kerncov_map_set(unit->entry, unit->loaded ? MAP_LOADED : MAP_UNLOADED);
 	mutex_unlock(&kerncov_data_lock);
 	account(unit, 1);
 }
@@ -98,6 +101,37 @@ static void *alloc_for_good(size_t size)
 	return next - size;
 }
 
+static struct kerncov_entry *add_to_map(struct gcov_unit *unit)
+{
+	const char *link = d_inode(unit->node->link)->i_link;
+	struct kerncov_map_entry head = { .kind = MAP_GCOV, .nr_parts = MAP_GCOV_PARTS };
+	struct kerncov_span parts[MAP_GCOV_PARTS] = {
+		[MAP_TABLE] = { unit->table, table_bytes(unit->table) },
+		[MAP_LINK] = { link, strlen(link) },
+		[MAP_SAVED] = { unit->bias, counts_bytes(unit->table) },
+	};
+	s64 highest = 0;
+
+	for_each_function(fn, unit->table) {
+		unit->lowest = min(unit->lowest, fn->offset);
+		highest = max_t(s64, highest, fn->offset + (s64)sizeof(u64) * fn->nr_counters);
+	}
+	/* clang's arrays are close together. Others would need a large entry, and go without. */
+	if (highest - unit->lowest <= 2 * counts_bytes(unit->table) + SZ_16M)
+		parts[MAP_LIVE].size = highest - unit->lowest;
+	head.fact = unit->cohort;
+	return kerncov_map_add(&head, unit->binary, parts, gcov_rescue, unit);
+}
+
+static void free_memory(struct gcov_unit *unit)
+{
+	kvfree(unit->claim);
+	kvfree(unit->bias);
+	if (!kerncov_is_vmlinux(unit->binary))
+		kvfree(unit->table);
+	kfree(unit);
+}
+
 static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_node *node,
 				     const struct gcda_table *table)
 {
@@ -107,27 +141,30 @@ static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_
 	unit = kzalloc(sizeof(*unit), gfp);
 	if (!unit)
 		return NULL;
+	unit->binary = binary;
 	if (kerncov_is_vmlinux(binary)) {
 		unit->table = alloc_for_good(table_bytes(table));
 	} else {
 		unit->bias = kvzalloc(counts_bytes(table), gfp);
 		unit->table = unit->bias ? kvmalloc(table_bytes(table), gfp) : NULL;
 	}
-	if (!unit->table) {
-		kvfree(unit->bias);
-		kfree(unit);
-		return NULL;
-	}
+	if (!unit->table)
+		goto fail;
 
 	*unit->table = *table;
 	memcpy(unit->table->functions, table->functions, table_bytes(table) - sizeof(*table));
-	unit->binary = binary;
 	unit->node = node;
 	unit->cohort = pick_cohort(node, unit);
 	INIT_LIST_HEAD(&unit->in_node);
+	unit->entry = add_to_map(unit);
+	if (!unit->entry)
+		goto fail;
 	list_add_tail(&unit->in_binary, &binary->units);
 	account(unit, 1);
 	return unit;
+fail:
+	free_memory(unit);
+	return NULL;
 }
 
 static bool same_table(const struct gcda_table *a, const struct gcda_table *b)
@@ -167,7 +204,8 @@ int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct 
 		return -ENOMEM;
 	}
 attach:
-	begin_change(unit);
+	begin_change(unit, MAP_UNLOADED);
+	kerncov_map_point(unit->entry, MAP_LIVE, live + unit->lowest);
 	unit->live = live;
 	unit->loaded = true;
 	list_move(&unit->in_node, &node->units);
@@ -189,11 +227,8 @@ static void read_live(const struct gcov_unit *unit, u64 *counts)
 	}
 }
 
-/* Store the unit's counts in @counts. */
-void gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
+void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
 {
-	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock));
-
 	if (unit->loaded)
 		read_live(unit, counts);
 	else
@@ -202,6 +237,48 @@ void gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
 	/* Racing plain increments can move a counter back, to below what was taken away. */
 	for (u32 i = 0; unit->bias && i < unit->table->nr_counters; i++)
 		counts[i] = max_t(s64, counts[i] + unit->bias[i], 0);
+}
+
+/* Store the unit's counts in @counts. */
+void gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
+{
+	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock));
+
+	__gcov_unit_read(unit, counts);
+}
+
+int gcov_unit_reserve(struct gcov_unit *unit)
+{
+	if (!unit->claim)
+		unit->claim = kvzalloc(counts_bytes(unit->table), GFP_KERNEL | __GFP_NOWARN);
+	return unit->claim ? 0 : -ENOMEM;
+}
+
+/* Make the claim the counts less the claim. The first loop is most of what a window costs. */
+void gcov_unit_edge(struct gcov_unit *unit)
+{
+	u64 *claim = unit->claim, any = 0;
+	const void *live = unit->live;
+
+	if (unit->loaded) {
+		for_each_function(fn, unit->table) {
+			const u64 *counter = live + fn->offset;
+
+			for (u32 left = fn->nr_counters; left; left--, counter++, claim++) {
+				*claim = READ_ONCE(*counter) - *claim;
+				any |= *claim;
+			}
+		}
+	}
+	if (unit->bias) {
+		any = 0;
+		claim = unit->claim;
+		for (u32 i = 0; i < unit->table->nr_counters; i++) {
+			claim[i] = unit->bias[i] + (unit->loaded ? claim[i] : -claim[i]);
+			any |= claim[i];
+		}
+	}
+	unit->touched = any;
 }
 
 void gcov_unit_drop_claim(struct gcov_unit *unit)
@@ -213,17 +290,14 @@ void gcov_unit_drop_claim(struct gcov_unit *unit)
 /* The caller tidies the unit's binary. */
 void gcov_unit_free(struct gcov_unit *unit)
 {
-	begin_change(unit);
+	begin_change(unit, MAP_BUSY);
 	list_del(&unit->in_node);
 	mutex_unlock(&kerncov_data_lock);
+	kerncov_map_remove(unit->entry);
 
 	list_del(&unit->in_binary);
 	gcov_node_changed(unit->node);
-	gcov_unit_drop_claim(unit);
-	kvfree(unit->bias);
-	if (!kerncov_is_vmlinux(unit->binary))
-		kvfree(unit->table);
-	kfree(unit);
+	free_memory(unit);
 }
 
 void gcov_unit_unload(struct gcov_unit *unit)
@@ -238,12 +312,12 @@ void gcov_unit_unload(struct gcov_unit *unit)
 	if (!unit->loaded)
 		return;
 
-	begin_change(unit);
+	begin_change(unit, MAP_MOVING);
 	for_each_function(fn, unit->table) {
-		const u64 *counter = unit->live + fn->offset;
+		u64 *counter = unit->live + fn->offset;
 
 		for (u32 i = 0; i < fn->nr_counters; i++, bias++)
-			*bias = max_t(s64, *bias + READ_ONCE(counter[i]), 0);
+			WRITE_ONCE(*bias, max_t(s64, *bias + xchg(&counter[i], 0), 0));
 	}
 	unit->loaded = false;
 	end_change(unit);
@@ -257,7 +331,7 @@ void gcov_unit_reset(struct gcov_unit *unit)
 		return;
 	}
 
-	begin_change(unit);
+	begin_change(unit, MAP_BUSY);
 	gcov_unit_drop_claim(unit);
 	if (unit->bias) {
 		read_live(unit, unit->bias);
@@ -286,11 +360,12 @@ void gcov_unit_take_claim(struct gcov_unit *unit)
 		return;
 
 	/* The claim's memory becomes the new bias, so nothing here can fail. */
-	begin_change(unit);
+	begin_change(unit, MAP_BUSY);
 	for (u32 i = 0; i < unit->table->nr_counters; i++)
 		claim[i] = (bias ? bias[i] : 0) - claim[i];
 	unit->bias = claim;
 	unit->claim = NULL;
+	kerncov_map_point(unit->entry, MAP_SAVED, unit->bias);
 	end_change(unit);
 	kvfree(bias);
 

@@ -74,6 +74,20 @@ found:
 	return binary;
 }
 
+/* Take up what a binary that has just come into memory says about itself. */
+void kerncov_binary_describe(struct kerncov_binary *binary, const struct kerncov_desc *desc)
+{
+	const struct kerncov_format *format;
+
+	lockdep_assert_held(&kerncov_lock);
+
+	for_each_format(format) {
+		if (format->load)
+			format->load(binary, desc);
+	}
+	kerncov_snapshot_resize();
+}
+
 static void forget_loss(struct kerncov_binary *binary)
 {
 	binary->lost = 0;

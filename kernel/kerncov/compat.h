@@ -8,6 +8,10 @@
 #include <linux/module.h>
 #include <linux/version.h>
 
+#ifdef __CHECKER__
+#define __VERSION__ "sparse"
+#endif
+
 #ifdef CONFIG_MODULES
 /* Linux 6.4 replaced core_layout with one allocation for each kind of memory. */
 static inline const void *kerncov_module_rodata(const struct module *mod, size_t *size)
@@ -19,6 +23,14 @@ static inline const void *kerncov_module_rodata(const struct module *mod, size_t
 	*size = mod->core_layout.ro_size - mod->core_layout.text_size;
 	return mod->core_layout.base + mod->core_layout.text_size;
 #endif
+}
+#endif
+
+/* reserve_mem= came with Linux 6.11. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
+static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start, phys_addr_t *size)
+{
+	return 0;
 }
 #endif
 

@@ -3,6 +3,7 @@
 #ifndef _KERNCOV_CORE_H
 #define _KERNCOV_CORE_H
 
+#include <linux/kerncov_map.h>
 #include <linux/list.h>
 #include <linux/module.h>
 #include <linux/mutex.h>
@@ -11,6 +12,7 @@
 
 struct dentry;
 struct kerncov_desc;
+struct kerncov_entry;
 struct kiocb;
 struct seq_file;
 
@@ -40,6 +42,7 @@ extern struct mutex kerncov_data_lock;
  * @mod: the module, while it is loaded
  * @loaded: the code is in memory
  * @awaited: the module refers to llvm_gcov_init(), and has not yet called it
+ * @continuous: it was compiled with counter relocation
  * @lost: units dropped since the data was last discarded
  * @lost_claimed: those that go when the current claim is taken
  * @name: the module's name, or "vmlinux"
@@ -55,6 +58,7 @@ struct kerncov_binary {
 	struct module *mod;
 	bool loaded;
 	bool awaited;
+	bool continuous;
 	unsigned int lost;
 	unsigned int lost_claimed;
 	char name[MODULE_NAME_LEN];
@@ -76,11 +80,13 @@ static inline bool kerncov_is_vmlinux(const struct kerncov_binary *binary)
  * @tar: the members so far
  * @manifest: the manifest's lines so far
  * @claim: remember the counts written, for the format's ->settle()
+ * @window: if not 0, the number of a window that has ended: write its counts
  */
 struct kerncov_archive {
 	struct kerncov_buf tar;
 	struct kerncov_buf manifest;
 	bool claim;
+	unsigned long window;
 };
 
 /**
@@ -91,7 +97,12 @@ struct kerncov_archive {
  * @unload: the binary's memory is about to go away
  * @archive: append every member; a dry archive is only measured, with no walk of units
  * @settle: end a claim, and if @take, subtract the counts claimed
+ * @reserve: give all data that has no claim one of zeros
+ * @edge: make each claim the counts less that claim; this calls no measured code
  * @stats: print "name value" lines
+ *
+ * A window is a claim too, so there is only ever one of the two: after its first
+ * edge the claim is where the counts stood, and after its second, what was added.
  *
  * All but @init and @exit run under kerncov_lock.
  */
@@ -102,6 +113,8 @@ struct kerncov_format {
 	void (*unload)(struct kerncov_binary *binary);
 	void (*archive)(struct kerncov_archive *ar);
 	void (*settle)(bool take);
+	int (*reserve)(void);
+	void (*edge)(bool end);
 	void (*stats)(struct seq_file *seq);
 };
 
@@ -133,10 +146,40 @@ extern struct list_head kerncov_binaries;
 
 void kerncov_find_build_id(const void *start, size_t size, char *id);
 struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod);
+void kerncov_binary_describe(struct kerncov_binary *binary, const struct kerncov_desc *desc);
 void kerncov_binary_unload(struct kerncov_binary *binary);
 struct kerncov_binary *kerncov_binary_at(unsigned long addr);
 void kerncov_binary_tidy(struct kerncov_binary *binary);
 void kerncov_forget_losses(void);
+
+/* capture.c */
+extern struct kerncov_facts kerncov_facts;	/* kerncov_lock */
+
+void kerncov_facts_init(void);
+void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const char *id,
+			  const char *prefix, const char *text);
+void kerncov_capture_start(struct kerncov_archive *ar, const struct kerncov_facts *facts, bool dry);
+int kerncov_capture_finish(struct kerncov_archive *ar, bool partial, bool recovered);
+int kerncov_capture(struct kerncov_archive *ar, bool dry);
+
+/* map.c */
+struct kerncov_span {
+	const void *start;	/* NULL if there is no such memory now */
+	size_t size;
+};
+
+int kerncov_map_init(void);
+void kerncov_map_exit(void);
+void kerncov_map_facts(void);
+struct kerncov_entry *kerncov_map_add(const struct kerncov_map_entry *head,
+				      const struct kerncov_binary *binary,
+				      const struct kerncov_span *parts,
+				      void (*rescue)(void *owner), void *owner);
+void kerncov_map_point(struct kerncov_entry *entry, unsigned int part, const void *start);
+void kerncov_map_set(struct kerncov_entry *entry, u32 state);
+void kerncov_map_remove(struct kerncov_entry *entry);
+size_t kerncov_map_bytes(void);
+bool kerncov_map_rescue(void);
 
 /* module.c */
 extern struct notifier_block kerncov_module_notifier;
@@ -146,8 +189,6 @@ int kerncov_snapshot_init(struct dentry *dir);
 void kerncov_snapshot_exit(void);
 void kerncov_snapshot_resize(void);
 void kerncov_counts_reset(void);
-void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const char *id,
-			  const char *prefix, const char *text);
 
 /* stats.c */
 int kerncov_stats_init(struct dentry *dir);

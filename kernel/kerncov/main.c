@@ -2,9 +2,10 @@
 /* kerncov, a runtime for clang's coverage instrumentation: start-up and shutdown. */
 #include <linux/debugfs.h>
 #include <linux/init.h>
+#include <linux/kerncov_desc.h>
 #include <linux/moduleparam.h>
 
-#include "core.h"
+#include "region.h"
 
 DEFINE_MUTEX(kerncov_lock);		/* see core.h */
 DEFINE_MUTEX(kerncov_data_lock);	/* likewise */
@@ -51,6 +52,14 @@ static int __init add_vmlinux(void)
 	return 0;
 }
 
+static void __init describe_vmlinux(void)
+{
+#ifdef CONFIG_LLVM_COV_KERNEL
+	kerncov_binary_describe(kerncov_binary_at((unsigned long)kerncov_binary_at),
+				&__kerncov_desc);
+#endif
+}
+
 /* Undo kerncov_init(), which got as far as the first @nr_formats formats. */
 static void teardown(unsigned int nr_formats)
 {
@@ -58,6 +67,8 @@ static void teardown(unsigned int nr_formats)
 	debugfs_remove(kerncov_dir);
 	while (nr_formats)
 		kerncov_formats[--nr_formats]->exit();
+	kerncov_region_exit();
+	kerncov_map_exit();
 }
 
 static int __init kerncov_init(void)
@@ -66,7 +77,10 @@ static int __init kerncov_init(void)
 	int err;
 
 	kerncov_dir = debugfs_create_dir("kerncov", NULL);
-	err = PTR_ERR_OR_ZERO(kerncov_dir) ?: add_vmlinux();
+	kerncov_facts_init();
+	err = PTR_ERR_OR_ZERO(kerncov_dir) ?: kerncov_map_init() ?: add_vmlinux();
+	if (!err)
+		kerncov_region_init(kerncov_dir);
 	while (!err && kerncov_formats[started]) {
 		err = kerncov_formats[started]->init();
 		started += !err;
@@ -75,13 +89,14 @@ static int __init kerncov_init(void)
 	if (!err && IS_ENABLED(CONFIG_MODULES))
 		err = register_module_notifier(&kerncov_module_notifier);
 	if (err) {
-		pr_err("cannot create its files in debugfs: %pe\n", ERR_PTR(err));
+		pr_err("cannot start, for lack of debugfs or memory: %pe\n", ERR_PTR(err));
 		teardown(started);
 		return err;
 	}
 
 	mutex_lock(&kerncov_lock);
 	kerncov_running = true;
+	describe_vmlinux();
 	mutex_unlock(&kerncov_lock);
 	return 0;
 }

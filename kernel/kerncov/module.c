@@ -48,25 +48,6 @@ static void run_named_constructors(const struct module *mod)
 		ctor();
 }
 
-static void start_binary(struct kerncov_binary *binary, const struct kerncov_desc *desc)
-{
-	const struct kerncov_format *format;
-
-	lockdep_assert_held(&kerncov_lock);
-
-	if (!desc) {
-		/* Where the kernel has a gcov runtime of its own, the calls go there. */
-		binary->awaited = !__is_defined(KERNCOV_WITHOUT_GCOV) &&
-				  find_symbol_in(binary->mod, "llvm_gcov_init");
-		return;
-	}
-	for_each_format(format) {
-		if (format->load)
-			format->load(binary, desc);
-	}
-	kerncov_snapshot_resize();
-}
-
 static int module_coming(struct module *mod)
 {
 	char id[2 * KERNCOV_ID_MAX + 1];
@@ -93,8 +74,12 @@ static int module_coming(struct module *mod)
 
 	mutex_lock(&kerncov_lock);
 	binary = kerncov_binary_load(mod->name, id, mod);
-	if (binary)
-		start_binary(binary, desc);
+	if (binary && desc)
+		kerncov_binary_describe(binary, desc);
+	/* Where the kernel has a gcov runtime of its own, the calls go there. */
+	if (binary && !__is_defined(KERNCOV_WITHOUT_GCOV))
+		binary->awaited = !(desc && desc->ctors < desc->ctors_end) &&
+				  find_symbol_in(mod, "llvm_gcov_init");
 	mutex_unlock(&kerncov_lock);
 	/* With nowhere to record a loss, later captures would pass for whole. */
 	if (!binary)

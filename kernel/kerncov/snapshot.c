@@ -1,133 +1,49 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * kerncov/snapshot.tar: all data as one capture, fixed when the file is opened.
+ * The two files that give captures of the running kernel.
  *
+ * kerncov/snapshot.tar is all data, fixed when the file is opened.
  * A reader that also opens it for writing claims the counts that it sees. Once
  * it has stored them, a write takes exactly those away, so nothing that ran in
  * between is lost. Closing without a write takes nothing. There is one claim
  * at a time, or two collectors would both store the same counts.
+ *
+ * kerncov/window is what runs between its opening and the first write to it.
  */
 #include <linux/debugfs.h>
-#include <linux/kerncov_capture.h>
 #include <linux/slab.h>
 #include <linux/uio.h>
-#include <linux/utsname.h>
 #include <linux/uuid.h>
 
-#include "core.h"
+#include "region.h"
 
 /**
  * struct snapshot - an open file
- * @ar: the capture; constant after the open
+ * @ar: the capture; constant once @ready
+ * @ready: set once, under kerncov_lock
  * @read_all: a read has reached the end
  */
 struct snapshot {
 	struct kerncov_archive ar;
+	bool ready;
 	bool read_all;
 };
 
 /* All protected by kerncov_lock. */
 static struct dentry *snapshot_dentry;
 static const struct snapshot *claimant;
-static unsigned long generation;	/* resets so far */
-static uuid_t boot_id;			/* drawn at first use: boot is short of entropy */
+static unsigned long windows;		/* so far */
 
-static void add_escaped(struct kerncov_buf *buf, const char *text)
+/* Pass on what a capture would say to those who must know it without asking. */
+static void publish_facts(void)
 {
-	while (*text) {
-		size_t plain = 0;
-		char octal[5];
+	const struct kerncov_binary *binary;
 
-		while (!capture_escapes(text[plain]))
-			plain++;
-		kerncov_buf_add(buf, text, plain);
-		text += plain;
-		if (*text)
-			kerncov_buf_add(buf, octal, sprintf(octal, "\\%03o", (u8)*text++));
-	}
-}
-
-/**
- * kerncov_manifest_add() - append the line "@key [@id ]@prefix@text"
- * @ar: the capture
- * @key: the first word
- * @id: a build ID, or NULL
- * @prefix: text that needs no escaping
- * @text: any text
- */
-void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const char *id,
-			  const char *prefix, const char *text)
-{
-	struct kerncov_buf *buf = &ar->manifest;
-
-	kerncov_buf_add(buf, key, strlen(key));
-	kerncov_buf_add(buf, " ", 1);
-	if (id) {
-		kerncov_buf_add(buf, id, strlen(id));
-		kerncov_buf_add(buf, " ", 1);
-	}
-	kerncov_buf_add(buf, prefix, strlen(prefix));
-	add_escaped(buf, text);
-	kerncov_buf_add(buf, "\n", 1);
-}
-
-static void describe(struct kerncov_archive *ar)
-{
-	struct kerncov_binary *binary;
-	char text[UUID_STRING_LEN + 1];
-	bool partial = false;
-
-	kerncov_manifest_add(ar, "format", NULL, "", CAPTURE_VERSION);
-	kerncov_manifest_add(ar, "release", NULL, "", init_utsname()->release);
-	kerncov_manifest_add(ar, "compiler", NULL, "", __VERSION__);
-	snprintf(text, sizeof(text), "%pU", &boot_id);
-	kerncov_manifest_add(ar, "boot", NULL, "", text);
-	snprintf(text, sizeof(text), "%lu", generation);
-	kerncov_manifest_add(ar, "generation", NULL, "", text);
-	kerncov_manifest_add(ar, "runs", NULL, "", "1");
-
-	list_for_each_entry(binary, &kerncov_binaries, list) {
-		const char *id = binary->id[0] ? binary->id : "-";
-
-		/* A loaded binary goes on lacking its dropped units. */
-		if (ar->claim)
-			binary->lost_claimed = binary->loaded ? 0 : binary->lost;
-		if (binary->lost || kerncov_has_data(binary))
-			kerncov_manifest_add(ar, "binary", id, "", binary->name);
-		if (binary->lost) {
-			snprintf(text, sizeof(text), "%u", binary->lost);
-			kerncov_manifest_add(ar, "lost", id, "", text);
-			partial = true;
-		}
-	}
-	kerncov_manifest_add(ar, "partial", NULL, "", partial ? "1" : "0");
-	kerncov_manifest_add(ar, "recovered", NULL, "", "0");
-}
-
-static int write_archive(struct kerncov_archive *ar, bool dry)
-{
-	const size_t mark_len = sizeof(CAPTURE_MARK_TEXT) - 1;
-	const struct kerncov_format *format;
-	void *data;
-
-	lockdep_assert_held(&kerncov_lock);
-
-	kerncov_buf_init(&ar->tar, dry);
-	kerncov_buf_init(&ar->manifest, dry);
-
-	data = kerncov_tar_file(&ar->tar, "", CAPTURE_MARK, mark_len);
-	if (data)
-		memcpy(data, CAPTURE_MARK_TEXT, mark_len);
-	describe(ar);
-	for_each_format(format)
-		format->archive(ar);
-
-	data = kerncov_tar_file(&ar->tar, "", CAPTURE_MANIFEST, ar->manifest.size);
-	if (data)
-		kerncov_buf_copy(&ar->manifest, data);
-	kerncov_buf_free(&ar->manifest);
-	kerncov_tar_end(&ar->tar);
-	return ar->tar.error ?: ar->manifest.error;
+	kerncov_facts.partial = 0;
+	list_for_each_entry(binary, &kerncov_binaries, list)
+		kerncov_facts.partial |= binary->lost;
+	kerncov_map_facts();
+	kerncov_region_facts();
 }
 
 /* Keep the size that stat() gives true. Call after units or binaries have changed. */
@@ -139,7 +55,8 @@ void kerncov_snapshot_resize(void)
 
 	if (!snapshot_dentry)
 		return;
-	write_archive(&ar, true);
+	publish_facts();
+	kerncov_capture(&ar, true);
 	i_size_write(d_inode(snapshot_dentry), ar.tar.size);
 }
 
@@ -148,7 +65,7 @@ void kerncov_counts_reset(void)
 {
 	lockdep_assert_held(&kerncov_lock);
 
-	generation++;
+	kerncov_facts.generation++;
 	kerncov_snapshot_resize();
 }
 
@@ -186,7 +103,8 @@ static int snapshot_release(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static int snapshot_open(struct inode *inode, struct file *file)
+/* These files are removed only at exit, without the lock, so their open may take it. */
+static int open_locked(struct inode *inode, struct file *file, int (*start)(struct snapshot *))
 {
 	struct snapshot *snapshot;
 	int err = -EBUSY;
@@ -198,18 +116,18 @@ static int snapshot_open(struct inode *inode, struct file *file)
 	if (!snapshot)
 		return -ENOMEM;
 	kerncov_buf_init(&snapshot->ar.tar, false);
-	snapshot->ar.claim = file->f_mode & FMODE_WRITE;
 	file->private_data = snapshot;
 
-	/* This file is removed only at exit, without the lock, so it may take it. */
 	mutex_lock(&kerncov_lock);
-	if (uuid_is_null(&boot_id))
-		uuid_gen(&boot_id);
-	if (!snapshot->ar.claim || !claimant) {
-		if (snapshot->ar.claim)
-			claimant = snapshot;
-		err = write_archive(&snapshot->ar, false);
+	/* Not at start-up: a boot is short of entropy. */
+	if (!memchr_inv(kerncov_facts.boot, 0, sizeof(kerncov_facts.boot))) {
+		generate_random_uuid(kerncov_facts.boot);
+		publish_facts();
 	}
+	if ((file->f_mode & FMODE_WRITE) && !claimant)
+		claimant = snapshot;
+	if (!(file->f_mode & FMODE_WRITE) || claimant == snapshot)
+		err = start(snapshot);
 	mutex_unlock(&kerncov_lock);
 
 	if (err)
@@ -217,11 +135,27 @@ static int snapshot_open(struct inode *inode, struct file *file)
 	return err;
 }
 
+static int take_snapshot(struct snapshot *snapshot)
+{
+	snapshot->ar.claim = claimant == snapshot;
+	snapshot->ready = true;
+	return kerncov_capture(&snapshot->ar, false);
+}
+
+static int snapshot_open(struct inode *inode, struct file *file)
+{
+	return open_locked(inode, file, take_snapshot);
+}
+
 static ssize_t snapshot_read(struct kiocb *iocb, struct iov_iter *to)
 {
 	struct snapshot *snapshot = iocb->ki_filp->private_data;
-	ssize_t ret = kerncov_buf_read(&snapshot->ar.tar, &iocb->ki_pos, to);
+	ssize_t ret;
 
+	/* Pairs with window_write(). */
+	if (!smp_load_acquire(&snapshot->ready))
+		return -EINVAL;
+	ret = kerncov_buf_read(&snapshot->ar.tar, &iocb->ki_pos, to);
 	if (ret > 0 && iocb->ki_pos == snapshot->ar.tar.size)
 		WRITE_ONCE(snapshot->read_all, true);
 	return ret;
@@ -263,10 +197,71 @@ static const struct file_operations snapshot_fops = {
 	.release = snapshot_release,
 };
 
+/* Allocate first, so that the window does not see it. */
+static int window_edge(bool end)
+{
+	const struct kerncov_format *format;
+
+	for_each_format(format) {
+		if (format->reserve())
+			return -ENOMEM;
+	}
+	for_each_format(format)
+		format->edge(end);
+	return 0;
+}
+
+/* Opened only for reading, as by "cp -r", the file is empty and starts nothing. */
+static int start_window(struct snapshot *window)
+{
+	window->ready = claimant != window;
+	return window->ready ? 0 : window_edge(false);
+}
+
+static int window_open(struct inode *inode, struct file *file)
+{
+	return open_locked(inode, file, start_window);
+}
+
+static ssize_t window_write(struct kiocb *iocb, struct iov_iter *from)
+{
+	struct snapshot *window = iocb->ki_filp->private_data;
+	size_t len = iov_iter_count(from);
+	int err = 0;
+
+	if (mutex_lock_killable(&kerncov_lock))
+		return -EINTR;
+	if (claimant == window) {
+		window->ar.window = ++windows;
+		err = window_edge(true) ?: kerncov_capture(&window->ar, false);
+		settle(false);
+		/* Pairs with snapshot_read(). */
+		smp_store_release(&window->ready, !err);
+	} else if (!window->ready) {
+		err = -ENOMEM;
+	}
+	mutex_unlock(&kerncov_lock);
+
+	iov_iter_advance(from, len);
+	return err ?: len;
+}
+
+static const struct file_operations window_fops = {
+	.owner = THIS_MODULE,
+	.open = window_open,
+	.read_iter = snapshot_read,
+	.write_iter = window_write,
+	.llseek = snapshot_llseek,
+	.release = snapshot_release,
+};
+
 int __init kerncov_snapshot_init(struct dentry *dir)
 {
 	struct dentry *dentry;
 
+	dentry = debugfs_create_file_unsafe("window", 0600, dir, NULL, &window_fops);
+	if (IS_ERR(dentry))
+		return PTR_ERR(dentry);
 	dentry = debugfs_create_file_unsafe("snapshot.tar", 0600, dir, NULL, &snapshot_fops);
 	if (IS_ERR(dentry))
 		return PTR_ERR(dentry);

@@ -3,7 +3,7 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
-#include "core.h"
+#include "region.h"
 
 static const struct {
 	const char *name;
@@ -53,6 +53,8 @@ static int stats_show(struct seq_file *seq, void *unused)
 	seq_printf(seq, "binaries %lu\n", binaries);
 	for_each_format(format)
 		format->stats(seq);
+	seq_printf(seq, "map_bytes %zu\n", kerncov_map_bytes());
+	kerncov_region_stats(seq);
 
 	for (int i = 0; i < KERNCOV_NR_LOSSES; i++)
 		total += dropped[i];

@@ -4,100 +4,196 @@
 
 #include "profile.h"
 
+/* A tally is one allocation, which starts at its values and ends in room for bits set aside. */
 size_t tally_bytes(const struct llvm_profile *profile)
 {
-	return profile->nr_counters * sizeof(u64) + profile->nr_sites * sizeof(struct saved_site) +
-	       profile->bitmap_size;
+	return values_size(profile) + profraw_counters_size(&profile->shape) +
+	       2 * bitmap_room(profile);
 }
 
-int tally_alloc(const struct llvm_profile *profile, struct tally *tally)
+int tally_alloc(const struct llvm_profile *profile, struct profraw_tally *tally)
 {
-	u64 *counters = kvzalloc(tally_bytes(profile), GFP_KERNEL | __GFP_NOWARN);
+	void *memory = kvzalloc(tally_bytes(profile), GFP_KERNEL | __GFP_NOWARN);
 
-	if (!counters)
+	if (!memory)
 		return -ENOMEM;
-	tally->counters = counters;
-	tally->sites = (void *)(counters + profile->nr_counters);
-	tally->bitmap = (void *)(tally->sites + profile->nr_sites);
+	tally->values = memory;
+	tally->counters = memory + values_size(profile);
+	tally->bitmap = (u8 *)(tally->counters + profile->shape.nr_counters);
 	return 0;
 }
 
-void tally_free(struct tally *tally)
+void tally_free(struct profraw_tally *tally)
 {
-	kvfree(tally->counters);
-	tally->counters = NULL;
+	kvfree(tally->values);
+	tally->values = NULL;
 }
 
-/* Store the profile's whole counts in @tally, which may be the saved ones. */
-void tally_read(struct llvm_profile *profile, struct tally *tally)
+/* The word that holds @byte, and @bits as a mask for it. Code may be setting others meanwhile. */
+static atomic_t *word_of(u8 *byte, u8 bits, u32 *mask)
+{
+	*mask = 0;
+	((u8 *)mask)[(unsigned long)byte % sizeof(*mask)] = bits;
+	return (atomic_t *)PTR_ALIGN_DOWN(byte, sizeof(*mask));
+}
+
+static void set_bits(u8 *byte, u8 bits)
+{
+	u32 mask;
+	atomic_t *word = word_of(byte, bits, &mask);
+
+	if (bits)
+		atomic_or(mask, word);
+}
+
+static void clear_bits(u8 *byte, u8 bits)
+{
+	u32 mask;
+	atomic_t *word = word_of(byte, bits, &mask);
+
+	if (bits)
+		atomic_andnot(mask, word);
+}
+
+static void add_saved(struct llvm_profile *profile, size_t i, u64 count)
+{
+	if (count)
+		atomic64_add(count, (atomic64_t *)&profile->saved.counters[i]);
+}
+
+/* Move the live counts to the saved ones. At no instant is a count in both. */
+void tally_drain(struct llvm_profile *profile)
 {
 	const struct kerncov_desc *desc = profile->desc;
 
 	lockdep_assert_held(&kerncov_data_lock);
 
-	values_drain(profile);
-	memmove(tally->counters, profile->saved.counters, tally_bytes(profile));
 	if (!desc)
 		return;
-
-	/* Racing plain increments can move a counter back, to below what was taken away. */
-	for (size_t i = 0; i < profile->nr_counters; i++) {
-		s64 count = tally->counters[i] + READ_ONCE(desc->counters[i]);
-
-		tally->counters[i] = max_t(s64, count, 0);
+	values_drain(profile);
+	for (size_t i = 0; i < profile->shape.nr_counters; i++) {
+		if (READ_ONCE(desc->counters[i]))
+			add_saved(profile, i, xchg(&desc->counters[i], 0));
 	}
-	for (size_t i = 0; i < profile->bitmap_size; i++)
-		tally->bitmap[i] |= READ_ONCE(desc->bitmap[i]);
+	for (size_t i = 0; i < profile->shape.bitmap_size; i++)
+		set_bits(&profile->saved.bitmap[i], READ_ONCE(desc->bitmap[i]));
+}
+
+static u64 counter(const struct llvm_profile *profile, size_t i)
+{
+	s64 count = READ_ONCE(profile->saved.counters[i]);
+
+	if (profile->desc)
+		count += READ_ONCE(profile->desc->counters[i]);
+	/* Racing plain increments can move a counter back, to below what was taken away. */
+	return max_t(s64, count, 0);
+}
+
+/* The bits of one byte that have been set since the last window began. */
+static u8 new_bits(const struct llvm_profile *profile, size_t i)
+{
+	return READ_ONCE(profile->saved.bitmap[i]) |
+	       (profile->desc ? READ_ONCE(profile->desc->bitmap[i]) : 0);
+}
+
+static void clear_new_bits(struct llvm_profile *profile, size_t i, u8 bits)
+{
+	clear_bits(&profile->saved.bitmap[i], bits);
+	if (profile->desc)
+		clear_bits(&profile->desc->bitmap[i], bits);
+}
+
+/* Store the profile's whole counts in @tally. */
+void tally_read(struct llvm_profile *profile, struct profraw_tally *tally)
+{
+	lockdep_assert_held(&kerncov_data_lock);
+
+	values_drain(profile);
+	memcpy(tally->values, profile->saved.values, values_size(profile));
+	for (size_t i = 0; i < profile->shape.nr_counters; i++)
+		tally->counters[i] = counter(profile, i);
+	for (size_t i = 0; i < profile->shape.bitmap_size; i++)
+		tally->bitmap[i] = new_bits(profile, i) | profile->aside[i];
+}
+
+/* The region must hold no negative count, so there the live ones, which are few, move in first. */
+static void prepare_to_subtract(struct llvm_profile *profile)
+{
+	lockdep_assert_held(&kerncov_data_lock);
+
+	if (profile->block)
+		tally_drain(profile);
+	else
+		values_drain(profile);
 }
 
 void tally_reset(struct llvm_profile *profile)
 {
-	const struct kerncov_desc *desc = profile->desc;
-
-	lockdep_assert_held(&kerncov_data_lock);
-
-	values_drain(profile);
-	memset(profile->saved.counters, 0, tally_bytes(profile));
-	for (size_t i = 0; i < profile->nr_counters; i++)
-		profile->saved.counters[i] = -READ_ONCE(desc->counters[i]);
-	for (size_t i = 0; i < profile->bitmap_size; i++)
-		WRITE_ONCE(desc->bitmap[i], 0);
-}
-
-/* Clear @bits of a live byte, without losing one that another CPU sets meanwhile. */
-static void clear_live_bits(u8 *byte, u8 bits)
-{
-	u32 mask = 0;
-
-	((u8 *)&mask)[(unsigned long)byte % sizeof(mask)] = bits;
-	atomic_andnot(mask, (atomic_t *)PTR_ALIGN_DOWN(byte, sizeof(mask)));
+	prepare_to_subtract(profile);
+	memset(profile->saved.values, 0, values_size(profile));
+	for (size_t i = 0; i < profile->shape.nr_counters; i++)
+		WRITE_ONCE(profile->saved.counters[i],
+			   profile->block ? 0 : -READ_ONCE(profile->desc->counters[i]));
+	memset(profile->aside, 0, profile->shape.bitmap_size);
+	for (size_t i = 0; i < profile->shape.bitmap_size; i++)
+		clear_new_bits(profile, i, new_bits(profile, i));
 }
 
 /* Subtract what tally_read() gave since the last reset. Return whether nothing is left. */
-bool tally_take(struct llvm_profile *profile, const struct tally *taken)
+bool tally_take(struct llvm_profile *profile, const struct profraw_tally *taken)
 {
-	struct tally *saved = &profile->saved;
+	struct profraw_value *values = profile->saved.values;
+	u64 left = !!profile->desc;
+
+	prepare_to_subtract(profile);
+	for (size_t i = 0; i < profile->shape.nr_counters; i++) {
+		add_saved(profile, i, -taken->counters[i]);
+		left |= counter(profile, i);
+	}
+	/* A slot keeps its value for as long as it has a count. */
+	for (size_t i = 0; i < profile->shape.nr_sites * MAP_SLOTS; i++) {
+		values[i].count -= taken->values[i].count;
+		left |= values[i].count;
+	}
+	for (size_t i = 0; i < profile->shape.bitmap_size; i++) {
+		profile->aside[i] &= ~taken->bitmap[i];
+		clear_new_bits(profile, i, taken->bitmap[i]);
+		left |= new_bits(profile, i) | profile->aside[i];
+	}
+	return !left;
+}
+
+/*
+ * Make the claim the counts less the claim. Bits cannot be subtracted, so those
+ * that are set wait aside while a window lasts.
+ */
+void tally_edge(struct llvm_profile *profile, bool end)
+{
+	struct profraw_tally *claim = &profile->claim;
+	u64 any = 0;
 
 	lockdep_assert_held(&kerncov_data_lock);
 
-	for (size_t i = 0; i < profile->nr_counters; i++)
-		saved->counters[i] -= taken->counters[i];
-
-	/* A slot keeps its value for as long as it has a count. */
-	for (size_t i = 0; i < profile->nr_sites; i++) {
-		struct saved_site *site = &saved->sites[i];
-
-		for (int slot = 0; slot < SITE_VALUES; slot++) {
-			site->counts[slot] -= taken->sites[i].counts[slot];
-			if (!site->counts[slot])
-				site->values[slot] = 0;
+	for (size_t i = 0; i < profile->shape.nr_counters; i++) {
+		claim->counters[i] = max_t(s64, counter(profile, i) - claim->counters[i], 0);
+		any |= claim->counters[i];
+	}
+	for (size_t i = 0; i < profile->shape.bitmap_size; i++) {
+		claim->bitmap[i] = new_bits(profile, i);
+		any |= claim->bitmap[i];
+		if (end) {
+			set_bits(&profile->saved.bitmap[i], profile->aside[i]);
+			continue;
 		}
+		/* A dead kernel's memory must have each bit in one place at least. */
+		smp_store_mb(profile->aside[i], profile->aside[i] | claim->bitmap[i]);
+		clear_new_bits(profile, i, claim->bitmap[i]);
 	}
 
-	for (size_t i = 0; i < profile->bitmap_size; i++) {
-		saved->bitmap[i] &= ~taken->bitmap[i];
-		if (profile->desc && taken->bitmap[i])
-			clear_live_bits(&profile->desc->bitmap[i], taken->bitmap[i]);
+	values_drain(profile);
+	for (size_t i = 0; i < profile->shape.nr_sites * MAP_SLOTS; i++) {
+		claim->values[i].value = profile->saved.values[i].value;
+		claim->values[i].count = profile->saved.values[i].count - claim->values[i].count;
 	}
-	return !profile->desc && !memchr_inv(saved->counters, 0, tally_bytes(profile));
+	profile->touched = any;
 }

@@ -20,29 +20,30 @@ static void archive_profile(struct kerncov_archive *ar, struct llvm_profile *pro
 {
 	char prefix[sizeof(CAPTURE_BUILDS "/llvm-cov/") + 2 * KERNCOV_ID_MAX] = CAPTURE_PROFILES;
 	char name[MODULE_NAME_LEN + sizeof(".profraw")];
-	struct tally tally = {};
+	const struct profraw_shape *shape = &profile->shape;
+	struct profraw_tally own = {}, *tally = ar->claim || ar->window ? &profile->claim : &own;
 	void *out;
 
+	if (ar->window && !profile->touched)
+		return;
 	if (has_rival(profile))
 		sprintf(prefix, CAPTURE_BUILDS "%s/llvm-cov/", profile->binary->id);
 	snprintf(name, sizeof(name), "%s.profraw", profile->binary->name);
 	kerncov_manifest_add(ar, "member", profile->binary->id, prefix, name);
 
-	if (!ar->tar.dry) {
-		if (tally_alloc(profile, &tally)) {
+	if (!ar->tar.dry && !ar->window) {
+		if (tally_alloc(profile, tally)) {
 			ar->tar.error = -ENOMEM;
 			return;
 		}
-		tally_read(profile, &tally);
+		tally_read(profile, tally);
 		profile_resize(profile);
 	}
-	out = kerncov_tar_file(&ar->tar, prefix, name, profile->size);
+	out = kerncov_tar_file(&ar->tar, prefix, name,
+			       ar->window ? profraw_encode(shape, tally, NULL) : profile->size);
 	if (out)
-		profile_encode(profile, &tally, out);
-	if (ar->claim)
-		profile->claim = tally;
-	else
-		tally_free(&tally);
+		profraw_encode(shape, tally, out);
+	tally_free(&own);
 }
 
 static void profraw_archive(struct kerncov_archive *ar)
@@ -62,16 +63,36 @@ static void profraw_settle(bool take)
 	list_for_each_entry_safe(profile, next, &profile_list, list) {
 		bool empty = false;
 
-		mutex_lock(&kerncov_data_lock);
-		if (take && profile->claim.counters) {
+		if (take && profile->claim.values) {
+			profile_begin_change(profile, MAP_BUSY);
 			empty = tally_take(profile, &profile->claim);
-			profile_resize(profile);
+			profile_end_change(profile);
 		}
-		mutex_unlock(&kerncov_data_lock);
 		tally_free(&profile->claim);
 		if (empty)
 			profile_reset(profile);
 	}
+}
+
+static int profraw_reserve(void)
+{
+	struct llvm_profile *profile;
+
+	list_for_each_entry(profile, &profile_list, list) {
+		if (!profile->claim.values && tally_alloc(profile, &profile->claim))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
+static void profraw_edge(bool end)
+{
+	struct llvm_profile *profile;
+
+	mutex_lock(&kerncov_data_lock);
+	list_for_each_entry(profile, &profile_list, list)
+		tally_edge(profile, end);
+	mutex_unlock(&kerncov_data_lock);
 }
 
 static void profraw_stats(struct seq_file *seq)
@@ -80,14 +101,15 @@ static void profraw_stats(struct seq_file *seq)
 	const struct llvm_profile *profile;
 
 	list_for_each_entry(profile, &profile_list, list) {
+		const struct profraw_shape *shape = &profile->shape;
+
 		profiles++;
-		functions += profile->nr_records;
-		counters += profile->nr_counters;
-		sites += profile->nr_sites;
-		bytes += sizeof(*profile) + tally_bytes(profile) + profile->names_size +
-			 profile->nr_records * profile->layout->record_size +
-			 profile->nr_sites * sizeof(struct live_site) +
-			 (profile->nr_sites ? profile->nr_records : 0) * sizeof(struct call_target);
+		functions += shape->nr_records;
+		counters += shape->nr_counters;
+		sites += shape->nr_sites;
+		bytes += sizeof(*profile) + tally_bytes(profile) + shape->names_size +
+			 shape->nr_records * shape->layout->record_size + values_size(profile) +
+			 targets_size(profile);
 	}
 	seq_printf(seq, "profiles %zu\n", profiles);
 	seq_printf(seq, "profile_functions %zu\n", functions);
@@ -115,5 +137,7 @@ const struct kerncov_format profraw_format = {
 	.unload = profile_unload,
 	.archive = profraw_archive,
 	.settle = profraw_settle,
+	.reserve = profraw_reserve,
+	.edge = profraw_edge,
 	.stats = profraw_stats,
 };

@@ -27,7 +27,7 @@ void profile_resize(struct llvm_profile *profile)
 
 	lockdep_assert_held(&kerncov_data_lock);
 
-	profile->size = profile_size(profile, &profile->saved);
+	profile->size = profraw_encode(&profile->shape, &profile->saved, NULL);
 	if (profile->dentry)
 		i_size_write(d_inode(profile->dentry), profile->size);
 	list_for_each_entry(profile, &profile_list, list)
@@ -37,7 +37,7 @@ void profile_resize(struct llvm_profile *profile)
 
 static void append(struct kerncov_buf *buf, struct llvm_profile *profile)
 {
-	struct tally tally;
+	struct profraw_tally tally;
 	void *out;
 
 	if (tally_alloc(profile, &tally)) {
@@ -48,7 +48,7 @@ static void append(struct kerncov_buf *buf, struct llvm_profile *profile)
 	profile_resize(profile);
 	out = kerncov_buf_grow(buf, profile->size);
 	if (out)
-		profile_encode(profile, &tally, out);
+		profraw_encode(&profile->shape, &tally, out);
 	tally_free(&tally);
 }
 

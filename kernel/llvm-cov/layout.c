@@ -67,3 +67,12 @@ unsigned int profraw_sites(const struct profraw_layout *layout, const void *reco
 
 	return kind < layout->kinds ? sites[kind] : 0;
 }
+
+unsigned int profraw_all_sites(const struct profraw_layout *layout, const void *record)
+{
+	unsigned int sites = 0;
+
+	for (int kind = 0; kind < PROFRAW_KINDS; kind++)
+		sites += profraw_sites(layout, record, kind);
+	return sites;
+}

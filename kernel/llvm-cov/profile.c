@@ -2,75 +2,109 @@
 /* A profile's life. */
 #include <linux/slab.h>
 
+#include "../kerncov/region.h"
 #include "profile.h"
 
 /* Most recently loaded first. Written under both locks. */
 LIST_HEAD(profile_list);
 
+/* Bracket a change to the counts. Meanwhile the map shows @state. */
+void profile_begin_change(struct llvm_profile *profile, u32 state)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	mutex_lock(&kerncov_data_lock);
+	kerncov_map_set(profile->entry, state);
+}
+
+void profile_end_change(struct llvm_profile *profile)
+{
+	kerncov_map_set(profile->entry, profile->desc ? MAP_LOADED : MAP_UNLOADED);
+	profile_resize(profile);
+	mutex_unlock(&kerncov_data_lock);
+}
+
 /* Free the memory of a profile that is in no list. */
 static void release(struct llvm_profile *profile)
 {
+	if (profile->block)
+		kerncov_region_discard(profile->block);
 	tally_free(&profile->claim);
 	tally_free(&profile->saved);
 	kvfree(profile->targets);
-	kvfree(profile->live_sites);
-	kvfree(profile->names);
-	kvfree(profile->records);
+	kvfree(profile->live_values);
+	kvfree(profile->shape.names);
+	kvfree(profile->shape.records);
 	kfree(profile);
 }
 
-/*
- * Take every address out of the copied records. A function's becomes the hash of
- * its name, which is also what its calls are saved as. Distances become those
- * that they would be if records, counters and bitmap all started at one address.
- */
-static void clean_records(struct llvm_profile *profile, const struct kerncov_desc *desc)
+static struct kerncov_entry *add_to_map(struct llvm_profile *profile)
 {
-	const struct profraw_layout *layout = profile->layout;
+	const struct profraw_shape *shape = &profile->shape;
+	const struct kerncov_map_entry head = {
+		.kind = MAP_PROFRAW, .nr_parts = MAP_PROFRAW_PARTS, .fact = shape->version,
+	};
+	const struct kerncov_span parts[MAP_PROFRAW_PARTS] = {
+		[MAP_TABLE] = { shape->records, shape->nr_records * shape->layout->record_size },
+		[MAP_LINK] = { shape->names, shape->names_size },
+		[MAP_SAVED] = { profile->saved.counters, profraw_counters_size(shape) },
+		[MAP_LIVE] = { NULL, profraw_counters_size(shape) },
+		[MAP_SAVED_BITMAP] = { profile->saved.bitmap, shape->bitmap_size },
+		[MAP_ASIDE] = { profile->aside, shape->bitmap_size },
+		[MAP_SAVED_VALUES] = { profile->saved.values, values_size(profile) },
+		[MAP_LIVE_BITMAP] = { NULL, shape->bitmap_size },
+		[MAP_LIVE_VALUES] = { profile->live_values, values_size(profile) },
+		[MAP_TARGETS] = { profile->targets, targets_size(profile) },
+	};
 
-	for_each_record(record, profile) {
-		u64 *function = record + layout->function_at, *bitmap = record + layout->bitmap_at;
+	return kerncov_map_add(&head, profile->binary, parts, profile_rescue, profile);
+}
 
-		*(u64 *)(record + PROFRAW_COUNTERS_AT) -= (void *)desc->counters - desc->records;
-		if (layout->bitmap_at && *(u32 *)(record + layout->bitmap_size_at))
-			*bitmap -= (void *)desc->bitmap - desc->records;
-		else if (layout->bitmap_at)
-			*bitmap = 0;
-		*function = *function ? *(u64 *)record : 0;
-		*(u64 *)(record + layout->values_at) = 0;
-		profile->nr_sites += sites_in(profile, record);
-	}
+static int copy_shape(struct profraw_shape *shape, const struct kerncov_desc *desc)
+{
+	const size_t records_size = desc->records_end - desc->records;
+
+	shape->version = desc->raw_version;
+	shape->layout = profraw_layout(desc->raw_version);
+	shape->nr_records = records_size / shape->layout->record_size;
+	shape->nr_counters = desc->counters_end - desc->counters;
+	shape->bitmap_size = desc->bitmap_end - desc->bitmap;
+	shape->names_size = desc->names_end - desc->names;
+	shape->slots = MAP_SLOTS;
+
+	shape->records = kvmalloc(records_size, GFP_KERNEL | __GFP_NOWARN);
+	shape->names = kvmalloc(shape->names_size, GFP_KERNEL | __GFP_NOWARN);
+	if (!shape->records || !shape->names)
+		return -ENOMEM;
+	memcpy(shape->records, desc->records, records_size);
+	memcpy(shape->names, desc->names, shape->names_size);
+	profraw_clean_records(shape, (void *)desc->counters - desc->records,
+			      (void *)desc->bitmap - desc->records);
+	return 0;
 }
 
 static struct llvm_profile *create(struct kerncov_binary *binary, const struct kerncov_desc *desc)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
-	const size_t records_size = desc->records_end - desc->records;
 	struct llvm_profile *profile = kzalloc(sizeof(*profile), gfp);
 
 	if (!profile)
 		return NULL;
 	INIT_LIST_HEAD(&profile->list);
 	profile->binary = binary;
-	profile->version = desc->raw_version;
-	profile->layout = profraw_layout(desc->raw_version);
-	profile->nr_records = records_size / profile->layout->record_size;
-	profile->nr_counters = desc->counters_end - desc->counters;
-	profile->bitmap_size = desc->bitmap_end - desc->bitmap;
-	profile->names_size = desc->names_end - desc->names;
-
-	profile->records = kvmalloc(records_size, gfp);
-	profile->names = kvmalloc(profile->names_size, gfp);
-	if (!profile->records || !profile->names)
+	profile->shape.id = binary->id;
+	if (copy_shape(&profile->shape, desc))
 		goto fail;
-	memcpy(profile->records, desc->records, records_size);
-	memcpy(profile->names, desc->names, profile->names_size);
-	clean_records(profile, desc);
+	profile->live_values = kvzalloc(values_size(profile), gfp);
+	profile->targets = kvzalloc(targets_size(profile), gfp);
+	if (!profile->live_values || !profile->targets || tally_alloc(profile, &profile->saved))
+		goto fail;
 
-	profile->live_sites = kvcalloc(profile->nr_sites, sizeof(struct live_site), gfp);
-	profile->targets = kvcalloc(profile->nr_sites ? profile->nr_records : 0,
-				    sizeof(struct call_target), gfp);
-	if (profile->live_sites && profile->targets && !tally_alloc(profile, &profile->saved))
+	profile->aside = profile->saved.bitmap + bitmap_room(profile);
+	if (binary->continuous)
+		continuous_move_in(profile);
+	profile->entry = add_to_map(profile);
+	if (profile->entry)
 		return profile;
 fail:
 	release(profile);
@@ -91,6 +125,7 @@ void profile_load(struct kerncov_binary *binary, const struct kerncov_desc *desc
 			     binary->id[0] ? KERNCOV_UNKNOWN_VERSION : KERNCOV_NO_BUILD_ID);
 		return;
 	}
+	binary->continuous = desc->counter_bias;
 	profile = profile ?: create(binary, desc);
 	if (!profile) {
 		kerncov_drop(binary, "the profile", KERNCOV_NO_MEMORY);
@@ -98,11 +133,14 @@ void profile_load(struct kerncov_binary *binary, const struct kerncov_desc *desc
 	}
 
 	binary->profile = profile;
-	mutex_lock(&kerncov_data_lock);
-	profile->desc = desc;
+	profile_begin_change(profile, MAP_UNLOADED);
+	kerncov_map_point(profile->entry, MAP_LIVE, desc->counters);
+	kerncov_map_point(profile->entry, MAP_LIVE_BITMAP, desc->bitmap);
+	WRITE_ONCE(profile->desc, desc);
 	values_attach(profile);
+	continuous_attach(profile);
 	list_move(&profile->list, &profile_list);
-	mutex_unlock(&kerncov_data_lock);
+	profile_end_change(profile);
 
 	/* The counts are then only in the snapshot, and whoever copies files would miss them. */
 	if (profile_publish(profile))
@@ -118,6 +156,7 @@ void profile_free(struct llvm_profile *profile)
 	mutex_lock(&kerncov_data_lock);
 	list_del(&profile->list);
 	mutex_unlock(&kerncov_data_lock);
+	kerncov_map_remove(profile->entry);
 	profile->binary->profile = NULL;
 	release(profile);
 }
@@ -130,11 +169,10 @@ void profile_unload(struct kerncov_binary *binary)
 
 	if (!profile)
 		return;
-	mutex_lock(&kerncov_data_lock);
-	tally_read(profile, &profile->saved);
-	profile->desc = NULL;
-	profile_resize(profile);
-	mutex_unlock(&kerncov_data_lock);
+	profile_begin_change(profile, MAP_MOVING);
+	tally_drain(profile);
+	WRITE_ONCE(profile->desc, NULL);
+	profile_end_change(profile);
 	if (!kerncov_persist)
 		profile_free(profile);
 }
@@ -152,8 +190,7 @@ void profile_reset(struct llvm_profile *profile)
 		return;
 	}
 	tally_free(&profile->claim);
-	mutex_lock(&kerncov_data_lock);
+	profile_begin_change(profile, MAP_BUSY);
 	tally_reset(profile);
-	profile_resize(profile);
-	mutex_unlock(&kerncov_data_lock);
+	profile_end_change(profile);
 }

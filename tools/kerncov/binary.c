@@ -12,15 +12,9 @@ static void read_notes(struct binary *binary, Elf_Data *data)
 	GElf_Nhdr note;
 
 	while ((at = gelf_getnote(data, at, &note, &name, &desc))) {
-		char *id;
-
-		if (note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof(ELF_NOTE_GNU) ||
-		    memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
-			continue;
-		id = xcalloc(2 * note.n_descsz + 1, 1);
-		for (size_t i = 0; i < note.n_descsz; i++)
-			sprintf(id + 2 * i, "%02x", bytes[desc + i]);
-		binary->id = id;
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
+			binary->id = hex(bytes + desc, note.n_descsz);
 	}
 }
 

@@ -16,13 +16,14 @@ static const char help[] =
 "\n"
 "  -w, --work DIR   the work folder (default: " DEFAULT_WORK ")\n"
 "      --kdir DIR   the kernel to build a module for (default: the running one)\n"
-"      --mode MODE  gcov (default): lines and branches. For modules also source:\n"
-"                   regions too; mcdc: MC/DC too; pgo: a profile for the optimiser\n"
+"      --mode MODE  gcov (default): lines and branches; source: regions too;\n"
+"                   mcdc: MC/DC too; pgo: a profile for the optimiser\n"
+"      --continuous with any mode but gcov: count in RAM that outlives a reboot\n"
 "      --atomic     count exactly when several CPUs run the same code\n"
 "      --only GLOB  measure only these source files or folders; may be repeated\n"
 "      --skip GLOB  do not measure these; may be repeated\n"
 "      --profile-use FILE\n"
-"                   measure nothing, and optimise a module with this profile\n"
+"                   measure nothing, and optimise with this profile\n"
 "\n"
 "MAKE-ARGS go to Kbuild. 'LLVM=-19' there chooses a clang.\n";
 
@@ -33,6 +34,7 @@ struct request {
 	const struct mode *mode;
 	const char *profile;	/* to optimise with */
 	bool atomic;
+	bool continuous;
 	struct vec only;
 	struct vec skip;
 	struct vec make_args;
@@ -45,6 +47,7 @@ static void parse(struct request *req, int argc, char **argv)
 		{ "kdir", required_argument, NULL, 'k' },
 		{ "mode", required_argument, NULL, 'm' },
 		{ "atomic", no_argument, NULL, 'a' },
+		{ "continuous", no_argument, NULL, 'c' },
 		{ "only", required_argument, NULL, 'o' },
 		{ "skip", required_argument, NULL, 's' },
 		{ "profile-use", required_argument, NULL, 'p' },
@@ -73,6 +76,9 @@ static void parse(struct request *req, int argc, char **argv)
 		case 'a':
 			req->atomic = true;
 			break;
+		case 'c':
+			req->continuous = true;
+			break;
 		case 'o':
 		case 's':
 			vec_add(option == 'o' ? &req->only : &req->skip, optarg);
@@ -86,16 +92,31 @@ static void parse(struct request *req, int argc, char **argv)
 	}
 	if (!req->source)
 		usage_error("name the folder to build");
-	if (req->profile && (req->mode || req->atomic))
-		usage_error("--profile-use measures nothing, so it takes no --mode or --atomic");
-	req->mode = req->mode ?: find_mode("gcov");
+	if (req->profile && (req->mode || req->atomic || req->continuous))
+		usage_error("--profile-use measures nothing, so it takes no --mode, --atomic or --continuous");
 	req->source = path_absolute(req->source);
 	vec_add_list(&req->make_args, (const char *const *)argv + optind);
+}
+
+/* Without --mode, a @tree's configuration chooses. */
+static void settle_mode(struct request *req, const struct kernel *tree)
+{
+	const char *name = "gcov";
+
+	if (tree && !config_is_set(&tree->config, "GCOV_KERNEL") &&
+	    config_is_set(&tree->config, "LLVM_COV_KERNEL"))
+		name = config_is_set(&tree->config, "LLVM_COV_KERNEL_MCDC") ? "mcdc" : "source";
+	req->mode = req->mode ?: find_mode(name);
+	if (req->continuous && !req->mode->raw)
+		usage_error("--continuous needs --mode source, mcdc or pgo; gcov's counts reach the region without it, at a panic or a reboot");
 }
 
 /* Tell Makefile.kerncov what to measure. Kbuild names source files from @root. */
 static void export_choice(const struct request *req, const struct kbuild *kb, const char *root)
 {
+	static const char limit[] = "LLVM_COV_KERNEL_MCDC_MAX_CONDITIONS";
+	const char *conditions = make_value(&req->make_args, format("CONFIG_%s", limit)) ?:
+				 config_value(&kb->kernel.config, limit);
 	struct vec flags = {};
 
 	if (req->profile) {
@@ -105,8 +126,11 @@ static void export_choice(const struct request *req, const struct kbuild *kb, co
 		copy_file(req->profile, copy);
 		vec_add(&flags, profile_use_flags(copy));
 	} else {
-		vec_add(&flags, mode_flags(req->mode, kb->clang));
+		vec_add(&flags, mode_flags(req->mode, kb->clang, conditions));
 	}
+	if (req->continuous)
+		vec_add(&flags, continuous_flags(req->mode, kb->clang));
+	setenv("KERNCOV_CONTINUOUS", req->continuous ? "y" : "", 1);
 	setenv("KERNCOV_RAW",
 	       req->mode->raw ? format("%#llx", mode_raw_version(req->mode, kb->clang)) : "", 1);
 	if (req->atomic)
@@ -175,7 +199,7 @@ static void record(struct work *work, const struct kbuild *kb, const struct mode
 	vec_for_each(binary, binaries) {
 		struct build *build = xcalloc(1, sizeof(*build));
 
-		if (!copy && !binary->units.len)
+		if (!copy && !binary->nr_measured)
 			continue;
 		build->source = source;
 		build->mode = mode;
@@ -212,23 +236,23 @@ static const char *default_kernel(const char *work_dir)
 static bool needs_runtime(const struct kernel *kernel, const struct mode *mode)
 {
 	static const char *const needed[] = { "MODULES", "DEBUG_FS", "KALLSYMS" };
-	bool has_runtime = config_is_set(&kernel->config, mode->raw ? "KERNCOV" : "GCOV_KERNEL");
+	bool has_gcov = !mode->raw && config_is_set(&kernel->config, "GCOV_KERNEL");
 
 	if (mode->raw && config_is_set(&kernel->config, "LTO_CLANG"))
 		errx(1, "%s has CONFIG_LTO_CLANG, with which only --mode gcov works",
 		     escape(kernel->dir));
-	if (has_runtime && !config_clang_version(&kernel->config))
+	if (has_gcov && !config_clang_version(&kernel->config))
 		errx(1, "%s has GCC's gcov runtime, which clang's code cannot use; build it with clang, or without CONFIG_GCOV_KERNEL",
 		     escape(kernel->dir));
-	for (size_t i = 0; i < (has_runtime && !mode->raw ? 1 : ARRAY_SIZE(needed)); i++) {
+	for (size_t i = 0; i < (has_gcov ? 1 : ARRAY_SIZE(needed)); i++) {
 		if (!config_is_set(&kernel->config, needed[i]))
 			errx(1, "%s lacks CONFIG_%s; enable it and build that kernel again",
 			     escape(kernel->dir), needed[i]);
 	}
-	return !has_runtime;
+	return !has_gcov && !config_is_set(&kernel->config, "KERNCOV");
 }
 
-static void build_module(const struct request *req)
+static void build_module(struct request *req)
 {
 	struct vec binaries = {}, copied = {};
 	char *objects, *copy, *outside;
@@ -240,6 +264,7 @@ static void build_module(const struct request *req)
 	    !is_file(format("%s/Kbuild", req->source)))
 		errx(1, "%s has no Makefile or Kbuild; name a module's folder or a kernel tree",
 		     escape(req->source));
+	settle_mode(req, NULL);
 	kbuild_init(&kb, req->kdir ?: default_kernel(req->work), &req->make_args);
 	loadable = needs_runtime(&kb.kernel, req->mode);
 	kernel_release(&kb.kernel);
@@ -265,7 +290,7 @@ static void build_module(const struct request *req)
 		errx(1, "%s built no module; if its obj-m depends on an option, give that after '--', as in CONFIG_FOO=m",
 		     escape(req->source));
 	for (size_t i = 0; req->mode->raw && i < binaries.len; i++)
-		survey_module(binaries.at[i], copy, req->source, &kb.warnings);
+		survey(binaries.at[i], copy, req->source);
 	if (!req->profile && !count_units(&binaries))
 		errx(1, "no file of %s was measured; check --only, --skip and GCOV_PROFILE",
 		     escape(req->source));
@@ -277,7 +302,22 @@ static void build_module(const struct request *req)
 		unlink(work_path(&work, "modules/kerncov.ko"));
 }
 
-static void build_tree(const struct request *req)
+static void check_tree(const struct kernel *tree, const struct mode *mode)
+{
+	bool installed = is_dir(format("%s/kernel/kerncov", tree->source));
+	const char *option = mode->raw ? "LLVM_COV_KERNEL" : "GCOV_KERNEL";
+
+	if (mode->raw && !installed)
+		errx(1, "--mode %s needs kerncov's runtime; run 'kerncov install-tree %s', and enable CONFIG_%s",
+		     mode->name, escape(tree->source), option);
+	if (!config_is_set(&tree->config, option))
+		errx(1, "%s lacks CONFIG_%s; enable it and CONFIG_DEBUG_FS", escape(tree->dir),
+		     option);
+	if (!installed)
+		warnx("this tree will use the kernel's own runtime; 'kerncov install-tree' adds kerncov's");
+}
+
+static void build_tree(struct request *req)
 {
 	const char *dir = make_value(&req->make_args, "O") ?: getenv("KBUILD_OUTPUT") ?: ".";
 	struct vec binaries = {};
@@ -285,8 +325,6 @@ static void build_tree(const struct request *req)
 	struct kbuild kb;
 	struct work work;
 
-	if (req->mode->raw || req->profile)
-		errx(1, "%s is a kernel tree, for which there is only --mode gcov", escape(req->source));
 	if (req->kdir)
 		usage_error("--kdir is for modules, and %s is a kernel tree", escape(req->source));
 	kbuild_init(&kb, *dir == '/' ? dir : path_clean(format("%s/%s", req->source, dir)),
@@ -296,23 +334,24 @@ static void build_tree(const struct request *req)
 	if (kb.foreign)
 		errx(1, "%s is configured for another compiler than %s; run 'make LLVM=-%d olddefconfig' there",
 		     escape(dir), kb.clang.command, llvm_major(kb.clang.version));
-	if (!config_is_set(&kb.kernel.config, "GCOV_KERNEL"))
-		errx(1, "%s lacks CONFIG_GCOV_KERNEL; enable it and CONFIG_DEBUG_FS", escape(dir));
-	if (!is_dir(format("%s/kernel/kerncov", kb.kernel.source)))
-		warnx("this tree will use the kernel's own runtime; 'kerncov install-tree' adds kerncov's");
+	settle_mode(req, &kb.kernel);
+	if (!req->profile)
+		check_tree(&kb.kernel, req->mode);
 	work_create(&work, req->work);
 	kbuild_prepare(&kb, work_path(&work, "runtime"));
 
 	export_choice(req, &kb, kb.kernel.source);
-	kbuild_tree(&kb, req->only.len || req->skip.len);
+	kbuild_tree(&kb, req->only.len || req->skip.len || req->profile);
 	check_choice(req, &kb);
 
 	vec_add(&binaries, binary_read(format("%s/vmlinux", dir), dir));
 	if (config_is_set(&kb.kernel.config, "MODULES"))
 		read_modules(&binaries, dir, dir);
-	if (!count_units(&binaries))
-		errx(1, "no file of %s was measured; choose some with --only, or enable CONFIG_GCOV_PROFILE_ALL",
-		     escape(dir));
+	for (size_t i = 0; req->mode->raw && i < binaries.len; i++)
+		survey(binaries.at[i], dir, dir);
+	if (!req->profile && !count_units(&binaries))
+		errx(1, "no file of %s was measured; choose some with --only, or enable CONFIG_%s_PROFILE_ALL",
+		     escape(dir), req->mode->raw ? "LLVM_COV" : "GCOV");
 
 	/* The tree may be rebuilt, and "run" needs the kernel that these notes describe. */
 	remove_tree(work_path(&work, "kernel"));

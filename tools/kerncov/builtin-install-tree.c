@@ -6,14 +6,18 @@
 
 #define FOLDER		"kernel/kerncov"
 #define INVENTORY	".installed"
-#define BEGIN		"# BEGIN kerncov: 'kerncov install-tree --remove' takes this block out\n"
-#define END		"# END kerncov\n"
+#define BEGIN		"BEGIN kerncov: 'kerncov install-tree --remove' takes this block out"
+#define END		"END kerncov"
+#define SECTIONS	"#ifdef CONFIG_LLVM_COV_KERNEL\n" \
+			"#include \"../../../" FOLDER "/scripts/vmlinux.lds\"\n" \
+			"#endif\n"
 
 static const char help[] =
 "usage: kerncov install-tree [--remove] LINUX\n"
 "\n"
 "Add kerncov to the kernel source tree LINUX, as " FOLDER "/. With clang,\n"
-"CONFIG_GCOV_KERNEL=y then builds it in place of the kernel's own runtime.\n"
+"CONFIG_GCOV_KERNEL=y then builds it in place of the kernel's own runtime,\n"
+"and CONFIG_LLVM_COV_KERNEL=y gives source-based coverage.\n"
 "\n"
 "      --remove  restore the tree\n";
 
@@ -21,18 +25,29 @@ static struct edit {
 	const char *file;
 	const char *relies_on;
 	const char *block;
+	bool in_script;		/* the block follows @relies_on, not the file's end */
 	char *before;		/* the file's own text, around any block */
 	const char *behind;
 } edits[] = {
 	{
 		"kernel/Makefile", "obj-$(CONFIG_GCOV_KERNEL) += gcov/",
 		"ifdef CONFIG_KERNCOV\n"
-		"obj-y := $(patsubst gcov/,kerncov/,$(obj-y))\n"
+		"obj-y := $(filter-out gcov/,$(obj-y)) kerncov/\n"
 		"endif\n"
 		"subdir- += kerncov\n"
 	}, {
 		"kernel/gcov/Kconfig", "config GCOV_KERNEL",
 		"source \"" FOLDER "/Kconfig\"\n"
+	}, {
+		"scripts/Makefile.lib", "$(CFLAGS_GCOV))",
+		"ifdef CONFIG_LLVM_COV_KERNEL\n"
+		"include $(srctree)/" FOLDER "/scripts/Makefile.tree\n"
+		"endif\n"
+	}, {
+		"arch/x86/kernel/vmlinux.lds.S", "\tBUG_TABLE\n", SECTIONS, true
+	}, {
+		"arch/arm64/kernel/vmlinux.lds.S",
+		"\tRW_DATA(L1_CACHE_BYTES, PAGE_SIZE, THREAD_ALIGN)\n", SECTIONS, true
 	},
 };
 
@@ -49,34 +64,43 @@ static void check_version(const char *tree)
 		     minor);
 }
 
+static char *comment(const struct edit *edit, const char *text)
+{
+	return format(edit->in_script ? "/* %s */\n" : "# %s\n", text);
+}
+
 static void read_edit(struct edit *edit, const char *tree)
 {
-	char *path = format("%s/%s", tree, edit->file), *begin, *end;
+	char *path = format("%s/%s", tree, edit->file), *anchor, *begin, *end;
 
 	edit->before = must_read(path).data;
 	edit->behind = "";
-	if (!strstr(edit->before, edit->relies_on))
+	anchor = strstr(edit->before, edit->relies_on);
+	if (!anchor)
 		errx(1, "%s lacks \"%s\", so this is not a kernel that kerncov knows", escape(path),
-		     edit->relies_on);
+		     escape(edit->relies_on));
 	if (access(path_dir(path), W_OK))
 		err(1, "cannot change %s", escape(path));
 
 	/* The block brings its own line break, so the file need not end in one. */
-	begin = strstr(edit->before, "\n" BEGIN);
-	end = strstr(begin ?: edit->before, END);
+	begin = strstr(edit->before, format("\n%s", comment(edit, BEGIN)));
+	end = strstr(begin ?: edit->before, comment(edit, END));
 	if (!begin != !end)
 		errx(1, "%s has half a kerncov block; restore the file", escape(path));
 	if (begin) {
 		*begin = '\0';
-		edit->behind = end + strlen(END);
+		edit->behind = end + strlen(comment(edit, END));
+	} else if (edit->in_script) {
+		anchor += strlen(edit->relies_on);
+		edit->behind = format("%s", anchor);
+		*anchor = '\0';
 	}
 }
 
 static void write_edit(const struct edit *edit, const char *tree, bool with_block)
 {
-	char *text =
-		format("%s%s%s", edit->before,
-		       with_block ? format("\n" BEGIN "%s" END, edit->block) : "", edit->behind);
+	char *block = format("\n%s%s%s", comment(edit, BEGIN), edit->block, comment(edit, END));
+	char *text = format("%s%s%s", edit->before, with_block ? block : "", edit->behind);
 
 	update_file(format("%s/%s", tree, edit->file), text, strlen(text));
 }

@@ -1,21 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov run: run a command on a build in QEMU, and save the capture. */
-#include <fcntl.h>
-
 #include "builtin.h"
+#include "each.h"
 #include "kernel.h"
-#include "qemu.h"
 #include "work.h"
 
 static const char help[] =
 "usage: kerncov run [OPTION...] -- COMMAND [ARG...]\n"
+"       kerncov run [OPTION...] --each FILE | --kunit [-- COMMAND [ARG...]]\n"
 "\n"
 "Boot the build's kernel in QEMU, load its modules, run COMMAND as root, unload\n"
 "them, and save the counts. The guest starts in the current folder and sees the\n"
 "host's files read-only, with a /tmp of its own. The exit status is COMMAND's.\n"
+"After a crash or a timeout, the counts are recovered from the guest's memory.\n"
 "\n"
 "  -w, --work DIR              the work folder (default: " DEFAULT_WORK ")\n"
 "  -o, --output CAPTURE        where to save it (default: WORK/capture.tar)\n"
+"      --each FILE             then run each line of FILE as a test with a capture\n"
+"                              of its own; -o names their folder (default: WORK/tests)\n"
+"      --kunit                 likewise for each KUnit suite\n"
 "      --kernel IMAGE          boot this bzImage\n"
 "      --no-load               leave your modules, in $KERNCOV_MODULES, for COMMAND\n"
 "                              to load; kerncov.ko and their dependencies are loaded\n"
@@ -49,6 +52,8 @@ static void parse(struct request *req, int argc, char **argv)
 	static const struct option options[] = {
 		{ "work", required_argument, NULL, 'w' },
 		{ "output", required_argument, NULL, 'o' },
+		{ "each", required_argument, NULL, 'e' },
+		{ "kunit", no_argument, NULL, 'u' },
 		{ "kernel", required_argument, NULL, 'k' },
 		{ "no-load", no_argument, NULL, 'n' },
 		{ "param", required_argument, NULL, 'p' },
@@ -70,6 +75,12 @@ static void parse(struct request *req, int argc, char **argv)
 			break;
 		case 'o':
 			req->output = optarg;
+			break;
+		case 'e':
+			read_tests(&req->job.tests, optarg);
+			break;
+		case 'u':
+			req->job.kunit = true;
 			break;
 		case 'k':
 			req->machine.image = optarg;
@@ -109,7 +120,7 @@ static void parse(struct request *req, int argc, char **argv)
 			vec_add(&req->machine.qemu_args, optarg);
 		}
 	}
-	if (optind == argc)
+	if (optind == argc && !req->job.tests.len && !req->job.kunit)
 		usage_error("name the command to run after '--'");
 	if (req->output && !strcmp(req->output, "-"))
 		usage_error("standard output is the command's; name a file with -o");
@@ -134,6 +145,8 @@ static void check_config(const struct map *config, const struct request *req)
 	}
 	if (modules && !config_is_set(config, "MODULE_UNLOAD"))
 		vec_add(&missing, "MODULE_UNLOAD");
+	if (req->job.kunit && !config_is_set(config, "KUNIT"))
+		vec_add(&missing, "KUNIT");
 	if (missing.len)
 		errx(1, "the kernel lacks CONFIG_%s; enable what is missing and build it again",
 		     vec_join(&missing, ", CONFIG_"));
@@ -200,17 +213,6 @@ static void warn_if_stale(const struct work *work)
 	}
 }
 
-static void save(const char *from, struct output *out)
-{
-	int fd = open(from, O_RDONLY | O_CLOEXEC);
-
-	if (fd < 0)
-		err(1, "cannot read %s", escape(from));
-	copy_fd(fd, from, fileno(out->file), out->name);
-	close(fd);
-	output_close(out);
-}
-
 int cmd_run(int argc, char **argv)
 {
 	struct request req = {
@@ -219,14 +221,24 @@ int cmd_run(int argc, char **argv)
 	};
 	struct output capture, console;
 	struct outcome outcome;
+	const char *folder = NULL;
 	struct work work;
 
 	parse(&req, argc, argv);
 	work_open(&work, req.work);
 	find_kernel(&req, &work);
 	warn_if_stale(&work);
+	if (req.job.tests.len || req.job.kunit) {
+		if (!work.dir)
+			work_create(&work, req.work);
+		folder = make_tests_folder(req.output, work_path(&work, "tests"));
+		req.output = NULL;
+	}
 	if (!work.dir && !req.output)
 		work_create(&work, req.work);
+	/* KUnit's results are below the usual level. */
+	if (req.job.kunit)
+		vec_add(&req.machine.append, "loglevel=7 kunit.enable=1");
 
 	/* Before the boot, so that a long test is not run for nothing. */
 	output_open(&capture, req.output ?: work_path(&work, "capture.tar"));
@@ -236,7 +248,7 @@ int cmd_run(int argc, char **argv)
 	outcome = run_guest(&req.machine, &req.job);
 
 	if (outcome.capture) {
-		save(outcome.capture, &capture);
+		output_copy(&capture, outcome.capture);
 		warnx("saved %s", escape(capture.name));
 	} else {
 		warnx("no capture was saved");
@@ -244,9 +256,9 @@ int cmd_run(int argc, char **argv)
 
 	if (work.dir && is_file(outcome.console) && !access(work.dir, W_OK)) {
 		output_open(&console, work_path(&work, "console.log"));
-		save(outcome.console, &console);
-		if (!outcome.capture)
+		output_copy(&console, outcome.console);
+		if (!outcome.finished)
 			warnx("the whole console is in %s", escape(console.name));
 	}
-	return outcome.status;
+	return folder ? save_tests(&req.machine, &req.job, &outcome, folder) : outcome.status;
 }

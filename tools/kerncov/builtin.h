@@ -12,8 +12,11 @@
 int cmd_build(int argc, char **argv);
 int cmd_collect(int argc, char **argv);
 int cmd_install_tree(int argc, char **argv);
+int cmd_merge(int argc, char **argv);
+int cmd_recover(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_run(int argc, char **argv);
+int cmd_which(int argc, char **argv);
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options,
 		const char *help);

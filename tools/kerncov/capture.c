@@ -1,100 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Make sense of an input's members, and add its counts to those of the others. */
+/*
+ * Make sense of an input's members, and add its counts to those of the others.
+ * An input that brings nothing new leaves nothing in memory.
+ */
 #include <linux/kerncov_capture.h>
 
 #include "capture.h"
 #include "input.h"
 
-struct manifest {
-	const char *top;	/* what comes before CAPTURE_ROOT in member names */
-	struct map owners;	/* a struct vec of IDs, by member name */
+struct reading {
+	struct captures *all;
+	struct input input;
+	struct manifest manifest;
+	size_t top;		/* the length of what comes before CAPTURE_ROOT in member names */
+	const char *sharer;	/* NULL if shares are not kept */
 };
 
-static void complain(struct captures *all, const struct input *input, const char *problem)
+static void complain(struct reading *rd, const char *problem)
 {
-	warnx("%s %s", escape(input->name), problem);
-	all->incomplete = true;
+	warnx("%s %s", escape(rd->input.name), problem);
+	rd->all->refused = true;
 }
 
-static void add_binary(struct captures *all, const char *id, const char *name)
+static void complain_of(struct reading *rd, const struct member *member, const char *problem)
 {
-	struct seen_binary *binary;
-
-	if (map_get(&all->binary_index, id))
-		return;
-	binary = xcalloc(1, sizeof(*binary));
-	*binary = (struct seen_binary){ id, name };
-	vec_add(&all->binaries, binary);
-	map_put(&all->binary_index, id, binary);
+	complain(rd, format("has %s, which %s", escape(member->name + 1), problem));
 }
 
-static void add_owner(struct captures *all, const struct input *input, struct manifest *manifest,
-		      const char *id, const char *member)
-{
-	char *name = path_clean(format("%s/%s", manifest->top, member));
-	struct vec *ids = map_get(&manifest->owners, name);
-
-	if (!ids) {
-		ids = xcalloc(1, sizeof(*ids));
-		map_put(&manifest->owners, name, ids);
-		if (!map_get(&input->index, name))
-			complain(all, input,
-				 format("lacks %s, which its manifest lists", escape(member)));
-	}
-	add_binary(all, id, id);
-	vec_add(ids, id);
-}
-
-static void note_run(struct captures *all, const struct input *input, const char *run)
-{
-	const char *other = map_get(&all->runs, run);
-
-	if (other)
-		warnx("%s and %s are from one boot with no reset between, so some runs count twice",
-		      escape(other), escape(input->name));
-	map_put(&all->runs, run, (void *)input->name);
-}
-
-/* Return NULL, or why the whole input is refused. */
-static const char *read_manifest(struct captures *all, const struct input *input,
-				 struct manifest *manifest, char *text)
-{
-	const char *boot = NULL;
-	char *key, *value;
-
-	if (!next_record(&text, &key, &value) || strcmp(key, "format"))
-		return "has a damaged manifest";
-	if (strcmp(value, CAPTURE_VERSION))
-		return format("has format %s; use the newer kerncov that wrote it", escape(value));
-
-	while (next_record(&text, &key, &value)) {
-		char *rest = strchr(value, ' ');
-
-		if (!strcmp(key, "test") && !vec_has(&all->tests, value))
-			vec_add(&all->tests, value);
-		else if (!strcmp(key, "boot"))
-			boot = value;
-		else if (!strcmp(key, "generation") && boot)
-			note_run(all, input, format("%s %s", boot, value));
-		else if (!strcmp(key, "partial") && strcmp(value, "0"))
-			complain(all, input,
-				 "is partial: the runtime dropped units, and the kernel's log says which and why");
-		else if (!strcmp(key, "binary") && rest)
-			add_binary(all, format("%.*s", (int)(rest - value), value), rest + 1);
-		else if (!strcmp(key, "member") && rest)
-			add_owner(all, input, manifest, format("%.*s", (int)(rest - value), value),
-				  rest + 1);
-	}
-	return NULL;
-}
-
-static const char *find_manifest(struct captures *all, const struct input *input,
-				 struct manifest *manifest)
+static const char *find_manifest(struct reading *rd)
 {
 	const struct member *member, *found = NULL;
+	const char *problem, *listed;
 	bool marked = false;
 
-	vec_for_each(member, &input->members) {
+	vec_for_each(member, &rd->input.members) {
 		marked |= ends_with(member->name, "/" CAPTURE_MARK);
 		if (!ends_with(member->name, "/" CAPTURE_MANIFEST))
 			continue;
@@ -105,82 +44,179 @@ static const char *find_manifest(struct captures *all, const struct input *input
 	if (!found)
 		return marked ? "is cut short: its manifest is missing" : NULL;
 
-	manifest->top = format("%.*s", (int)(strlen(found->name) - strlen("/" CAPTURE_MANIFEST)),
-			       found->name);
-	return read_manifest(all, input, manifest, found->blob.data);
+	rd->top = strlen(found->name) - strlen(CAPTURE_MANIFEST);
+	problem = manifest_read(rd->all, &rd->manifest, rd->input.name, found->blob.data);
+	vec_for_each(listed, &rd->manifest.members) {
+		char *name __scoped = format("%.*s%s", (int)rd->top, found->name, listed);
+
+		if (!problem && !map_get(&rd->input.index, name))
+			complain(rd, format("lacks %s, which its manifest lists", escape(listed)));
+	}
+	return problem;
 }
 
 /* The name that the compiler gave the unit that is stored as @name. */
-static const char *unit_path(const char *name, const char *link)
+static char *unit_path(const char *name, const char *link)
 {
 	const char *rest = strstr(name, "/" CAPTURE_BUILDS);
+	char *beside __scoped = NULL;
 
+	rest = rest ? strstr(rest + strlen(CAPTURE_BUILDS), "/gcov/") : NULL;
 	if (rest)
-		return strstr(rest + strlen(CAPTURE_BUILDS), "/gcov/") ?
-		       strstr(rest + strlen(CAPTURE_BUILDS), "/gcov/") + strlen("/gcov") : name;
+		return path_clean(rest + strlen("/gcov"));
 	rest = strstr(name, "/" CAPTURE_GCOV);
 	if (rest)
-		return rest + strlen(CAPTURE_GCOV);
+		return path_clean(rest + strlen(CAPTURE_GCOV));
 	/* A copied folder may start anywhere in the tree, but its links are whole. */
-	if (link)
-		return path_clean(path_suffix(link, ".gcda"));
-	return path_below(name, "/gcov") ?: name;
+	beside = link ? path_suffix(link, ".gcda") : NULL;
+	return path_clean(beside ?: path_below(name, "/gcov") ?: name);
 }
 
-static void add_unit(struct captures *all, const struct input *input,
-		     const struct manifest *manifest, const struct member *member)
+static void keep_unit_share(struct unit *unit, const char *test, const struct gcda *gcda)
 {
-	struct member *notes = map_get(&input->index, path_suffix(member->name, ".gcno"));
-	const struct vec *ids = map_get(&manifest->owners, member->name);
-	struct unit *unit = xcalloc(1, sizeof(*unit)), *sum;
-	const char *problem = gcda_parse(&unit->gcda, member->blob);
-	char *key;
+	size_t nr_counts = 0;
+	struct share *share;
 
-	unit->path = unit_path(member->name, notes ? notes->link : NULL);
-	unit->notes = notes && notes->link ? notes->link : path_suffix(unit->path, ".gcno");
-	unit->dir = member->dir;
-	if (ids)
-		unit->ids = *ids;
+	for (size_t i = 0; i < gcda->table->nr_counters; i++)
+		nr_counts += !!gcda->counts[i];
+	share = xcalloc(1, sizeof(*share) + nr_counts * sizeof(*share->counts));
+	share->test = test;
+	for (size_t i = 0; i < gcda->table->nr_counters; i++) {
+		if (gcda->counts[i])
+			share->counts[share->nr_counts++] = (struct share_count){ i, gcda->counts[i] };
+	}
+	vec_add(&unit->shares, share);
+}
 
-	key = format("%s %x %s", vec_join(&unit->ids, ","), unit->gcda.table->stamp, unit->path);
-	sum = map_get(&all->unit_index, key);
-	if (!problem && sum && !gcda_same_shape(sum->gcda.table, unit->gcda.table))
+/* What the sharer @test added to @unit, with the unit's own table. No counts if it had no part. */
+struct gcda unit_share(const struct unit *unit, const char *test)
+{
+	struct gcda gcda = { unit->gcda.table };
+	const struct share *share;
+
+	vec_for_each(share, &unit->shares) {
+		if (share->test != test)
+			continue;
+		gcda.counts = gcda.counts ?: xcalloc(gcda.table->nr_counters, sizeof(__u64));
+		for (size_t i = 0; i < share->nr_counts; i++)
+			add_counts(&gcda.counts[share->counts[i].index], &share->counts[i].count, 1);
+	}
+	return gcda;
+}
+
+static struct unit *new_unit(const struct member *member, const struct member *notes,
+			     const char *path, const struct vec *ids)
+{
+	struct unit *unit = xcalloc(1, sizeof(*unit));
+
+	unit->path = format("%s", path);
+	unit->notes = notes && notes->link ? format("%s", notes->link) : path_suffix(path, ".gcno");
+	unit->dir = member->dir ? format("%s", member->dir) : NULL;
+	if (notes && notes->blob.data)
+		unit->notes_data = (struct blob){ xcopy(notes->blob.data, notes->blob.size),
+						  notes->blob.size };
+	vec_add_list(&unit->ids, (const char *const *)ids->at);
+	return unit;
+}
+
+static void add_unit(struct reading *rd, const struct member *member)
+{
+	char *notes_name __scoped = path_suffix(member->name, ".gcno");
+	const struct member *notes = map_get(&rd->input.index, notes_name);
+	char *path __scoped = unit_path(member->name, notes ? notes->link : NULL);
+	char *owners __scoped = NULL, *key __scoped = NULL;
+	struct vec none = {}, *ids = NULL;
+	const char *problem;
+	struct unit *sum;
+	struct gcda gcda;
+
+	if (strlen(member->name) > rd->top)
+		ids = map_get(&rd->manifest.owners, member->name + rd->top);
+	ids = ids ?: &none;
+	vec_sort_texts(ids);
+	owners = vec_join(ids, ",");
+
+	problem = gcda_parse(&gcda, member->blob);
+	key = format("%s %x %s", owners, gcda.table->stamp, path);
+	sum = map_get(&rd->all->unit_index, key);
+	if (!problem && sum && !gcda_same_shape(sum->gcda.table, gcda.table))
 		problem = "has other functions than in an earlier input";
-
 	if (problem) {
-		complain(all, input, format("has %s, which %s", escape(member->name + 1), problem));
-	} else if (sum) {
-		gcda_add(&sum->gcda, &unit->gcda);
-	} else {
-		if (notes) {
-			unit->notes_data = notes->blob;
-			notes->blob.data = NULL;
-		}
-		vec_add(&all->units, unit);
-		map_put(&all->unit_index, key, unit);
+		complain_of(rd, member, problem);
+		gcda_free(&gcda);
 		return;
 	}
-	gcda_free(&unit->gcda);
-	free(unit);
-	free(key);
+
+	if (!sum) {
+		sum = new_unit(member, notes, path, ids);
+		vec_add(&rd->all->units, sum);
+		map_put(&rd->all->unit_index, format("%s", key), sum);
+	}
+	if (rd->sharer)
+		keep_unit_share(sum, rd->sharer, &gcda);
+	if (!sum->gcda.table) {
+		sum->gcda = gcda;
+		return;
+	}
+	add_counts(sum->gcda.counts, gcda.counts, gcda.table->nr_counters);
+	gcda_free(&gcda);
 }
 
-/* The profiles keep the member's data. */
-static void add_profiles(struct captures *all, const struct input *input, struct member *member)
+static void keep_profile_share(struct reading *rd, struct profraw *sum, const struct profraw *raw)
+{
+	struct share *share = xcalloc(1, sizeof(*share));
+	struct blob blob = profraw_bytes(raw);
+	static size_t files;
+
+	rd->all->share_dir = rd->all->share_dir ?: make_temp_dir();
+	share->test = rd->sharer;
+	share->file = format("%s/%zu.profraw", rd->all->share_dir, files++);
+	write_file(share->file, blob.data, blob.size);
+	free(blob.data);
+	vec_add(&sum->shares, share);
+}
+
+/* Take over @raw. Return NULL, or why it is left out. */
+static const char *add_profile(struct reading *rd, struct profraw *raw)
+{
+	struct profraw *sum = NULL, *other;
+	const char *problem = NULL;
+
+	/* Profiles with no build ID go by their shape alone. */
+	vec_for_each(other, &rd->all->profiles) {
+		if (profraw_same_shape(other, raw))
+			sum = other;
+		else if (*raw->shape.id && !strcmp(other->shape.id, raw->shape.id))
+			problem = "has other functions than an earlier profile with its build ID";
+	}
+	if (!problem && sum)
+		problem = profraw_add(sum, raw);
+	if (!problem && rd->sharer)
+		keep_profile_share(rd, sum ?: raw, raw);
+	if (problem || sum) {
+		profraw_free(raw);
+		return problem;
+	}
+	vec_add(&rd->all->profiles, raw);
+	captures_binary(rd->all, raw->shape.id, NULL);
+	return NULL;
+}
+
+static void add_profiles(struct reading *rd, const struct member *member)
 {
 	struct vec found = {};
-	const char *problem = profraw_split(&found, member->blob);
-	const struct profraw *raw;
+	const char *problem = profraw_parse(&found, member->blob);
+	struct profraw *raw;
 
-	if (problem) {
-		complain(all, input, format("has %s, which %s", escape(member->name + 1), problem));
-		return;
-	}
 	vec_for_each(raw, &found) {
-		vec_add(&all->profiles, raw);
-		add_binary(all, raw->id, raw->id);
+		if (problem)
+			profraw_free(raw);
+		else
+			problem = add_profile(rd, raw);
 	}
-	member->blob.data = NULL;
+	free(found.at);
+	if (problem)
+		complain_of(rd, member, problem);
 }
 
 /* The number of data files in @input, and in *@empty how many of them have no bytes. */
@@ -199,36 +235,71 @@ static size_t count_data(const struct input *input, size_t *empty)
 	return count;
 }
 
-/* Add an archive, a folder or a single file. What is wrong is named, and left out. */
-void captures_add(struct captures *all, const char *path)
+static const char *choose_sharer(const struct reading *rd)
 {
-	struct manifest manifest = {};
-	const char *problem, *nested;
-	struct member *member;
-	size_t count, empty;
-	struct input input;
+	const char *name = rd->all->keep == SHARES_BY_INPUT ? rd->input.name : "", *known;
 
-	problem = input_read(&input, path) ?: find_manifest(all, &input, &manifest);
-	count = count_data(&input, &empty);
+	if (rd->manifest.tests.len == 1)
+		name = rd->manifest.tests.at[0];
+	vec_for_each(known, &rd->all->sharers) {
+		if (!strcmp(known, name))
+			return known;
+	}
+	known = format("%s", name);
+	vec_add(&rd->all->sharers, known);
+	return known;
+}
+
+/* Add and free @rd's input, unless reading it gave a @problem. */
+static void add_input(struct reading *rd, const char *problem)
+{
+	size_t empty, count = count_data(&rd->input, &empty);
+	struct captures *all = rd->all;
+	const struct member *member;
+	const char *nested;
+
+	problem = problem ?: find_manifest(rd);
 	if (!problem && count && empty == count)
 		problem =
 			"has only empty files: the kernel's own debugfs states size 0, so tar stores nothing; use 'kerncov collect'";
-	if (!problem && !count && !manifest.top && !input.nested.len)
+	if (!problem && !count && !rd->top && !rd->input.nested.len)
 		problem = "holds no coverage data";
 	if (problem)
-		complain(all, &input, problem);
+		complain(rd, problem);
+	if (!problem && count && all->keep != SHARES_NONE)
+		rd->sharer = choose_sharer(rd);
+	all->nr_runs += count && !rd->top;
 
-	vec_for_each(member, &input.members) {
+	vec_for_each(member, &rd->input.members) {
 		if (!problem && ends_with(member->name, ".gcda"))
-			add_unit(all, &input, &manifest, member);
+			add_unit(rd, member);
 		else if (!problem && is_profraw_name(member->name))
-			add_profiles(all, &input, member);
+			add_profiles(rd, member);
 	}
-	/* The manifest's text stays in use. */
-	vec_for_each(member, &input.members) {
-		if (!ends_with(member->name, "/" CAPTURE_MANIFEST))
-			free(member->blob.data);
+	manifest_free(&rd->manifest);
+	vec_for_each(nested, &rd->input.nested) {
+		if (all->skip && same_file(nested, all->skip))
+			warnx("%s is the output, so it is not read as part of its folder",
+			      escape(nested));
+		else
+			captures_add(all, nested);
 	}
-	vec_for_each(nested, &input.nested)
-		captures_add(all, nested);
+	input_free(&rd->input);
+}
+
+/* Add an archive, a folder or a single file. What is wrong is named, and left out. */
+void captures_add(struct captures *all, const char *path)
+{
+	struct reading rd = { all };
+
+	check_interrupted();
+	add_input(&rd, input_read(&rd.input, path));
+}
+
+/* Likewise for an archive in memory. */
+void captures_add_blob(struct captures *all, const char *name, struct blob blob)
+{
+	struct reading rd = { all };
+
+	add_input(&rd, input_read_blob(&rd.input, name, blob));
 }

@@ -129,8 +129,21 @@ static struct choice *choose_unit(struct chooser *ch, struct unit *unit)
 	return choice;
 }
 
+/* A window leaves out a unit that did not run. */
+static struct choice *choose_untouched(const struct work *work, const struct build *build,
+				       const char *path)
+{
+	struct choice *choice = xcalloc(1, sizeof(*choice));
+
+	choice->unit = xcalloc(1, sizeof(*choice->unit));
+	choice->unit->path = path;
+	choice->build = build;
+	choice->notes = work_notes(work, build, path);
+	return choice;
+}
+
 /* Name what was built and is not in the captures, so that it is not taken for unmeasured or 0%. */
-static void name_absent(struct chooser *ch)
+static void name_absent(struct chooser *ch, struct vec *choices)
 {
 	const struct seen_binary *binary;
 	const struct build *build;
@@ -143,8 +156,11 @@ static void name_absent(struct chooser *ch)
 		vec_for_each(unit, &build->units) {
 			if (map_get(&ch->present, format("%s %s", build->id, unit)))
 				continue;
-			warnx("%s of %s has no data: the runtime dropped it, or it was discarded",
-			      escape(unit), escape(build->name));
+			if (ch->all->windowed && !binary->lost)
+				vec_add(choices, choose_untouched(ch->cov->work, build, unit));
+			else
+				warnx("%s of %s has no data: the runtime dropped it, or it was discarded",
+				      escape(unit), escape(build->name));
 		}
 	}
 
@@ -180,6 +196,6 @@ struct vec choose_units(struct coverage *cov, const struct captures *all, const 
 		if (choice)
 			vec_add(&choices, choice);
 	}
-	name_absent(&ch);
+	name_absent(&ch, &choices);
 	return choices;
 }

@@ -2,8 +2,16 @@
 #ifndef KERNCOV_COLLECT_H
 #define KERNCOV_COLLECT_H
 
-#include "util.h"
+#include "pattern.h"
 
-void collect(const char *output, const char *test, bool reset);
+struct collection {
+	struct pattern pattern;
+	const char *test;	/* a name for the manifest, or NULL */
+	bool reset;
+	int (*during)(const void *arg);	/* if set, save only what runs during this call */
+	const void *arg;
+};
+
+int collect(const struct collection *what);
 
 #endif /* KERNCOV_COLLECT_H */

@@ -4,9 +4,15 @@
 #define KERNCOV_COVERAGE_H
 
 #include "capture.h"
+#include "gcno.h"
 #include "work.h"
 
 #define NOT_REACHED	(-1LL)
+
+struct tally {
+	size_t hit;
+	size_t all;
+};
 
 struct line {
 	bool has_code;
@@ -24,6 +30,7 @@ struct function {
 struct source {
 	const char *path;	/* after --map */
 	const char *kept;	/* the work folder's copy of the text, or NULL */
+	const char *test;	/* that of the choices that it counts */
 	bool hidden;		/* a kernel header that was not asked for */
 	size_t index;		/* in coverage.sources, until they are sorted */
 	__u32 last_line;
@@ -36,13 +43,17 @@ struct source {
 struct choice {
 	struct unit *unit;
 	const struct build *build;	/* NULL if the work folder does not know it */
-	const char *notes;		/* its .gcno */
+	const char *notes;		/* its .gcno, unless the unit holds that */
+	const char *test;		/* if set, its lines add up only with that test's */
+	bool counted;			/* its notes were found, and fit */
 };
 
 struct coverage {
 	const struct work *work;
 	struct vec maps;	/* OLD=NEW */
 	bool headers;
+	struct vec named;	/* the ends of paths that are shown, even if kernel headers */
+	bool quiet;		/* show no progress */
 	struct vec sources;	/* struct source */
 	struct map source_index;	/* by path */
 	struct map kernel_roots;	/* whether a folder is a kernel's, as found so far */
@@ -54,13 +65,20 @@ struct coverage {
 struct vec choose_units(struct coverage *cov, const struct captures *all, const struct vec *wanted);
 
 /* sources.c */
+void add_map(struct coverage *cov, const char *map);
+struct coverage coverage_like(const struct coverage *cov);
 char *apply_maps(const struct coverage *cov, const char *path);
 struct source *find_source(struct coverage *cov, const struct choice *choice, const char *name);
 const char *source_text(const struct source *source);
 void check_sources(const struct coverage *cov);
 
 /* lines.c */
+bool read_notes(struct coverage *cov, const struct choice *choice, struct gcno *gcno);
 void count_lines(struct coverage *cov, const struct vec *choices);
+
+/* diff.c */
+struct tally report_patch(const struct vec *sources, const struct vec *files, FILE *out,
+			  bool *incomplete);
 
 /* lcov.c */
 void start_lcov_record(FILE *out, const char *test, const char *path);
@@ -70,11 +88,6 @@ void finish_lcov_record(FILE *out, const struct source *source, bool mark);
 char *write_html(struct coverage *cov, const char *dir, const char *title);
 
 /* table.c */
-struct tally {
-	size_t hit;
-	size_t all;
-};
-
 struct tallies {
 	struct tally lines;
 	struct tally functions;
@@ -89,6 +102,7 @@ struct row {
 	struct tally cells[MAX_CELLS];
 };
 
+char *tally_text(struct tally tally);
 void print_rows(const char *lead, const struct vec *rows, const char *const titles[], size_t cells);
 void tally_source(struct tallies *sum, const struct source *source);
 const char *common_folder(const struct coverage *cov);

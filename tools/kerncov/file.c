@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading, writing, copying and removing files. */
+#include <archive.h>
 #include <dirent.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -69,6 +70,46 @@ struct blob must_read(const char *path)
 	return blob;
 }
 
+/* Read a file, or for "-" standard input, compressed or not. Return NULL, or why not. */
+const char *read_decompressed(const char *path, size_t limit, struct blob *blob)
+{
+	FILE *out = open_memstream(&blob->data, &blob->size);
+	struct archive *in = archive_read_new();
+	struct archive_entry *entry;
+	const char *problem = NULL;
+	char buffer[BUFSIZ];
+	size_t size = 0;
+	ssize_t got;
+
+	archive_read_support_filter_bzip2(in);
+	archive_read_support_filter_gzip(in);
+	archive_read_support_filter_xz(in);
+	archive_read_support_filter_zstd(in);
+	archive_read_support_format_empty(in);
+	archive_read_support_format_raw(in);
+	got = archive_read_open_filename(in, strcmp(path, "-") ? path : NULL, sizeof(buffer)) ?:
+	      archive_read_next_header(in, &entry);
+	if (!got) {
+		while (size <= limit && (got = archive_read_data(in, buffer, sizeof(buffer))) > 0)
+			size += fwrite(buffer, 1, got, out);
+	}
+	if (size > limit)
+		problem = format("is larger than the limit of %zu MiB", limit >> 20);
+	else if (got < 0)
+		problem = format("cannot be read: %s", archive_error_string(in) ?: "it is cut short");
+	if (ferror(out) || fclose(out))
+		err(1, "cannot allocate memory");
+	archive_read_free(in);
+	return problem;
+}
+
+bool same_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
 /* Whether two files differ, or for two folders, any file that both have. */
 bool files_differ(const char *a, const char *b)
 {
@@ -88,7 +129,7 @@ bool files_differ(const char *a, const char *b)
 	return different;
 }
 
-static void write_all(int fd, const char *name, const char *data, size_t size)
+void write_all(int fd, const char *name, const char *data, size_t size)
 {
 	while (size) {
 		ssize_t done = write(fd, data, size);
@@ -188,7 +229,8 @@ struct vec list_dir(const char *path)
 		return names;
 	for (int i = 0; i < count; i++) {
 		if (strcmp(entries[i]->d_name, ".") && strcmp(entries[i]->d_name, ".."))
-			vec_add(&names, entries[i]->d_name);
+			vec_add(&names, format("%s", entries[i]->d_name));
+		free(entries[i]);
 	}
 	free(entries);
 	errno = 0;
@@ -225,6 +267,12 @@ void remove_at_exit(const char *path)
 	vec_add(&doomed, path);
 }
 
+/* In a child: they are the parent's to do. */
+void forget_removals(void)
+{
+	doomed = (struct vec){};
+}
+
 char *make_temp_dir(void)
 {
 	char *path = format("%s/kerncov-XXXXXX", getenv("TMPDIR") ?: "/tmp");
@@ -234,55 +282,4 @@ char *make_temp_dir(void)
 	path = path_absolute(path);
 	remove_at_exit(path);
 	return path;
-}
-
-/* The name "-" is standard output. */
-void output_open(struct output *out, const char *name)
-{
-	mode_t mask = umask(0);
-	struct stat st;
-	bool exists = !stat(name, &st);
-	int fd;
-
-	umask(mask);
-	*out = (struct output){ .name = name };
-	if (!strcmp(name, "-") || !strcmp(name, "/dev/stdout")) {
-		out->name = "standard output";
-		fd = dup(STDOUT_FILENO);
-	} else if (exists && !S_ISREG(st.st_mode)) {
-		fd = open(name, O_WRONLY | O_CLOEXEC);
-	} else {
-		out->final = exists ? path_absolute(name) : format("%s", name);
-		out->temp = format("%s/.kerncov-XXXXXX", path_dir(out->final));
-		fd = mkostemp(out->temp, O_CLOEXEC);
-		if (fd >= 0) {
-			remove_at_exit(out->temp);
-			/* Some file systems keep no modes. */
-			fchmod(fd, exists ? st.st_mode & 0777 : 0666 & ~mask);
-		}
-	}
-	out->file = fd < 0 ? NULL : fdopen(fd, "w");
-	if (!out->file)
-		err(1, "cannot create %s", escape(out->name));
-}
-
-/* Pipes, terminals and some shared file systems have nothing to flush. */
-static bool sync_failed(int fd)
-{
-	return fsync(fd) && errno != EINVAL && errno != EROFS;
-}
-
-void output_close(struct output *out)
-{
-	int dir;
-
-	if (fflush(out->file) || ferror(out->file) || sync_failed(fileno(out->file)) ||
-	    fclose(out->file) || (out->final && rename(out->temp, out->final)))
-		err(1, "cannot write %s", escape(out->name));
-	if (!out->final)
-		return;
-
-	dir = open(path_dir(out->final), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (dir >= 0 && (sync_failed(dir) || close(dir)))
-		err(1, "cannot write %s", escape(out->name));
 }

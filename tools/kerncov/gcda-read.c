@@ -65,13 +65,22 @@ const char *gcda_parse(struct gcda *gcda, struct blob blob)
 	return NULL;
 }
 
-/* Add a file of the same shape, saturating. */
-void gcda_add(struct gcda *sum, const struct gcda *more)
+/* The sums saturate. */
+void add_counts(__u64 *sum, const __u64 *more, size_t count)
 {
-	for (__u32 i = 0; i < sum->table->nr_counters; i++) {
-		if (__builtin_add_overflow(sum->counts[i], more->counts[i], &sum->counts[i]))
-			sum->counts[i] = ~0ULL;
+	for (size_t i = 0; i < count; i++) {
+		if (__builtin_add_overflow(sum[i], more[i], &sum[i]))
+			sum[i] = ~0ULL;
 	}
+}
+
+/* The file. The caller frees its data. */
+struct blob gcda_bytes(const struct gcda *gcda)
+{
+	struct blob blob = { xcalloc(gcda_size(gcda->table) + 1, 1), gcda_size(gcda->table) };
+
+	gcda_encode(gcda->table, gcda->counts, (__u32 *)blob.data);
+	return blob;
 }
 
 void gcda_free(struct gcda *gcda)

@@ -13,7 +13,8 @@ struct gcda {
 };
 
 const char *gcda_parse(struct gcda *gcda, struct blob blob);
-void gcda_add(struct gcda *sum, const struct gcda *more);
+void add_counts(__u64 *sum, const __u64 *more, size_t count);
+struct blob gcda_bytes(const struct gcda *gcda);
 void gcda_free(struct gcda *gcda);
 
 #endif /* KERNCOV_GCDA_READ_H */

@@ -43,6 +43,8 @@ static struct gcno_name *take_name(struct gcno *gcno, struct words *in)
 
 static bool note_line(struct gcno_name *name, __u32 line)
 {
+	if (!name->first_line || line < name->first_line)
+		name->first_line = line;
 	if (line > name->last_line)
 		name->last_line = line;
 	return line <= GCNO_MAX_LINE;
@@ -116,12 +118,14 @@ const char *gcno_parse(struct gcno *gcno, struct blob blob)
 		take_word(&in);
 	}
 
-	while ((tag = take_word(&in))) {
+	for (gcno->end = (char *)in.at; (tag = take_word(&in)); gcno->end = (char *)in.at) {
 		struct words record = take_words(&in, take_word(&in));
 		bool good = fn;
 
 		if (tag == GCDA_TAG_FUNCTION) {
 			fn = xcalloc(1, sizeof(*fn));
+			fn->start = gcno->end;
+			fn->first_name = gcno->names.len;
 			vec_add(&gcno->functions, fn);
 			good = read_function(gcno, fn, &record);
 		} else if (fn && tag == TAG_BLOCKS && !fn->nr_blocks) {
@@ -139,6 +143,22 @@ const char *gcno_parse(struct gcno *gcno, struct blob blob)
 			return "is damaged";
 	}
 	return in.overrun ? "is cut short" : NULL;
+}
+
+/* The .gcda of a unit that never ran. */
+struct gcda gcno_zeros(const struct gcno *gcno)
+{
+	struct gcda_table *table;
+	const struct gcno_function *fn;
+
+	table = xcalloc(1, sizeof(*table) + gcno->functions.len * sizeof(*table->functions));
+	table->version = gcno->version;
+	table->stamp = gcno->stamp;
+	vec_for_each(fn, &gcno->functions) {
+		table->functions[table->nr_functions++] = fn->key;
+		table->nr_counters += fn->key.nr_counters;
+	}
+	return (struct gcda){ table, xcalloc(table->nr_counters, sizeof(__u64)) };
 }
 
 bool gcno_matches(const struct gcno *gcno, const struct gcda_table *table)
@@ -221,14 +241,8 @@ bool gcno_flow_is_possible(const struct gcno_function *fn, const __u64 *counts)
 
 void gcno_free(struct gcno *gcno)
 {
-	void *item;
-
-	vec_for_each(item, &gcno->functions)
-		free(item);
-	vec_for_each(item, &gcno->names)
-		free(item);
-	free(gcno->functions.at);
-	free(gcno->names.at);
+	vec_free(&gcno->functions);
+	vec_free(&gcno->names);
 	free(gcno->arcs);
 	free(gcno->blob.data);
 }

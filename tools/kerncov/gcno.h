@@ -9,6 +9,7 @@
 /* One mention of a source file. */
 struct gcno_name {
 	char *text;		/* inside the file's data, with room for four bytes at least */
+	__u32 first_line;	/* 0 if it has none */
 	__u32 last_line;
 };
 
@@ -22,6 +23,8 @@ struct gcno_function {
 	struct gcda_function key;	/* as its .gcda must have it */
 	const char *name;
 	struct gcno_name *file;
+	const char *start;		/* of its records in the file's data */
+	size_t first_name;		/* in the file's names; its own run to the next function's */
 	__u32 nr_blocks;
 	size_t nr_arcs;
 	struct gcno_arc *arcs;
@@ -32,6 +35,7 @@ struct gcno {
 	struct blob blob;
 	__u32 version;
 	__u32 stamp;
+	const char *end;	/* of the last function's records */
 	struct vec functions;	/* struct gcno_function */
 	struct vec names;	/* struct gcno_name */
 	size_t nr_arcs;
@@ -39,6 +43,7 @@ struct gcno {
 };
 
 const char *gcno_parse(struct gcno *gcno, struct blob blob);
+struct gcda gcno_zeros(const struct gcno *gcno);
 bool gcno_matches(const struct gcno *gcno, const struct gcda_table *table);
 bool gcno_flow_is_possible(const struct gcno_function *fn, const __u64 *counts);
 void gcno_free(struct gcno *gcno);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Process 1 of a "kerncov run" guest. If it exits the kernel panics, which the host reports. */
+#include <ctype.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
@@ -17,6 +18,7 @@
 #define ROOT		"/root-to-be"
 #define OWN_DIR		"/run/kerncov"
 #define OPTIONS_9P	"trans=virtio,version=9p2000.L,msize=512000"
+#define SUITES		"/sys/kernel/debug/kunit"
 #define KLOG_SET_LEVEL	8
 
 static char *plan_text;
@@ -44,6 +46,21 @@ static void must_mount(const char *source, const char *dir, const char *type, un
 		err(1, "cannot mount %s on %s in the guest", escape(source), escape(dir));
 }
 
+/* As modprobe does, give a module the settings for it on the kernel's command line. */
+static const char *add_boot_params(const char *file, const char *params)
+{
+	char *text, *word, *prefix = path_suffix(file, ".");
+	struct blob line;
+
+	if (read_file("/proc/cmdline", &line))
+		return params;
+	for (text = line.data; (word = strsep(&text, " \n"));) {
+		if (after(word, prefix) && !strchr(word, '"'))
+			params = format("%s %s", after(word, prefix), params);
+	}
+	return params;
+}
+
 /* Load the modules that the plan lists under @wanted. Return false at the first that fails. */
 static bool load_modules(const char *wanted)
 {
@@ -63,8 +80,8 @@ static bool load_modules(const char *wanted)
 
 		fd = openat(initramfs, value, O_RDONLY | O_CLOEXEC);
 		/* Soft dependencies include drivers for hardware that this guest lacks. */
-		if (syscall(SYS_finit_module, fd, params, 0) && errno != EEXIST &&
-		    strcmp(key, "helper") && strcmp(key, "early")) {
+		if (syscall(SYS_finit_module, fd, add_boot_params(value, params), 0) &&
+		    errno != EEXIST && strcmp(key, "helper") && strcmp(key, "early")) {
 			warn("cannot load %s", path_base(value));
 			return false;
 		}
@@ -143,14 +160,14 @@ static void open_result(const char *name, int as)
 	close(fd);
 }
 
-static __noreturn void exec_command(int out, int errors)
+static __noreturn void exec_command(const struct vec *argv, int out, int errors)
 {
-	struct vec argv = planned("arg"), env = planned("env"), dir = planned("dir");
+	struct vec env = planned("env"), dir = planned("dir");
 	int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	char *setting;
 	sigset_t none;
 
-	if (input < 0 || !argv.len || !dir.len)
+	if (input < 0 || !dir.len)
 		errx(1, "cannot start the command");
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
@@ -162,8 +179,8 @@ static __noreturn void exec_command(int out, int errors)
 		putenv(setting);
 	if (chdir(dir.at[0]))
 		err(1, "cannot enter %s in the guest", escape(dir.at[0]));
-	execvp(argv.at[0], (char **)argv.at);
-	err(errno == ENOENT ? 127 : 126, "cannot run %s", escape(argv.at[0]));
+	execvp(argv->at[0], (char **)argv->at);
+	err(errno == ENOENT ? 127 : 126, "cannot run %s", escape(argv->at[0]));
 }
 
 static void wake(int signal)
@@ -174,7 +191,7 @@ static void wake(int signal)
  * The command writes to pipes, not to the result files: "> /dev/stderr" would
  * truncate a file. It is over when it exits, whoever still holds the pipes.
  */
-static int run_command(void)
+static int run_command(const void *argv)
 {
 	struct pollfd pipes[2];
 	int ends[2][2], status = 0;
@@ -184,6 +201,7 @@ static int run_command(void)
 	sigemptyset(&blocked);
 	sigaddset(&blocked, SIGCHLD);
 	sigprocmask(SIG_BLOCK, &blocked, &waiting);
+	sigdelset(&waiting, SIGCHLD);
 	signal(SIGCHLD, wake);
 	for (int i = 0; i < 2; i++) {
 		if (pipe2(ends[i], O_CLOEXEC) || fcntl(ends[i][0], F_SETFL, O_NONBLOCK))
@@ -194,7 +212,7 @@ static int run_command(void)
 	if (child < 0)
 		err(1, "cannot start the command");
 	if (!child)
-		exec_command(ends[0][1], ends[1][1]);
+		exec_command(argv, ends[0][1], ends[1][1]);
 
 	while (ended != child) {
 		char buffer[64 << 10];
@@ -234,20 +252,84 @@ static void unload_modules(void)
 }
 
 /* In a child, because collect() exits on failure. */
-static int save_capture(void)
+static int save_capture(const char *file, struct collection what)
 {
-	pid_t child = fork();
+	pid_t child = fork_worker();
 
-	if (!child) {
-		collect(GUEST_CAPTURE, NULL, false);
-		exit(0);
+	what.pattern.text = file;
+	if (!child)
+		exit(collect(&what));
+	return wait_for(child);
+}
+
+/* A name that sorts in the order of running, and hints at the test. */
+char *test_file_name(size_t number, const char *test)
+{
+	char *name = format("%04zu-%.60s", number, test);
+
+	for (char *c = name; *c; c++) {
+		if (!isalnum((unsigned char)*c))
+			*c = '-';
 	}
-	return child < 0 ? 1 : wait_for(child);
+	return format("%s.tar", name);
+}
+
+static int run_test(const char *name, int (*run)(const void *arg), const void *arg)
+{
+	static size_t number;
+	int status = save_capture(format(GUEST_TESTS "/%s", test_file_name(++number, name)),
+				  (struct collection){ .test = name, .during = run, .arg = arg });
+
+	if (status)
+		warnx("%s failed with status %d", escape(name), status);
+	return status;
+}
+
+/* The suite's verdict goes to the console, where the host reads it. */
+static int rerun_suite(const void *file)
+{
+	int fd = open(file, O_WRONLY | O_CLOEXEC);
+
+	return fd < 0 || write(fd, "1", 1) != 1 || close(fd);
+}
+
+/* Return the status of the first that fails. All run, unless the command before them fails. */
+static int run_all(void)
+{
+	struct vec command = planned("arg"), tests = planned("test"), suites = {};
+	int status = command.len ? run_command(&command) : 0, failed;
+	const char *name;
+	FILE *rerun;
+
+	if (status)
+		return status;
+	vec_for_each(name, &tests) {
+		struct vec argv = {};
+
+		vec_add_all(&argv, "sh", "-c", "--", name);
+		failed = run_test(name, run_command, &argv);
+		status = status ?: failed;
+	}
+
+	if (planned("kunit").len)
+		suites = list_dir(SUITES);
+	rerun = fopen(GUEST_RERUN, "we");
+	vec_for_each(name, &suites) {
+		char *file = format(SUITES "/%s/run", name);
+
+		if (!rerun || access(file, F_OK))
+			continue;
+		put_record(rerun, "suite", name);
+		failed = run_test(name, rerun_suite, file);
+		status = status ?: failed;
+	}
+	return (!rerun || fclose(rerun)) && !status ? 1 : status;
 }
 
 void guest_main(void)
 {
 	int status = 1, saved;
+	struct vec name;
 	char *text;
 
 	/* The boot was quiet, to be quick. From here the console explains failures. */
@@ -265,15 +347,16 @@ void guest_main(void)
 
 	enter_host_files();
 	set_up_modprobe();
-	if (load_modules("helper") && load_modules("runtime") && load_modules("module"))
-		status = run_command();
-	else
-		write_file(format("/proc/self/fd/%d/" GUEST_LOAD_FAILED, exchange), "", 0);
-
 	if (fchdir(exchange))
 		err(1, "cannot reach the host");
+	if (load_modules("helper") && load_modules("runtime") && load_modules("module"))
+		status = run_all();
+	else
+		write_file(GUEST_LOAD_FAILED, "", 0);
+
 	unload_modules();
-	saved = save_capture();
+	name = planned("name");
+	saved = save_capture(GUEST_CAPTURE, (struct collection){ .test = name.len ? *name.at : NULL });
 	sync();
 	text = format("%d\n", status ?: saved);
 	write_file(GUEST_STATUS, text, strlen(text));

@@ -14,7 +14,10 @@
  *	module FILE	one of the user's, named after the module
  *	params TEXT	parameters for the next module
  *	unload NAME	a module to remove after the command
- *	dir PATH, env NAME=VALUE, arg WORD	the command
+ *	dir PATH, env NAME=VALUE, arg WORD	the command, if any
+ *	test TEXT	a shell command, to get a capture of its own
+ *	kunit 1		so does each KUnit suite that can be rerun
+ *	name TEXT	for the capture of the whole run
  *
  * Results return through files in the share "exchange". That needs no kernel
  * option beyond 9p, and keeps the command's output apart from the console.
@@ -30,9 +33,12 @@
 #define GUEST_STDOUT	"stdout"
 #define GUEST_STDERR	"stderr"
 #define GUEST_CAPTURE	"capture.tar"
+#define GUEST_TESTS	"tests"		/* a folder of captures */
+#define GUEST_RERUN	"rerun"		/* a "suite NAME" line for each */
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */
 
+char *test_file_name(size_t number, const char *test);
 __noreturn void guest_main(void);
 
 #endif /* KERNCOV_GUEST_H */

@@ -35,30 +35,6 @@ static void add_entry(struct packer *pk, const char *name, mode_t mode, struct b
 	free(blob.data);
 }
 
-static struct blob read_decompressed(const char *path)
-{
-	struct archive *in = archive_read_new();
-	struct archive_entry *entry;
-	struct blob blob = {};
-	FILE *out = open_memstream(&blob.data, &blob.size);
-	char buffer[BUFSIZ];
-	ssize_t got = -1;
-
-	archive_read_support_filter_gzip(in);
-	archive_read_support_filter_xz(in);
-	archive_read_support_filter_zstd(in);
-	archive_read_support_format_raw(in);
-	if (!archive_read_open_filename(in, path, sizeof(buffer)) &&
-	    !archive_read_next_header(in, &entry)) {
-		while ((got = archive_read_data(in, buffer, sizeof(buffer))) > 0)
-			fwrite(buffer, 1, got, out);
-	}
-	if (got < 0 || fclose(out))
-		errx(1, "cannot read %s: %s", escape(path), archive_error_string(in));
-	archive_read_free(in);
-	return blob;
-}
-
 /* @text up to its first dot, as the loader spells a module's name. */
 static char *module_name(const char *text)
 {
@@ -73,7 +49,8 @@ static void add_module(struct packer *pk, const char *key, const char *name, con
 {
 	char *file = format("%s.ko", name);
 	struct vec params = {};
-	const char *param;
+	const char *param, *problem;
+	struct blob blob;
 
 	if (vec_has(&pk->packed, name))
 		return;
@@ -88,7 +65,10 @@ static void add_module(struct packer *pk, const char *key, const char *name, con
 	}
 	put_record(pk->plan, "params", vec_join(&params, " "));
 	put_record(pk->plan, key, file);
-	add_entry(pk, file, AE_IFREG | 0644, read_decompressed(path));
+	problem = read_decompressed(path, FILE_LIMIT, &blob);
+	if (problem)
+		errx(1, "%s %s", escape(path), problem);
+	add_entry(pk, file, AE_IFREG | 0644, blob);
 }
 
 /* Add the kernel's module @name and all that it needs, in modprobe's order. */
@@ -215,7 +195,11 @@ static void add_command(struct packer *pk)
 	keep(pk, job->module_root);
 	keep(pk, job->module_dir);
 	keep(pk, tool_file(""));
-	keep(pk, find_program(job->command.at[0]));
+	keep(pk, job->command.len ? find_program(job->command.at[0]) : NULL);
+	put_record(pk->plan, "name", job->name);
+	put_record(pk->plan, "kunit", job->kunit ? "1" : NULL);
+	vec_for_each(text, &job->tests)
+		put_record(pk->plan, "test", text);
 	vec_for_each(text, &job->shares)
 		put_record(pk->plan, "share", text);
 	vec_for_each(text, &job->command) {

@@ -14,6 +14,9 @@ struct job {
 	struct vec params;		/* MODULE.NAME=VALUE */
 	struct vec shares;
 	struct vec command;
+	struct vec tests;		/* shell commands, each to get a capture of its own */
+	bool kunit;			/* likewise for each suite that can be rerun */
+	const char *name;		/* for the capture of the whole run */
 };
 
 void write_initramfs(const char *path, const struct job *job);

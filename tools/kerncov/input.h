@@ -5,10 +5,11 @@
 #include "util.h"
 
 struct member {
-	const char *name;	/* as path_clean() gives it */
-	const char *dir;	/* its real folder, unless it is in an archive */
-	const char *link;	/* a .gcno link's text */
+	char *name;		/* as path_clean() gives it */
+	char *dir;		/* its real folder, unless it is in an archive */
+	char *link;		/* a .gcno link's text */
 	struct blob blob;
+	bool mapped;		/* then no NUL follows the data */
 };
 
 /* The files of one archive or folder that matter to a report. */
@@ -20,6 +21,9 @@ struct input {
 };
 
 bool is_profraw_name(const char *name);
+bool is_archive_name(const char *name);
 const char *input_read(struct input *input, const char *path);
+const char *input_read_blob(struct input *input, const char *name, struct blob blob);
+void input_free(struct input *input);
 
 #endif /* KERNCOV_INPUT_H */

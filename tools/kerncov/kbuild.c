@@ -3,7 +3,7 @@
 #include "kbuild.h"
 #include "mirror.h"
 
-#define MODPOST_LINES	5
+#define MODPOST_LINES	4
 
 /* The last value that @args give the variable @name, or NULL. */
 const char *make_value(const struct vec *args, const char *name)
@@ -72,22 +72,14 @@ void kbuild_init(struct kbuild *kb, const char *kdir, const struct vec *make_arg
 	}
 }
 
-/* Put the glue in @runtime. */
+/* Put the runtime's source and the glue in @runtime. */
 void kbuild_prepare(struct kbuild *kb, const char *runtime)
 {
-	static const char *const glue[] = {
-		"Makefile.foreign", "Makefile.kerncov", "descriptor.h", "foreign.h", "kerncov.lds",
-		"profraw.lds", "select.sh",
-	};
+	struct vec files = {};
 
 	check_path(runtime, "name another work folder with -w");
 	kb->runtime = runtime;
-	for (size_t i = 0; i < ARRAY_SIZE(glue); i++) {
-		struct blob blob = must_read(data_file(format("scripts/%s", glue[i])));
-
-		update_file(format("%s/scripts/%s", runtime, glue[i]), blob.data, blob.size);
-	}
-
+	install_runtime(runtime, &files);
 	unlink(format("%s/outside", runtime));
 
 	/* A make that started this tool must not steer Kbuild's. */
@@ -142,8 +134,6 @@ static void run_make(struct kbuild *kb, const char *step, const char *dir,
 
 	pid = spawn(&argv, (struct spawn){ .dir = dir, .pipe = &pipe });
 	while (getline(&line, &room, pipe) > 0) {
-		if (strstr(line, ": warning: "))
-			vec_add(&kb->warnings, format("%s", line));
 		if (!is_mapping_complaint(line))
 			print_replaced(line, dir, shown);
 	}
@@ -156,10 +146,9 @@ static void run_make(struct kbuild *kb, const char *step, const char *dir,
 
 void kbuild_runtime(struct kbuild *kb)
 {
-	struct vec args = {}, files = {};
+	struct vec args = {};
 
 	warnx("building kerncov.ko for %s with %s", kernel_release(&kb->kernel), kb->clang.command);
-	install_runtime(kb->runtime, &files);
 	vec_add_all(&args, "-s", format("M=%s", kb->runtime), "modules");
 	run_make(kb, "runtime", kb->runtime, kb->runtime, &args);
 }
@@ -168,7 +157,8 @@ void kbuild_runtime(struct kbuild *kb)
 char *kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable)
 {
 	char *request = format("%s/outside", kb->runtime);
-	char *map = format("%s=%s", copy, source), *quoted = xcalloc(2 * strlen(map) + 1, 1), *flags;
+	char *map = format("%s=%s", copy, source), *flags;
+	char *quoted = xcalloc(2 * strlen(map) + 1, 1);
 	struct vec args = {};
 	struct blob outside;
 
@@ -177,7 +167,7 @@ char *kbuild_module(struct kbuild *kb, const char *copy, const char *source, boo
 		quoted[2 * i] = '\\';
 		quoted[2 * i + 1] = map[i];
 	}
-	/* A coverage mapping gets the copy's own name, less the work folder: it has no odd bytes. */
+	/* A coverage mapping gets the copy's name, less the work folder: it has no odd bytes. */
 	flags = format("-fdebug-prefix-map=%s -fmacro-prefix-map=%s -fcoverage-prefix-map=%s/obj/=/",
 		       quoted, quoted, path_dir(kb->runtime));
 	write_file(format("%s/module.flags", kb->runtime), flags, strlen(flags));

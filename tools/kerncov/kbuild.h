@@ -11,7 +11,6 @@ struct kbuild {
 	bool foreign;		/* another compiler configured the kernel */
 	struct vec tool_args;	/* make arguments that every step gets */
 	struct vec user_args;	/* those for the user's code alone */
-	struct vec warnings;	/* the lines in which the compiler has given any */
 	const char *runtime;	/* the folder with the glue and kerncov.ko */
 };
 

@@ -11,7 +11,6 @@
 #include <sys/param.h>
 
 #include "coverage.h"
-#include "gcno.h"
 #include "llvm.h"
 
 /* Three of these and a NUL fit in the room of the shortest name. */
@@ -43,11 +42,11 @@ static struct source *stand_in_source(const struct coverage *cov, const char *na
 	return index < cov->sources.len ? cov->sources.at[index] : NULL;
 }
 
-static void show_progress(const char *step, size_t done, size_t total)
+static void show_progress(const struct coverage *cov, const char *step, size_t done, size_t total)
 {
 	static size_t shown;
 
-	if (total < LONG_WORK)
+	if (cov->quiet || total < LONG_WORK)
 		return;
 	if (isatty(STDERR_FILENO))
 		fprintf(stderr, "\r%s: %zu of %zu%s", step, done, total, done == total ? "\n" : "");
@@ -94,43 +93,57 @@ static void check_functions(struct coverage *cov, const struct gcno *gcno, __u64
 	}
 }
 
-/* Write llvm-cov's two files for @choice as @stem. Return false if it has no part in the report. */
-static bool stage_unit(struct coverage *cov, const struct choice *choice, const char *stem)
+/* Read @choice's notes. Return false if it has no part in the report, and say why if it should. */
+bool read_notes(struct coverage *cov, const struct choice *choice, struct gcno *gcno)
 {
-	const struct gcda *gcda = &choice->unit->gcda;
-	struct blob blob = choice->unit->notes_data;
+	struct unit *unit = choice->unit;
+	const struct gcda_table *table = unit->gcda.table;
+	struct blob blob = unit->notes_data;
 	const char *problem;
-	struct gcno gcno;
-	__u32 *encoded;
 
-	if (!gcda->table->nr_functions && gcda->table->stamp == ~0U)
+	if (table && !table->nr_functions && table->stamp == ~0U)
 		return false;
-	if (choice->notes && read_file(choice->notes, &blob)) {
-		warn("%s is left out: cannot read %s%s", escape(choice->unit->path),
-		     escape(choice->notes), choice->build ? "" : " (see -w and --map)");
+	if (!choice->notes) {
+		blob.data = xcopy(blob.data, blob.size);
+	} else if (read_file(choice->notes, &blob)) {
+		warn("%s is left out: cannot read %s%s", escape(unit->path), escape(choice->notes),
+		     choice->build ? "" : " (see -w and --map)");
 		cov->incomplete = true;
 		return false;
 	}
-	problem = gcno_parse(&gcno, blob);
-	if (!problem && !gcno_matches(&gcno, gcda->table))
+
+	problem = gcno_parse(gcno, blob);
+	if (!problem && !table)
+		unit->gcda = gcno_zeros(gcno);
+	if (!problem && !gcno_matches(gcno, unit->gcda.table))
 		problem = "is from another build, or the counts are cut short";
 	if (problem) {
-		warnx("%s is left out: %s %s", escape(choice->unit->path),
+		warnx("%s is left out: %s %s", escape(unit->path),
 		      escape(choice->notes ?: "its .gcno"), problem);
 		cov->incomplete = true;
-		gcno_free(&gcno);
-		return false;
+		gcno_free(gcno);
 	}
+	return !problem;
+}
 
+/* Write llvm-cov's two files for @choice as @stem. Return false if it has no part in the report. */
+static bool stage_unit(struct coverage *cov, struct choice *choice, const char *stem)
+{
+	const struct gcda *gcda = &choice->unit->gcda;
+	struct gcno gcno;
+	struct blob blob;
+
+	choice->counted = read_notes(cov, choice, &gcno);
+	if (!choice->counted)
+		return false;
 	rename_sources(cov, choice, &gcno);
 	check_functions(cov, &gcno, gcda->counts);
-	write_file(format("%s.gcno", stem), blob.data, blob.size);
+	write_file(format("%s.gcno", stem), gcno.blob.data, gcno.blob.size);
 	gcno_free(&gcno);
 
-	encoded = xcalloc(gcda_size(gcda->table), 1);
-	gcda_encode(gcda->table, gcda->counts, encoded);
-	write_file(format("%s.gcda", stem), encoded, gcda_size(gcda->table));
-	free(encoded);
+	blob = gcda_bytes(gcda);
+	write_file(format("%s.gcda", stem), blob.data, blob.size);
+	free(blob.data);
 	return true;
 }
 
@@ -288,7 +301,7 @@ static void run_batches(struct coverage *cov, const char *llvm_cov, const char *
 		if (status || errors.size)
 			errx(1, "%s failed with status %d:\n%s", llvm_cov, status, errors.data);
 		parse_output(cov, format("%s/%zu.out", dir, first));
-		show_progress("counting units", MIN(first + size, total), total);
+		show_progress(cov, "counting units", MIN(first + size, total), total);
 	}
 }
 
@@ -305,7 +318,7 @@ static void merge_functions(struct source *source)
 	struct function *fn, *last = NULL;
 	struct vec merged = {};
 
-	qsort(source->functions.at, source->functions.len, sizeof(void *), compare_functions);
+	vec_sort(&source->functions, compare_functions);
 	vec_for_each(fn, &source->functions) {
 		if (!last || strcmp(last->name, fn->name)) {
 			last = fn;
@@ -331,21 +344,19 @@ static void finish(struct coverage *cov)
 	vec_for_each(source, &cov->sources) {
 		struct tallies sum = {};
 
-		if (source->functions.len)
-			merge_functions(source);
+		merge_functions(source);
 		tally_source(&sum, source);
 		if (sum.lines.all)
 			vec_add(&shown, source);
 	}
-	if (shown.len)
-		qsort(shown.at, shown.len, sizeof(void *), compare_sources);
+	vec_sort(&shown, compare_sources);
 	cov->sources = shown;
 }
 
 void count_lines(struct coverage *cov, const struct vec *choices)
 {
 	char *dir = make_temp_dir();
-	const struct choice *choice;
+	struct choice *choice;
 	size_t staged = 0, seen = 0;
 	int clang = 0;
 
@@ -353,7 +364,7 @@ void count_lines(struct coverage *cov, const struct vec *choices)
 		if (choice->build && choice->build->clang > clang)
 			clang = choice->build->clang;
 		staged += stage_unit(cov, choice, format("%s/%zu", dir, staged));
-		show_progress("reading notes", ++seen, choices->len);
+		show_progress(cov, "reading notes", ++seen, choices->len);
 		check_interrupted();
 	}
 	write_stand_ins(cov, dir);

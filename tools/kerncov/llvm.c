@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Which clang builds, and which llvm-cov reads the result. */
+#include <linux/kerncov_profraw.h>
+
 #include "llvm.h"
 
 /* A command may be "ccache clang". */
@@ -139,14 +141,28 @@ struct llvm_tool choose_llvm_cov(int major)
 	return cov;
 }
 
+/* The newest installed release whose tools read raw profiles of @version, or one to install. */
+int llvm_for_raw_version(__u64 version)
+{
+	const int oldest[] = { LLVM_OLDEST, 18, 19, LLVM_NEWEST + 1 };
+	const __u32 index = (__u32)version - PROFRAW_OLDEST;
+
+	for (int major = oldest[index + 1] - 1; major > oldest[index]; major--) {
+		if (find_program(format("llvm-profdata-%d", major)))
+			return major;
+	}
+	return oldest[index];
+}
+
 /* The program @name from clang @major's own release: each reads only its own raw version. */
 const char *choose_exact_llvm(const char *name, int major)
 {
 	struct llvm_tool tool = find_tool(name, "LLVM version ", major);
+	int found = llvm_major(tool.version);
 
-	if (llvm_major(tool.version) != major)
+	if (found != major)
 		errx(1, "%s, but the data needs version %d; on Debian, install the package llvm-%d",
-		     tool.version ? format("%s is version %d", tool.command, llvm_major(tool.version)) :
+		     found ? format("%s is version %d", tool.command, found) :
 		     format("%s is not installed", name), major, major);
 	return tool.command;
 }

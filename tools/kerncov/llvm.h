@@ -23,6 +23,7 @@ int config_clang_version(const struct map *config);
 struct llvm_tool choose_clang(const struct kernel *kernel, const char *llvm, const char *cc);
 void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang);
 struct llvm_tool choose_llvm_cov(int major);
+int llvm_for_raw_version(__u64 version);
 const char *choose_exact_llvm(const char *name, int major);
 
 #endif /* KERNCOV_LLVM_H */

@@ -13,7 +13,10 @@ static const struct command {
 	{ "build", cmd_build, "build a module or a kernel tree with coverage" },
 	{ "run", cmd_run, "run a command on that build in QEMU, and save a capture" },
 	{ "collect", cmd_collect, "save a capture on the machine under test" },
+	{ "recover", cmd_recover, "get a capture out of a dead kernel's memory" },
+	{ "merge", cmd_merge, "add captures up" },
 	{ "report", cmd_report, "turn captures into a table, an lcov file or HTML" },
+	{ "which", cmd_which, "name the tests that reach a line" },
 	{ "install-tree", cmd_install_tree, "add the runtime to a kernel source tree" },
 };
 

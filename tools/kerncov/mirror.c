@@ -195,6 +195,17 @@ static void install_part(const char *from, const char *dir, const char *to, stru
 /* Bring the runtime's source in @dir up to date, and add its files' names to @files. */
 void install_runtime(const char *dir, struct vec *files)
 {
+	static const char *const glue[] = {
+		"Makefile.foreign", "Makefile.kerncov", "Makefile.profraw", "Makefile.tree",
+		"descriptor.h", "foreign.h", "kerncov.lds", "profraw.lds", "raw-version.sh",
+		"select.sh", "vmlinux.lds",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(glue); i++) {
+		char *name = format("scripts/%s", glue[i]);
+
+		install_part(data_file(name), dir, name, files);
+	}
 	install_part(data_file("kernel"), dir, "", files);
 	install_part(data_file("include"), dir, "include", files);
 	install_part(data_file("Kconfig"), dir, "Kconfig", files);

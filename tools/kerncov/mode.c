@@ -9,6 +9,7 @@
 			"-mllvm -limited-coverage-experimental=true"
 /* A static function's name then has its file's name but no folder, so a profile can move. */
 #define PGO_NAMES	"-mllvm -static-func-full-module-prefix=false"
+#define RELOCATION	"-mllvm -runtime-counter-relocation"
 
 static const struct mode modes[] = {
 	{ "gcov", "-fprofile-arcs -ftest-coverage" },
@@ -27,15 +28,43 @@ const struct mode *find_mode(const char *name)
 	return NULL;
 }
 
-char *mode_flags(const struct mode *mode, struct llvm_tool clang)
+static bool is_mcdc(const struct mode *mode)
 {
-	bool mcdc = !strcmp(mode->name, "mcdc");
+	return !strcmp(mode->name, "mcdc");
+}
+
+/* @conditions is the most that a decision may have, or "". Its bitmap can grow exponentially. */
+char *mode_flags(const struct mode *mode, struct llvm_tool clang, const char *conditions)
+{
 	int major = llvm_major(clang.version);
 
-	if (mcdc && major < 18)
-		errx(1, "%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'", clang.command);
-	/* A bitmap can grow exponentially with its conditions. Clang 18 has this limit built in. */
-	return format("%s%s", mode->flags, mcdc && major > 18 ? " -Xclang -fmcdc-max-conditions=6" : "");
+	if (is_mcdc(mode) && major < 18)
+		errx(1, "%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'",
+		     clang.command);
+	/* Clang 18 has the limit of 6 built in. */
+	if (!is_mcdc(mode) || major == 18)
+		return format("%s", mode->flags);
+	return format("%s -Xclang -fmcdc-max-conditions=%s", mode->flags,
+		      *conditions ? conditions : "6");
+}
+
+/* A compiler that cannot relocate bitmaps only warns, and the region's would stay empty. */
+const char *continuous_flags(const struct mode *mode, struct llvm_tool clang)
+{
+	static const char decision[] = "int f(int a, int b) { return a && b; }\n";
+	struct vec argv;
+	char *source;
+
+	if (!is_mcdc(mode))
+		return RELOCATION;
+	source = format("%s/decision.c", make_temp_dir());
+	write_file(source, decision, strlen(decision));
+	argv = command_words(format("%s %s " RELOCATION, clang.command, mode->flags));
+	vec_add_all(&argv, "-S", "-emit-llvm", "-o", "-", source);
+	if (!strstr(output_of(&argv) ?: "", "@__llvm_profile_bitmap_bias"))
+		errx(1, "%s cannot relocate MC/DC bitmaps, so --continuous needs --mode source with it; clang 22 can",
+		     escape(clang.command));
+	return RELOCATION;
 }
 
 char *profile_use_flags(const char *profdata)
@@ -43,18 +72,14 @@ char *profile_use_flags(const char *profdata)
 	return format("-fprofile-use=%s " PGO_NAMES, profdata);
 }
 
-/* Objects for source coverage state no version, so ask the compiler for an empty one for PGO. */
 __u64 mode_raw_version(const struct mode *mode, struct llvm_tool clang)
 {
-	struct vec argv = command_words(clang.command);
-	const char *text;
+	struct vec argv = {};
 	__u64 version;
 
-	vec_add_all(&argv, "-fprofile-generate", "-S", "-emit-llvm", "-o", "-", "-x", "c",
-		    "/dev/null");
-	text = strstr(output_of(&argv) ?: "", "@__llvm_profile_raw_version =");
-	text = text ? strstr(text, " i64 ") : NULL;
-	version = text ? (__u32)strtoull(text + strlen(" i64 "), NULL, 10) : 0;
+	vec_add_all(&argv, "sh", data_file("scripts/raw-version.sh"));
+	vec_add_list(&argv, (const char *const *)command_words(clang.command).at);
+	version = strtoull(output_of(&argv) ?: "", NULL, 10);
 	if (!profraw_layout(version))
 		errx(1, "%s writes raw profiles of version %llu, and kerncov knows %d to %d",
 		     escape(clang.command), version, PROFRAW_OLDEST, PROFRAW_NEWEST);

@@ -13,7 +13,8 @@ struct mode {
 };
 
 const struct mode *find_mode(const char *name);
-char *mode_flags(const struct mode *mode, struct llvm_tool clang);
+char *mode_flags(const struct mode *mode, struct llvm_tool clang, const char *conditions);
+const char *continuous_flags(const struct mode *mode, struct llvm_tool clang);
 char *profile_use_flags(const char *profdata);
 __u64 mode_raw_version(const struct mode *mode, struct llvm_tool clang);
 

@@ -58,6 +58,14 @@ const char *path_below(const char *path, const char *dir)
 	return rest && (!*rest || *rest == '/') ? rest : NULL;
 }
 
+/* Whether @name, as a user or a patch gives it, is the clean @path or its last parts. */
+bool path_ends_in(const char *path, const char *name)
+{
+	char *clean __scoped = path_clean(name);
+
+	return *name == '/' ? !strcmp(path, clean) : ends_with(path, clean);
+}
+
 /* @path with @suffix in place of its own. */
 char *path_suffix(const char *path, const char *suffix)
 {

@@ -102,6 +102,22 @@ pid_t spawn(const struct vec *argv, struct spawn how)
 	_exit(127);
 }
 
+/* fork(), for a child that does part of the work and then calls exit(). */
+pid_t fork_worker(void)
+{
+	pid_t pid;
+
+	fflush(NULL);
+	pid = fork();
+	if (pid < 0)
+		err(1, "cannot start a process");
+	if (!pid) {
+		prctl(PR_SET_PDEATHSIG, SIGTERM);
+		forget_removals();
+	}
+	return pid;
+}
+
 /* The number that a shell would give. */
 int exit_code(int wait_status)
 {

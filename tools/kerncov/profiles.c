@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pair raw profiles with their builds, and add them up with llvm-profdata. */
+/* Pair raw profiles with their builds, and have llvm-profdata index them. */
 #include "llvm.h"
 #include "profiles.h"
 
-/* Add up the raw profiles @files, which clang @major's code wrote, and return the result's name. */
-static char *merge(const struct vec *files, int major)
+/* Index the raw profiles @files, which are like @profile's, and return the result's name. */
+static char *index_files(const struct profile *profile, const struct vec *files)
 {
+	const int major = profile->build ? profile->build->clang :
+					   llvm_for_raw_version(profile->raw->shape.version);
 	char *dir = make_temp_dir(), *list = vec_join(files, "\n");
 	char *profdata = format("%s/profdata", dir);
 	struct vec argv = {};
@@ -17,68 +19,96 @@ static char *merge(const struct vec *files, int major)
 	return profdata;
 }
 
-static struct profile *start_profile(struct coverage *cov, const struct profraw *raw)
+/* An empty file is a profile in which nothing ran. */
+static char *temporary_copy(const struct profile *profile)
+{
+	struct blob blob = profile->raw ? profraw_bytes(profile->raw) : (struct blob){};
+	char *file = format("%s/profraw", make_temp_dir());
+
+	write_file(file, blob.data, blob.size);
+	free(blob.data);
+	return file;
+}
+
+static void add_profile(struct vec *profiles, const struct build *build, const struct profraw *raw)
 {
 	struct profile *profile = xcalloc(1, sizeof(*profile));
 
-	profile->version = raw->version;
-	profile->build = *raw->id ? work_build(cov->work, raw->id) : NULL;
-	if (!profile->build) {
-		warnx("a raw profile is left out: the work folder does not have its build (%s)",
-		      *raw->id ? raw->id : "it has no build ID");
-		cov->incomplete = true;
-	}
-	return profile;
+	profile->build = build;
+	profile->raw = raw;
+	vec_add(profiles, profile);
 }
 
-/* Return a struct profile for each build that is to be reported. */
-struct vec sum_profiles(struct coverage *cov, const struct captures *all)
+/* Return a struct profile for each build that has one and was not skipped for a rival. */
+struct vec choose_profiles(const struct coverage *cov, const struct captures *all)
 {
-	const char *dir = make_temp_dir();
+	const struct seen_binary *binary;
 	struct vec profiles = {};
-	struct profile *profile;
-	struct map by_id = {};
 
-	for (size_t i = 0; i < all->profiles.len; i++) {
-		const struct profraw *raw = all->profiles.at[i];
-		char *file = format("%s/%zu.profraw", dir, i);
+	vec_for_each(binary, &all->binaries) {
+		const struct build *build = *binary->id ? work_build(cov->work, binary->id) : NULL;
+		const size_t before = profiles.len;
+		const struct profraw *raw;
 
-		if (map_get(&cov->skipped_builds, raw->id))
+		if (map_get(&cov->skipped_builds, binary->id))
 			continue;
-		profile = map_get(&by_id, raw->id);
-		if (!profile) {
-			profile = start_profile(cov, raw);
-			map_put(&by_id, raw->id, profile);
-			if (profile->build)
-				vec_add(&profiles, profile);
+		vec_for_each(raw, &all->profiles) {
+			if (!strcmp(raw->shape.id, binary->id))
+				add_profile(&profiles, build, raw);
 		}
-		write_file(file, raw->blob.data, raw->blob.size);
-		vec_add(&profile->files, file);
+		if (profiles.len == before && all->windowed && !binary->lost && build &&
+		    build->mode->mapped)
+			add_profile(&profiles, build, NULL);
 	}
-
-	vec_for_each(profile, &profiles)
-		profile->profdata = merge(&profile->files, profile->build->clang);
 	return profiles;
+}
+
+void index_profile(struct profile *profile)
+{
+	struct vec files = {};
+
+	vec_add(&files, temporary_copy(profile));
+	profile->profdata = index_files(profile, &files);
+}
+
+/* Make @part what the sharer @test added to @profile. Return false if it had no part. */
+bool index_test(struct profile *part, const struct profile *profile, const char *test)
+{
+	const struct share *share;
+	struct vec files = {};
+
+	if (!profile->raw)
+		return false;
+	vec_for_each(share, &profile->raw->shares) {
+		if (share->test == test)
+			vec_add(&files, share->file);
+	}
+	*part = (struct profile){ profile->build, profile->raw };
+	part->profdata = files.len ? index_files(profile, &files) : NULL;
+	return files.len;
 }
 
 /* Write all @profiles as one indexed profile. */
 void write_profdata(const struct vec *profiles, const char *path)
 {
-	const struct profile *first = profiles->len ? profiles->at[0] : NULL, *profile;
+	const struct profile *first = NULL, *profile;
 	struct vec files = {};
 	struct output out;
 	struct blob blob;
 
+	vec_for_each(profile, profiles) {
+		if (!profile->raw)
+			continue;
+		first = first ?: profile;
+		/* llvm-profdata would take them all for one kind, and say nothing. */
+		if (profile->raw->shape.version != first->raw->shape.version)
+			errx(1, "builds %s and %s differ in mode or compiler, so one file cannot hold both",
+			     first->raw->shape.id, profile->raw->shape.id);
+		vec_add(&files, temporary_copy(profile));
+	}
 	if (!first)
 		errx(1, "--profdata needs raw profiles; build with --mode pgo, source or mcdc");
-	vec_for_each(profile, profiles) {
-		/* llvm-profdata would take them all for one kind, and say nothing. */
-		if (profile->version != first->version)
-			errx(1, "%s and %s differ in mode or compiler, so one file cannot hold both",
-			     escape(first->build->name), escape(profile->build->name));
-		vec_add_list(&files, (const char *const *)profile->files.at);
-	}
-	blob = must_read(merge(&files, first->build->clang));
+	blob = must_read(index_files(first, &files));
 	output_open(&out, path);
 	fwrite(blob.data, 1, blob.size, out.file);
 	output_close(&out);

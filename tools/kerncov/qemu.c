@@ -2,11 +2,13 @@
 /* Start a guest, pass its output on, and judge how it ended. */
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 
 #include "guest.h"
 #include "qemu.h"
+#include "recover.h"
 
 #define TAIL_LINES	40
 #define POLL_USECS	20000
@@ -50,13 +52,18 @@ static bool may_use_kvm(const struct machine *machine)
 }
 
 static struct vec command_line(const struct machine *machine, const struct job *job,
-			       const char *dir)
+			       const char *dir, const char *ram)
 {
+	/* Without a unit, -m takes megabytes and a backend bytes. */
+	const char *unit = machine->memory[strspn(machine->memory, "0123456789")] ? "" : "M";
 	struct vec argv = {};
 
 	vec_add_all(&argv, need_program("qemu-system-x86_64", "qemu-system-x86"), "-nodefaults",
 		    "-display", "none", "-no-reboot", "-m", machine->memory);
 	vec_add_all(&argv, "-machine", may_use_kvm(machine) ? "accel=kvm:tcg" : "accel=tcg");
+	vec_add_all(&argv, "-machine", "memory-backend=kerncov-ram", "-object",
+		    format("memory-backend-file,id=kerncov-ram,size=%s%s,mem-path=%s,share=on",
+			   quote(machine->memory), unit, ram));
 	/* Five-level paging slows emulation. Without ACPI, a kernel finds one CPU a socket. */
 	vec_add_all(&argv, "-cpu", "max,la57=off", "-smp",
 		    format("%ld,sockets=%ld", machine->cpus, machine->cpus));
@@ -74,7 +81,7 @@ static struct vec command_line(const struct machine *machine, const struct job *
 }
 
 /* The console's text, without carriage returns or anything else that steers a terminal. */
-static char *read_console(const char *path)
+char *read_console(const char *path)
 {
 	struct blob blob;
 	char *out;
@@ -185,17 +192,37 @@ static int watch(const struct vec *argv, const char *dir, long timeout)
 	return late ? -1 : exit_code(status);
 }
 
-struct outcome run_guest(const struct machine *machine, const struct job *job)
+/* A guest that died has left its counts in its memory. */
+static const char *recover_capture(const char *ram, const char *capture, const char *name)
+{
+	struct captures all = {};
+	const char *problem = recover(&all, ram);
+	struct blob blob;
+
+	if (problem) {
+		warnx("nothing can be recovered: the guest's memory %s", problem);
+		return NULL;
+	}
+	if (name)
+		vec_add(&all.tests, name);
+	blob = captures_encode(&all, NULL);
+	write_file(capture, blob.data, blob.size);
+	warnx("recovered the counts from the guest's memory");
+	return capture;
+}
+
+static struct outcome boot(const struct machine *machine, const struct job *job, const char *ram)
 {
 	char *dir = make_temp_dir(), *capture = format("%s/exchange/" GUEST_CAPTURE, dir);
 	struct outcome outcome = { .status = 1, .console = format("%s/console", dir) };
-	struct vec argv = command_line(machine, job, dir);
+	struct vec argv = command_line(machine, job, dir, ram);
 	const char *console, *fault;
 	struct blob status;
 	int code;
 
 	catch_signals();
-	make_dirs(format("%s/exchange", dir));
+	outcome.exchange = format("%s/exchange", dir);
+	make_dirs(format("%s/" GUEST_TESTS, outcome.exchange));
 	write_initramfs(format("%s/initramfs", dir), job);
 	code = watch(&argv, dir, machine->timeout);
 
@@ -220,8 +247,23 @@ struct outcome run_guest(const struct machine *machine, const struct job *job)
 			warnx("the guest's kernel complained: %.*s", (int)strcspn(fault, "\n"),
 			      fault);
 		outcome.status = (int)strtol(status.data, NULL, 10) ?: ignored_param(console, job);
+		outcome.finished = true;
 		return outcome;
 	}
 	show_tail(console);
+	outcome.capture = outcome.capture ?: recover_capture(ram, capture, job->name);
+	return outcome;
+}
+
+struct outcome run_guest(const struct machine *machine, const struct job *job)
+{
+	/* QEMU inherits this. It needs no disk, and goes with the tool. */
+	int ram = memfd_create("guest", 0);
+	struct outcome outcome;
+
+	if (ram < 0)
+		err(1, "cannot make the guest's memory");
+	outcome = boot(machine, job, format("/proc/self/fd/%d", ram));
+	close(ram);
 	return outcome;
 }

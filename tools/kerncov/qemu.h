@@ -17,8 +17,11 @@ struct outcome {
 	int status;		/* for the tool to exit with */
 	const char *capture;	/* a temporary file, or NULL if there is none */
 	const char *console;	/* a temporary file */
+	const char *exchange;	/* the temporary folder of guest.h */
+	bool finished;		/* the guest reached its end */
 };
 
+char *read_console(const char *path);
 struct outcome run_guest(const struct machine *machine, const struct job *job);
 
 #endif /* KERNCOV_QEMU_H */

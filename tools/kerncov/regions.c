@@ -5,6 +5,9 @@
 #include "llvm.h"
 #include "profiles.h"
 
+#define HEADERS		"(\\./)?(arch/[^/]+/)?include/"
+#define MOST_LISTED	20	/* in the terminal */
+
 static const char *const keys[] = { "lines", "functions", "regions", "branches", "mcdc", NULL };
 static const char *const titles[] = { "Lines", "Functions", "Regions", "Branches", "MC/DC" };
 
@@ -32,18 +35,29 @@ static struct vec llvm_cov(const struct coverage *cov, const struct profile *pro
 		    work_binary(cov->work, build), format("-instr-profile=%s", profile->profdata));
 	vec_for_each(dir, &build->kernel_dirs) {
 		if (!cov->headers)
-			vec_add(&argv, format("-ignore-filename-regex=^%s/(\\./)?(arch/[^/]+/)?include/",
-					      literal(dir)));
+			vec_add(&argv, format("-ignore-filename-regex=^%s/" HEADERS, literal(dir)));
 	}
 	return argv;
 }
 
 /* The mapping names the module's folder by an alias that is harmless in any output. */
-static char *source_path(const struct coverage *cov, const struct build *build, const char *name)
+static char *built_path(const struct build *build, const char *name)
 {
 	const char *rest = path_below(name, build->alias);
 
-	return apply_maps(cov, path_clean(rest ? format("%s%s", build->source, rest) : name));
+	return path_clean(rest ? format("%s%s", build->source, rest) : name);
+}
+
+static char *source_path(const struct coverage *cov, const struct build *build, const char *name)
+{
+	return apply_maps(cov, built_path(build, name));
+}
+
+static char *kept_source(const struct coverage *cov, const struct build *build, const char *name)
+{
+	char *kept = work_source(cov->work, build, built_path(build, name));
+
+	return kept && is_file(kept) ? kept : NULL;
 }
 
 static struct row *make_row(const struct coverage *cov, const struct build *build, json_t *file)
@@ -67,6 +81,7 @@ void count_regions(const struct coverage *cov, struct profile *profile)
 	char *out = format("%s.json", profile->profdata);
 	const struct build *build = profile->build;
 	json_t *root, *files, *file;
+	struct map shown = {};
 	const struct row *row;
 	json_error_t error;
 	const char *text;
@@ -82,16 +97,19 @@ void count_regions(const struct coverage *cov, struct profile *profile)
 		vec_add(&profile->rows, make_row(cov, build, file));
 	json_decref(root);
 
+	/* A decision in a header that is not shown does not matter. */
+	vec_for_each(row, &profile->rows)
+		map_put(&shown, row->path, (void *)row);
+	vec_for_each(text, &build->skipped) {
+		char *mapped = apply_maps(cov, text), *path = format("%s", mapped);
+
+		for (int i = 0; i < 3 && strrchr(path, ':'); i++)
+			*strrchr(path, ':') = '\0';
+		if (map_get(&shown, path))
+			vec_add(&profile->unmeasured, mapped);
+	}
 	vec_for_each(text, &build->unmeasured)
 		vec_add(&profile->unmeasured, apply_maps(cov, text));
-	/* These are of the whole folder, which may make several modules. */
-	vec_for_each(text, &build->skipped) {
-		text = apply_maps(cov, text);
-		vec_for_each(row, &profile->rows) {
-			if (after(text, format("%s:", row->path)))
-				vec_add(&profile->unmeasured, text);
-		}
-	}
 }
 
 static bool has_mcdc(const struct profile *profile)
@@ -101,30 +119,88 @@ static bool has_mcdc(const struct profile *profile)
 
 void print_regions(const struct profile *profile)
 {
-	const char *text;
+	const size_t count = profile->unmeasured.len;
 
 	printf("%s, ", escape(profile->build->name));
 	if (profile->rows.len)
 		print_rows("in", &profile->rows, titles, ARRAY_SIZE(titles) - !has_mcdc(profile));
 	else
 		puts("which has no code of its own");
-	if (profile->unmeasured.len)
+	if (count)
 		puts("\nNot measured:");
-	vec_for_each(text, &profile->unmeasured)
-		printf("  %s\n", escape(text));
+	for (size_t i = 0; i < count && i < MOST_LISTED; i++)
+		printf("  %s\n", escape(profile->unmeasured.at[i]));
+	if (count > MOST_LISTED)
+		printf("  and %zu more, which --html lists\n", count - MOST_LISTED);
+}
+
+static char *export_lcov(const struct coverage *cov, const struct profile *profile)
+{
+	struct vec argv = llvm_cov(cov, profile, "export");
+	char *file = format("%s.info", profile->profdata), *text;
+
+	vec_add(&argv, "-format=lcov");
+	run_to_file(&argv, file);
+	text = must_read(file).data;
+	unlink(file);
+	return text;
+}
+
+static void add_line(struct source *source, const char *text)
+{
+	char *count;
+	unsigned long number = strtoul(text, &count, 10);
+
+	if (number <= source->last_line || number > GCNO_MAX_LINE || *count != ',')
+		errx(1, "cannot understand this line from llvm-cov: DA:%s", escape(text));
+	source->lines = xgrow(source->lines, source->last_line + !!source->lines, number + 1,
+			      sizeof(*source->lines));
+	source->last_line = number;
+	source->lines[number].has_code = true;
+	source->lines[number].count = strtoll(count + 1, NULL, 10);
+}
+
+/* Add to @sources a struct source, with only its lines, for each file that @cov names. */
+void add_region_lines(const struct coverage *cov, const struct profile *profile,
+		      struct vec *sources)
+{
+	struct coverage with_headers = coverage_like(cov);
+	char *whole __scoped = NULL, *text, *line;
+	struct source *source = NULL;
+	const char *named;
+
+	with_headers.headers = true;
+	whole = export_lcov(&with_headers, profile);
+	for (text = whole; (line = strsep(&text, "\n"));) {
+		char *path;
+
+		if (source && after(line, "DA:"))
+			add_line(source, after(line, "DA:"));
+		if (!after(line, "SF:"))
+			continue;
+		source = NULL;
+		path = source_path(cov, profile->build, after(line, "SF:"));
+		vec_for_each(named, &cov->named) {
+			if (source || !path_ends_in(path, named))
+				continue;
+			source = xcalloc(1, sizeof(*source));
+			source->path = path;
+			source->kept = kept_source(cov, profile->build, after(line, "SF:"));
+			vec_add(sources, source);
+		}
+	}
 }
 
 void write_regions_lcov(const struct coverage *cov, const struct profile *profile, FILE *out,
 			const char *test)
 {
-	struct vec argv = llvm_cov(cov, profile, "export");
-	char *file = format("%s.info", profile->profdata), *text, *line;
+	char *text = export_lcov(cov, profile), *line;
 
-	vec_add(&argv, "-format=lcov");
-	run_to_file(&argv, file);
-	for (text = must_read(file).data; (line = strsep(&text, "\n")) && *line;) {
-		if (after(line, "SF:"))
-			start_lcov_record(out, test, source_path(cov, profile->build, after(line, "SF:")));
+	while ((line = strsep(&text, "\n")) && *line) {
+		const char *name = after(line, "SF:");
+
+		if (name)
+			start_lcov_record(out, test, source_path(cov, profile->build, name));
 		else
 			fprintf(out, "%s\n", line);
 	}
@@ -153,9 +229,10 @@ char *write_regions_html(const struct coverage *cov, const struct profile *profi
 	struct vec argv = llvm_cov(cov, profile, "show");
 	const struct build *build = profile->build;
 	char *kept = format("%s.source", profile->profdata), *page;
+	const char *text = work_source(cov->work, build, build->source);
 
 	/* The option is split at commas, which the work folder's name may now have. */
-	make_link(work_source(cov->work, build, build->source), kept);
+	make_link(is_dir(text) ? text : apply_maps(cov, build->source), kept);
 	make_dirs(dir);
 	page = format("%s/index.html", path_absolute(dir));
 	vec_add_all(&argv, "-format=html", "-show-branches=count", "-show-expansions",

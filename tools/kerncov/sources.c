@@ -1,8 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Find the source files that notes name. */
+#include "builtin.h"
 #include "coverage.h"
 
 #define MISSING_SHOWN	5
+
+/* Take the value of a --map. */
+void add_map(struct coverage *cov, const char *map)
+{
+	if (*map != '/' || !strchr(map, '='))
+		usage_error("--map takes OLD=NEW, where OLD is an absolute path");
+	vec_add(&cov->maps, map);
+}
+
+/* One with the same settings and no sources, for part of the same data. */
+struct coverage coverage_like(const struct coverage *cov)
+{
+	return (struct coverage){
+		.work = cov->work, .maps = cov->maps, .headers = cov->headers, .named = cov->named,
+		.quiet = true,
+	};
+}
 
 /* @path after the first --map that fits it. */
 char *apply_maps(const struct coverage *cov, const char *path)
@@ -87,9 +105,12 @@ static bool is_kernel_header(struct coverage *cov, const struct build *build, co
 struct source *find_source(struct coverage *cov, const struct choice *choice, const char *name)
 {
 	char *built = resolve(cov, choice, name), *path = apply_maps(cov, built);
-	struct source *source = map_get(&cov->source_index, path);
+	char *key = format("%zu %s%s", strlen(path), path, choice->test ?: "");
+	struct source *source = map_get(&cov->source_index, key);
+	const char *named;
 
 	if (source) {
+		free(key);
 		free(path);
 		free(built);
 		return source;
@@ -97,13 +118,16 @@ struct source *find_source(struct coverage *cov, const struct choice *choice, co
 	source = xcalloc(1, sizeof(*source));
 	source->path = path;
 	source->hidden = !cov->headers && is_kernel_header(cov, choice->build, built);
+	vec_for_each(named, &cov->named)
+		source->hidden &= !path_ends_in(path, named);
+	source->test = choice->test;
 	if (choice->build)
 		source->kept = work_source(cov->work, choice->build, built);
 	if (source->kept && !is_file(source->kept))
 		source->kept = NULL;
 	source->index = cov->sources.len;
 	vec_add(&cov->sources, source);
-	map_put(&cov->source_index, path, source);
+	map_put(&cov->source_index, key, source);
 	return source;
 }
 

@@ -1,55 +1,92 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a module with a raw profile measures and what it does not, which the profile cannot say. */
+/* What a binary with a raw profile measures and what it does not, which the profile cannot say. */
 #include "survey.h"
 
-#define SKIPPED	": warning: unsupported MC/DC boolean expression; "
+#define SKIPPED	"unsupported MC/DC boolean expression; "
 
-/* The user's name for @path, which make gave. */
-static char *users_path(const char *path, const char *copy, const char *source)
+struct surveyor {
+	struct binary *binary;
+	const char *dir;	/* where make compiled it */
+	const char *shown;	/* the user's name for that */
+};
+
+static char *users_path(const struct surveyor *sv, const char *path)
 {
-	const char *rest = *path == '/' ? path_below(path, copy) : path;
+	const char *rest = *path == '/' ? path_below(path, sv->dir) : path;
 
-	return path_clean(rest ? format("%s/%s", source, rest) : path);
+	return path_clean(rest ? format("%s/%s", sv->shown, rest) : path);
 }
 
-static void survey_object(struct binary *module, const char *object, const char *shown)
+/* The text of the element that follows "<key>@key</key>" in clang's log. */
+static char *logged(const char *entry, const char *key)
 {
-	char *command = format("%s/.%s.cmd", path_dir(object), path_base(object));
-	struct blob blob;
+	const char *at = strstr(entry, format("<key>%s</key>", key));
 
-	if (!is_file(path_suffix(object, ".c"))) {
-		vec_add(&module->unmeasured, format("%s: not compiled from C", shown));
-	} else if (read_file(command, &blob) || (!strstr(blob.data, " -fprofile-instr-generate") &&
-						 !strstr(blob.data, " -fprofile-generate"))) {
-		vec_add(&module->unmeasured,
-			format("%s: left out by --only, --skip or GCOV_PROFILE", path_suffix(shown, ".c")));
+	at = at ? strchr(at + strlen(key) + strlen("<key></key>"), '>') : NULL;
+	return at ? format("%.*s", (int)strcspn(at + 1, "<"), at + 1) : "";
+}
+
+/* Each warning is a list of keys, which starts with its level. */
+static void read_log(const struct surveyor *sv, const char *path)
+{
+	struct blob log;
+
+	if (read_file(path, &log) || !log.size)
+		return;
+	for (char *entry = log.data; (entry = strstr(entry + 1, "<key>level</key>"));) {
+		const char *reason = after(logged(entry, "message"), SKIPPED);
+
+		if (reason)
+			vec_add_new(&sv->binary->skipped,
+				    format("%s:%s:%s: %.*s", users_path(sv, logged(entry, "filename")),
+					   logged(entry, "line"), logged(entry, "column"),
+					   (int)strcspn(reason, "."), reason));
+	}
+	free(log.data);
+}
+
+/* Kbuild keeps each object's command, and then "source_OBJECT := FILE". */
+static void survey_object(const struct surveyor *sv, const char *name)
+{
+	const char *object = *name == '/' ? name : format("%s/%s", sv->dir, name);
+	const char *source, *reason = NULL;
+	struct blob command;
+
+	read_file(format("%s/.%s.cmd", path_dir(object), path_base(object)), &command);
+	source = strstr(command.data ?: "", "\nsource_");
+	source = source ? strstr(source, " := ") : NULL;
+	source = source ? format("%.*s", (int)strcspn(source + 4, "\n"), source + 4) : object;
+
+	if (!command.data || !ends_with(source, ".c"))
+		reason = "not compiled from C";
+	else if (!strstr(command.data, " -fprofile-instr-generate") &&
+		 !strstr(command.data, " -fprofile-generate"))
+		reason = "left out by --only, --skip, LLVM_COV_PROFILE or GCOV_PROFILE";
+	free(command.data);
+
+	if (reason) {
+		vec_add(&sv->binary->unmeasured, format("%s: %s", users_path(sv, source), reason));
 	} else {
-		module->nr_measured++;
+		sv->binary->nr_measured++;
+		read_log(sv, format("%s.log", object));
 	}
 }
 
-/* Fill in @module, which was built in @copy of @source with the compiler's @warnings. */
-void survey_module(struct binary *module, const char *copy, const char *source,
-		   const struct vec *warnings)
+/* Fill in @binary, which was built in @dir. The user knows that folder as @shown. */
+void survey(struct binary *binary, const char *dir, const char *shown)
 {
-	char *objects = must_read(path_suffix(module->path, ".mod")).data, *object;
-	const char *line;
+	const struct surveyor sv = { binary, dir, shown };
+	char *objects, *object;
+	struct vec argv = {};
 
-	while ((object = strsep(&objects, "\n")) && *object)
-		survey_object(module, *object == '/' ? object : format("%s/%s", copy, object),
-			      users_path(object, copy, source));
-
-	/* "FILE:LINE:COLUMN: warning: ...; REASON. Expression will not be covered" */
-	vec_for_each(line, warnings) {
-		const char *reason = strstr(line, SKIPPED);
-		char *place, *text;
-
-		if (!reason)
-			continue;
-		place = users_path(format("%.*s", (int)(reason - line), line), copy, source);
-		reason += strlen(SKIPPED);
-		text = format("%s: %.*s", place, (int)strcspn(reason, ".\n"), reason);
-		if (!vec_has(&module->skipped, text))
-			vec_add(&module->skipped, text);
+	if (ends_with(binary->path, ".ko")) {
+		objects = must_read(path_suffix(binary->path, ".mod")).data;
+	} else {
+		vec_add_all(&argv, need_program("ar", "binutils"), "t", format("%s.a", binary->path));
+		objects = output_of(&argv);
 	}
+	if (!objects)
+		errx(1, "cannot list the objects of %s", escape(binary->path));
+	while ((object = strsep(&objects, "\n")) && *object)
+		survey_object(&sv, object);
 }

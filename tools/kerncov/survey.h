@@ -4,7 +4,6 @@
 
 #include "binary.h"
 
-void survey_module(struct binary *module, const char *copy, const char *source,
-		   const struct vec *warnings);
+void survey(struct binary *binary, const char *dir, const char *shown);
 
 #endif /* KERNCOV_SURVEY_H */

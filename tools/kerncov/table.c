@@ -48,7 +48,7 @@ const char *common_folder(const struct coverage *cov)
 }
 
 /* Only everything shows as 100.0%, and only nothing as 0.0%. */
-static char *cell(struct tally tally)
+char *tally_text(struct tally tally)
 {
 	size_t tenths;
 
@@ -74,7 +74,7 @@ static void print_row(const char *name, int width, const struct row *row, size_t
 {
 	printf("%s%*s", name, width - width_of(name), "");
 	for (size_t i = 0; i < cells; i++)
-		printf(" %*s", CELL, cell(row->cells[i]));
+		printf(" %*s", CELL, tally_text(row->cells[i]));
 	putchar('\n');
 }
 
@@ -122,9 +122,8 @@ void print_table(const struct coverage *cov)
 		struct tallies sum = {};
 
 		tally_source(&sum, source);
-		*row = (struct row){
-			source->path, source->inexact.len, { sum.lines, sum.functions, sum.branches }
-		};
+		*row = (struct row){ source->path, source->inexact.len,
+				     { sum.lines, sum.functions, sum.branches } };
 		vec_add(&rows, row);
 	}
 	print_rows("In", &rows, titles, ARRAY_SIZE(titles));

@@ -6,6 +6,11 @@
 
 #include "util.h"
 
+void free_scoped(void *variable)
+{
+	free(*(void **)variable);
+}
+
 void *xcalloc(size_t count, size_t size)
 {
 	void *ptr = calloc(count ?: 1, size);
@@ -24,6 +29,23 @@ void *xgrow(void *ptr, size_t old_count, size_t count, size_t size)
 		err(1, "cannot allocate memory");
 	memset(bigger + old_count * size, 0, (count - old_count) * size);
 	return bigger;
+}
+
+/* The copy is followed by a NUL. */
+void *xcopy(const void *data, size_t size)
+{
+	void *copy = xcalloc(size + 1, 1);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *hex(const void *data, size_t size)
+{
+	char *text = xcalloc(2 * size + 1, 1);
+
+	for (size_t i = 0; i < size; i++)
+		sprintf(text + 2 * i, "%02x", ((const unsigned char *)data)[i]);
+	return text;
 }
 
 char *format(const char *fmt, ...)
@@ -63,6 +85,39 @@ bool vec_has(const struct vec *vec, const char *text)
 	return false;
 }
 
+/* Add a copy of @text, unless it is there. */
+void vec_add_new(struct vec *vec, const char *text)
+{
+	if (!vec_has(vec, text))
+		vec_add(vec, format("%s", text));
+}
+
+/* @compare gets pointers to two items. */
+void vec_sort(struct vec *vec, int (*compare)(const void *a, const void *b))
+{
+	if (vec->len)
+		qsort(vec->at, vec->len, sizeof(*vec->at), compare);
+}
+
+static int compare_texts(const void *a, const void *b)
+{
+	return strcmp(*(char **)a, *(char **)b);
+}
+
+void vec_sort_texts(struct vec *vec)
+{
+	vec_sort(vec, compare_texts);
+}
+
+/* Free the items too. */
+void vec_free(struct vec *vec)
+{
+	for (size_t i = 0; i < vec->len; i++)
+		free(vec->at[i]);
+	free(vec->at);
+	*vec = (struct vec){};
+}
+
 char *vec_join(const struct vec *vec, const char *separator)
 {
 	size_t size = 1;
@@ -100,6 +155,15 @@ void map_put(struct map *map, const char *key, void *value)
 	if (!found)
 		err(1, "cannot allocate memory");
 	(*found)->data = value;
+	if (*found != entry)
+		free(entry);
+}
+
+/* Keys and values stay. */
+void map_free(struct map *map)
+{
+	tdestroy(map->root, free);
+	map->root = NULL;
 }
 
 /* What follows @prefix in @text, or NULL if it does not start so. */
@@ -150,8 +214,10 @@ static void unescape(char *text)
 /* Write a line, unless @value is NULL. */
 void put_record(FILE *out, const char *key, const char *value)
 {
+	char *safe __scoped = value ? escape(value) : NULL;
+
 	if (value)
-		fprintf(out, "%s %s\n", key, escape(value));
+		fprintf(out, "%s %s\n", key, safe);
 }
 
 /* Cut the next line off *@text. Return false at the end. */

@@ -23,6 +23,8 @@
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 #define __noreturn	__attribute__((__noreturn__))
+/* For a pointer in code that runs for each of any number of inputs. */
+#define __scoped	__attribute__((__cleanup__(free_scoped)))
 
 /* A growing array of pointers, with a NULL after the last. Zeroed, it is empty. */
 struct vec {
@@ -45,16 +47,24 @@ struct blob {
 };
 
 /* util.c */
+void free_scoped(void *variable);
 void *xcalloc(size_t count, size_t size);
 void *xgrow(void *ptr, size_t old_count, size_t count, size_t size);
+void *xcopy(const void *data, size_t size);
+char *hex(const void *data, size_t size);
 __printf(1, 2) char *format(const char *fmt, ...);
 void vec_add(struct vec *vec, const void *item);
 void vec_add_list(struct vec *vec, const char *const items[]);
 #define vec_add_all(vec, ...) vec_add_list(vec, (const char *const[]){ __VA_ARGS__, NULL })
 bool vec_has(const struct vec *vec, const char *text);
+void vec_add_new(struct vec *vec, const char *text);
+void vec_sort(struct vec *vec, int (*compare)(const void *a, const void *b));
+void vec_sort_texts(struct vec *vec);
+void vec_free(struct vec *vec);
 char *vec_join(const struct vec *vec, const char *separator);
 void *map_get(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value);
+void map_free(struct map *map);
 const char *after(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 char *escape(const char *text);
@@ -67,6 +77,7 @@ char *path_absolute(const char *path);
 char *path_dir(const char *path);
 const char *path_base(const char *path);
 const char *path_below(const char *path, const char *dir);
+bool path_ends_in(const char *path, const char *name);
 char *path_suffix(const char *path, const char *suffix);
 char *tool_file(const char *name);
 char *data_file(const char *name);
@@ -86,9 +97,12 @@ bool is_file(const char *path);
 bool is_dir(const char *path);
 int read_file(const char *path, struct blob *blob);
 struct blob must_read(const char *path);
+const char *read_decompressed(const char *path, size_t limit, struct blob *blob);
+bool same_file(const char *a, const char *b);
 bool files_differ(const char *a, const char *b);
 void write_file(const char *path, const void *data, size_t size);
 void update_file(const char *path, const void *data, size_t size);
+void write_all(int fd, const char *name, const char *data, size_t size);
 void copy_fd(int from, const char *from_name, int to, const char *to_name);
 void copy_file(const char *from, const char *to);
 void make_dirs(const char *path);
@@ -96,9 +110,24 @@ void make_link(const char *target, const char *path);
 struct vec list_dir(const char *path);
 void remove_tree(const char *path);
 void remove_at_exit(const char *path);
+void forget_removals(void);
 char *make_temp_dir(void);
+
+/* output.c */
 void output_open(struct output *out, const char *name);
+void output_sync(struct output *out);
 void output_close(struct output *out);
+void output_copy(struct output *out, const char *from);
+
+/* storage.c */
+enum storage {
+	STORAGE_LOCAL,
+	STORAGE_REMOTE,
+	STORAGE_LOCKLESS,	/* remote, and may grant a lock without enforcing it */
+};
+
+enum storage storage_of(const char *path);
+bool map_file(const char *path, struct blob *blob);
 
 /* process.c */
 struct spawn {
@@ -115,6 +144,7 @@ void check_interrupted(void);
 char *find_program(const char *name);
 char *need_program(const char *name, const char *package);
 pid_t spawn(const struct vec *argv, struct spawn how);
+pid_t fork_worker(void);
 int exit_code(int wait_status);
 int wait_for(pid_t pid);
 char *output_of(const struct vec *argv);

@@ -247,10 +247,10 @@ void work_add(struct work *work, struct build *build, const struct binary *binar
 			keep_sources(work, build, notes, source_copy);
 	}
 
-	if (build->mode->mapped) {
+	if (build->mode->mapped)
 		copy_file(binary->path, work_binary(work, build));
+	if (build->mode->mapped && source_copy)
 		keep_all_sources(source_copy, build_path(work, build->id, "source"));
-	}
 
 	make_dirs(build_path(work, build->id, "."));
 	output_open(&out, build_path(work, build->id, "info"));

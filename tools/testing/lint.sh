@@ -57,7 +57,7 @@ for page in $(files '*.rst'); do
 done
 
 step the tool: -Werror and clang-tidy
-sources=(tools/kerncov/*.c tools/testing/*.c kernel/gcov/gcda.c kernel/llvm-cov/layout.c)
+sources=(tools/kerncov/*.c tools/testing/*.c kernel/gcov/gcda.c kernel/llvm-cov/{encode,layout}.c)
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 cc "$@" -O2 -Werror -S -o /dev/null
 printf '%s\n' "${sources[@]}" |
 	xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- "$@" 2>&1 | sed '/warnings* generated/d'

@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The region: reserved RAM that outlives a warm reboot. After its header, each
+ * boot has one stretch of blocks. Later releases must read this layout.
+ */
+#ifndef _KERNCOV_REGION_H
+#define _KERNCOV_REGION_H
+
+#include "core.h"
+
+#define REGION_MAGIC	0x6e6765727663e9abULL
+#define REGION_VERSION	1
+#define REGION_BOOTS	8
+
+/**
+ * struct region_boot - one boot's stretch
+ * @serial: higher than that of earlier boots; 0 if there is none here
+ * @nonce: every checksum of the boot begins with it
+ * @start: bytes from the region's start
+ * @sum: of the fields above
+ * @used: bytes of blocks; grows by cmpxchg
+ * @incomplete: not 0 if something is missing from them
+ * @facts: kept up to date
+ */
+struct region_boot {
+	u64 serial;
+	u64 nonce;
+	u64 start;
+	u64 sum;
+	u64 used;
+	u64 incomplete;
+	struct kerncov_facts facts;
+};
+
+struct region_header {
+	u64 magic;
+	u64 version;
+	struct region_boot boots[REGION_BOOTS];
+};
+
+/**
+ * struct region_block - one file; its path, its link, its data and its spare bytes follow
+ * @discarded: not 0 once it has been
+ * @sum: of all below and after it, but for the live and the spare bytes
+ * @size: of the whole block
+ * @data_size: of the file
+ * @path_size: of a .gcda's path, with its NUL; 1 for a raw profile
+ * @link_size: likewise, of the target of its .gcno link
+ * @live_at: in the file, the bytes that may change: counters and bitmap
+ * @live_size: their number
+ * @spare_size: bits that windows set aside; they are ORed into the last live bytes
+ * @apart: another binary has the same path
+ * @name: the binary's
+ * @id: likewise
+ */
+struct region_block {
+	u64 discarded;
+	u64 sum;
+	u64 size;
+	u64 data_size;
+	u32 path_size;
+	u32 link_size;
+	u64 live_at;
+	u64 live_size;
+	u32 spare_size;
+	u32 apart;
+	char name[64];
+	char id[72];
+};
+
+static inline size_t region_data_at(const struct region_block *block)
+{
+	return sizeof(*block) + ALIGN((size_t)block->path_size + block->link_size, sizeof(u64));
+}
+
+static inline void *region_data(const struct region_block *block)
+{
+	return (void *)block + region_data_at(block);
+}
+
+static inline u8 *region_spare(const struct region_block *block)
+{
+	return region_data(block) + ALIGN(block->data_size, sizeof(u64));
+}
+
+/* previous.c */
+void kerncov_previous_offer(struct dentry *dir);
+
+/* region.c */
+void kerncov_region_init(struct dentry *dir);
+void kerncov_region_exit(void);
+void kerncov_region_facts(void);
+void kerncov_region_stats(struct seq_file *seq);
+void kerncov_region_expect(size_t bytes);
+u64 kerncov_region_physical(const void *addr);
+struct region_block *kerncov_region_add(const struct kerncov_binary *binary, const char *path,
+					const char *link, size_t data_size, size_t spare_size);
+void kerncov_region_seal(struct region_block *block);
+void kerncov_region_discard(struct region_block *block);
+struct region_boot *kerncov_region_oldest(void);
+const struct region_block *kerncov_region_next(const struct region_boot *boot, u64 *at);
+void kerncov_region_forget(struct region_boot *boot);
+
+#endif /* _KERNCOV_REGION_H */

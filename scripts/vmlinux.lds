@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* profraw.lds for vmlinux, whose own script includes this among its writable data. */
+	. = ALIGN(8);
+	__llvm_prf_data : AT(ADDR(__llvm_prf_data) - LOAD_OFFSET) {
+		__kerncov_records = .;
+		KEEP(*(__llvm_prf_data))
+		__kerncov_records_end = .;
+		. = ALIGN(8);
+		*(__llvm_prf_vals)
+		*(.bss.__llvm_profile_*)
+		*(.rodata.__llvm_profile_*)
+		. = ALIGN(8);
+	}
+	__llvm_prf_cnts : AT(ADDR(__llvm_prf_cnts) - LOAD_OFFSET) {
+		__kerncov_counters = .;
+		KEEP(*(__llvm_prf_cnts))
+		__kerncov_counters_end = .;
+		__kerncov_bitmap = .;
+		KEEP(*(__llvm_prf_bits))
+		__kerncov_bitmap_end = .;
+		. = ALIGN(8);
+	}
+	__llvm_prf_names : AT(ADDR(__llvm_prf_names) - LOAD_OFFSET) {
+		__kerncov_names = .;
+		KEEP(*(__llvm_prf_names))
+		__kerncov_names_end = .;
+	}
+	__kerncov_resume = ALIGN(8);
+	__llvm_covfun 0 : { KEEP(*(__llvm_covfun)) }
+	__llvm_covmap 0 : { KEEP(*(__llvm_covmap)) }
+	/DISCARD/ : { *(__llvm_prf_vnds) }
+	. = __kerncov_resume;
