@@ -32,7 +32,7 @@ static void add_escaped(struct kerncov_buf *buf, const char *text)
  * kerncov_manifest_add() - append the line "@key [@id ]@prefix@text"
  * @ar: the capture
  * @key: the first word
- * @id: a build ID, or NULL
+ * @id: a build ID, which is written as "-" if it is empty; or NULL
  * @prefix: text that needs no escaping
  * @text: any text
  */
@@ -44,6 +44,7 @@ void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const cha
 	kerncov_buf_add(buf, key, strlen(key));
 	kerncov_buf_add(buf, " ", 1);
 	if (id) {
+		id = *id ? id : "-";
 		kerncov_buf_add(buf, id, strlen(id));
 		kerncov_buf_add(buf, " ", 1);
 	}
@@ -110,17 +111,15 @@ int kerncov_capture(struct kerncov_archive *ar, bool dry)
 	kerncov_capture_start(ar, &kerncov_facts, dry);
 	kerncov_manifest_add(ar, "compiler", NULL, "", __VERSION__);
 	list_for_each_entry(binary, &kerncov_binaries, list) {
-		const char *id = binary->id[0] ? binary->id : "-";
-
 		/* A loaded binary goes on lacking its dropped units. */
 		if (ar->claim)
 			binary->lost_claimed = binary->loaded ? 0 : binary->lost;
 		if (binary->lost || kerncov_has_data(binary))
-			kerncov_manifest_add(ar, "binary", id, "", binary->name);
+			kerncov_manifest_add(ar, "binary", binary->id, "", binary->name);
 		if (binary->continuous && binary->profile)
-			kerncov_manifest_add(ar, "continuous", NULL, "", id);
+			add_number(ar, "continuous", binary->id, 1);
 		if (binary->lost)
-			add_number(ar, "lost", id, binary->lost);
+			add_number(ar, "lost", binary->id, binary->lost);
 		partial |= binary->lost;
 	}
 	for_each_format(format)

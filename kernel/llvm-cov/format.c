@@ -27,7 +27,7 @@ static void archive_profile(struct kerncov_archive *ar, struct llvm_profile *pro
 	if (ar->window && !profile->touched)
 		return;
 	if (has_rival(profile))
-		sprintf(prefix, CAPTURE_BUILDS "%s/llvm-cov/", profile->binary->id);
+		sprintf(prefix, CAPTURE_BUILDS "%s/llvm-cov/", shape->id);
 	snprintf(name, sizeof(name), "%s.profraw", profile->binary->name);
 	kerncov_manifest_add(ar, "member", profile->binary->id, prefix, name);
 

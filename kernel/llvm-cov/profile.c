@@ -120,9 +120,13 @@ void profile_load(struct kerncov_binary *binary, const struct kerncov_desc *desc
 
 	if (desc->mode != KERNCOV_MODE_PROFRAW || desc->records == desc->records_end)
 		return;
-	if (!binary->id[0] || !profraw_layout(desc->raw_version)) {
-		kerncov_drop(binary, "the profile",
-			     binary->id[0] ? KERNCOV_UNKNOWN_VERSION : KERNCOV_NO_BUILD_ID);
+	if (!profraw_layout(desc->raw_version)) {
+		kerncov_drop(binary, "the profile", KERNCOV_UNKNOWN_VERSION);
+		return;
+	}
+	/* Nothing shows that the saved counts are of this build. */
+	if (profile && !binary->id[0]) {
+		kerncov_drop(binary, "this load's profile", KERNCOV_NO_BUILD_ID);
 		return;
 	}
 	binary->continuous = desc->counter_bias;

@@ -109,10 +109,13 @@ static void print_replaced(const char *line, const char *from, const char *to)
 static bool is_mapping_complaint(const char *line)
 {
 	static int lines_left;
+	static bool in_one;
 
 	if (strstr(line, "(__llvm_cov") && strstr(line, "unexpected non-allocatable section"))
 		lines_left = MODPOST_LINES;
-	return lines_left && lines_left--;
+	/* In older kernels a blank line follows. */
+	in_one = lines_left ? lines_left-- : in_one && *line == '\n';
+	return in_one;
 }
 
 /* Run one @step in @dir. Its messages say @shown for @dir, so that they lead to the real source. */

@@ -99,7 +99,7 @@ static bool read_binary_line(struct captures *all, struct manifest *manifest, co
 {
 	const char *id = strsep(&rest, " ");
 
-	if (!*id || id[strspn(id, "0123456789abcdef-")] || (!rest && strcmp(key, "continuous")))
+	if (!*id || id[strspn(id, "0123456789abcdef-")] || !rest)
 		return false;
 	if (!strcmp(key, "member"))
 		add_owner(all, manifest, id, rest);
@@ -229,7 +229,8 @@ void manifest_write(FILE *out, struct captures *all, const char *id)
 		if (!*binary->id || (id && strcmp(id, binary->id)))
 			continue;
 		fprintf(out, "binary %s %s\n", binary->id, escape(binary->name));
-		put_record(out, "continuous", binary->continuous ? binary->id : NULL);
+		if (binary->continuous)
+			fprintf(out, "continuous %s 1\n", binary->id);
 		if (binary->lost)
 			fprintf(out, "lost %s %llu\n", binary->id, binary->lost);
 	}

@@ -203,7 +203,7 @@ static void recover_item(struct recovery *rc, const struct found_map *map, __u64
 	const char *name = item->parts[MAP_NAME].data, *id = item->parts[MAP_ID].data;
 	struct seen_binary *binary = NULL;
 
-	if (id && *id && !id[strspn(id, "0123456789abcdef")])
+	if (id && (*id || item->head.kind == MAP_PROFRAW) && !id[strspn(id, "0123456789abcdef")])
 		binary = captures_binary(rc->all, id, name);
 	if (!problem && !binary)
 		problem = "has no build ID";

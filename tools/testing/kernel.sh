@@ -50,7 +50,10 @@ if [ "$key" != "$(cat "$out/configured" 2>/dev/null)" ]; then
 	kmake tinyconfig
 	cat "${fragments[@]}" >>"$out/.config"
 	kmake olddefconfig 2>/dev/null
-	if grep -h ^CONFIG "${fragments[@]}" | grep -vxFf "$out/.config" >&2; then
+	# The last word on an option counts.
+	if awk -F '[= ]' '/^(# )?CONFIG_/ { last[$1 == "#" ? $2 : $1] = $0 }
+		END { for (name in last) print last[name] }' "${fragments[@]}" |
+		grep ^CONFIG | grep -vxFf "$out/.config" >&2; then
 		echo "kernel.sh: Kconfig dropped these options of $name" >&2
 		exit 1
 	fi
