@@ -1,18 +1,22 @@
 # SPDX-License-Identifier: GPL-2.0
 """Builds and runs that several tests look at. Each is made once."""
 
+import functools
 import re
 import shutil
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
-from harness import (AWKWARD, HERE, KERNELS, TOP, Guest, Kernel, bare_qemu, boot, get_kernel,
-                     kerncov, once, run, scratch)
+from harness import (AWKWARD, HERE, KERNELS, TOP, Guest, Kernel, add_test, bare_qemu, boot,
+                     get_kernel, kerncov, once, run, scratch)
 
 MODULES = HERE / 'modules'
-SCRIPT = HERE / 'guest/runtime.sh'
+SCRIPT, PROFILES, COLLECT = (HERE / f'guest/{name}.sh'
+                             for name in ('runtime', 'profiles', 'collect'))
 STOCK, STOCK_NEW, DEBUG = KERNELS['stock-6.1'], KERNELS['stock-6.12'], KERNELS['debug']
-TESTED = [kernel for kernel in KERNELS.values() if kernel.name != 'whole']
+BUILTIN = KERNELS['builtin']
+TESTED = [kernel for kernel in KERNELS.values() if 'whole' not in kernel.name]
 BUILT_IN = [kernel for kernel in TESTED if kernel.runtime == 'builtin']
 MEASURED = ['--only', 'fs/proc/*', '--only', 'kernel/sys.c', '--skip', 'fs/proc/meminfo.c']
 
@@ -46,6 +50,65 @@ def module_work(kernel: Kernel) -> Path:
     return work
 
 
+@once
+def raw_work(kernel: Kernel) -> Path:
+    """The test modules for MC/DC if the compiler has it. other/ has single ones in other builds."""
+    if kernel.runtime == 'builtin':
+        tree_work(kernel)
+    work = scratch() / 'work'
+    best = 'source' if kernel.clang == '14' else 'mcdc'
+    others = {
+        'gcov-two': ['gcov', '--'],
+        'pgo-wide': ['pgo', '--'],
+        'old-one': [best, '--', 'KCFLAGS=-O1'],
+        'continuous-one': ['source', '--continuous', '--'],
+    }
+    if kernel.config == 'stock':
+        others['continuous-decide'] = [best, '--continuous', '--']
+        others['linker-decide'] = [best, '--', 'LD=ld.lld-22' if kernel is STOCK else 'LD=ld']
+    build = ['build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--mode']
+    for name, words in others.items():
+        module = name.split('-')[1]
+        kerncov(*build, *words, compiler(kernel), f'NAMES={module}')
+        (work / 'other').mkdir(exist_ok=True)
+        shutil.copy(work / f'modules/{module}.ko', work / f'other/{name}.ko')
+    kerncov(*build, best, '--', compiler(kernel))
+    return work
+
+
+def raw_files(kernel: Kernel) -> dict[str, Path | str]:
+    """What a bare guest needs for the modules of raw_work()."""
+    work = raw_work(kernel)
+    return {**{f'modules/{module.name}': module
+               for module in [*work.glob('modules/*.ko'), *work.glob('other/*.ko')]},
+            'objects': f'{work}/obj{MODULES}', 'bin/kerncov': TOP / 'build/kerncov-static'}
+
+
+@once
+def copy_of_tree(kernel: Kernel) -> Path:
+    """A copy saves most of a build. Measured objects name their folder, so they go."""
+    tree_work(kernel)
+    out = scratch() / 'out'
+    run('cp', '-a', kernel.dir(), out)
+    for notes in out.rglob('*.gcno'):
+        notes.with_suffix('.o').unlink(missing_ok=True)
+    return out
+
+
+@once
+def raw_tree(kernel: Kernel, *mode: str) -> Path:
+    """A built-in kernel with two files measured in a raw-profile mode."""
+    work = scratch() / 'work'
+    kerncov('build', '-w', work, '--mode', *mode, '--only', 'fs/proc/cmdline.c', '--only',
+            'init/main.c', copy_of_tree(kernel))
+    shutil.copy(copy_of_tree(kernel) / kernel.image().relative_to(kernel.dir()), work / 'image')
+    return work
+
+
+def copy_of(work: Path) -> Path:
+    return Path(shutil.copytree(work, scratch() / 'work', symlinks=True))
+
+
 def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
     """one.ko as a user's own make would build it, and the folder of its objects."""
     work, folder = module_work(kernel), scratch()
@@ -65,14 +128,25 @@ def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
     return folder / 'one.ko', str(folder)
 
 
-def cases_for(kernel: Kernel) -> list[str]:
+def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
     def applies(case: str) -> bool:
         if case.startswith(('r4_', 'nothing_leaks')):
             return kernel is DEBUG
-        if case.startswith(('collect_', 'stripped_')):
+        if case.startswith(('collect_', 'stripped_', 'other_linker')):
             return kernel.config == 'stock'
         return not case.startswith('vmlinux_' if kernel.runtime == 'loadable' else 'persistence_')
-    return list(filter(applies, re.findall(r'^case_(\w+)', SCRIPT.read_text(), re.M)))
+    return [case for script in scripts
+            for case in re.findall(r'^case_(\w+)', script.read_text(), re.M) if applies(case)]
+
+
+def add_cases(module: str, guest: Callable[[Kernel], Guest], *scripts: Path) -> None:
+    """Make a test of each case of the scripts, on each kernel that it applies to."""
+    def check(case: str, kernel: Kernel) -> None:
+        guest(kernel).check(case)
+
+    for kernel in TESTED:
+        for case in cases_for(kernel, *scripts):
+            add_test(module, case, functools.partial(check, case), kernel)
 
 
 @once
@@ -91,7 +165,16 @@ def runtime_guest(kernel: Kernel) -> Guest:
         'bin/kerncov': TOP / 'build/kerncov-static', 'awkward': AWKWARD,
         'modules/stripped.ko': stripped,
     }
-    return boot(bare_qemu(kernel.arch, kernel.image(), SCRIPT, cases_for(kernel), files))
+    return boot(bare_qemu(kernel.arch, kernel.image(), SCRIPT, cases_for(kernel, SCRIPT), files))
+
+
+@once
+def profiles_guest(kernel: Kernel) -> Guest:
+    """One boot for all cases of guest/profiles.sh and guest/collect.sh."""
+    files = raw_files(kernel)
+    return boot(bare_qemu(kernel.arch, kernel.image(),
+                          ''.join(script.read_text() for script in (PROFILES, COLLECT)),
+                          cases_for(kernel, PROFILES, COLLECT), files, 'kunit.enable=0'))
 
 
 @once
@@ -114,10 +197,35 @@ def sample() -> tuple[Path, Path]:
     return source, source / 'kerncov-out'
 
 
+def writeboost() -> Path:
+    return next(get_kernel('package', 'dm-writeboost-dkms').glob('usr/src/dm-writeboost-*'))
+
+
+def exercise_writeboost(work: Path) -> None:
+    """Write 256 blocks through the driver, and read them back."""
+    kerncov('run', '-w', work, '--', 'sh', '-ec', '''
+        modprobe brd rd_nr=2 rd_size=32768
+        dmsetup create --noudevsync wb --table '0 65536 writeboost /dev/ram0 /dev/ram1'
+        dmsetup mknodes
+        head -c 1M /dev/urandom >/tmp/data
+        dd if=/tmp/data of=/dev/mapper/wb bs=4k oflag=direct
+        dd if=/dev/mapper/wb bs=4k count=256 iflag=direct | cmp - /tmp/data
+        dmsetup remove --noudevsync wb''')
+
+
 def line_of(path: Path, text: str) -> int:
     """The number of the only line that holds text."""
     [number] = [n for n, line in enumerate(path.read_text().splitlines(), 1) if text in line]
     return number
+
+
+def stated_counts(attempts: int) -> dict[int, int]:
+    """The lines of failing.c whose comments give their counts."""
+    stated = {number: attempts * int(found[1])
+              for number, line in enumerate((MODULES / 'failing.c').read_text().split('\n'), 1)
+              if (found := re.search(r'runs (\d+)', line))}
+    assert len(stated) == 11 and attempts
+    return stated
 
 
 def kunit_cases() -> set[str]:

@@ -119,13 +119,14 @@ class Guest:
         assert status == '0', (self.out / f'{case}.log').read_text(errors='replace')[-3000:]
 
 
-def bare_qemu(arch: str, image: Path, script: Path, cases: Sequence[str],
-              files: Mapping[str, Path | str], append: str = '', cpus: int = 2) -> list[Word]:
-    """The command that runs cases of script under guest/init.sh, with only busybox and files."""
+def initramfs(arch: str, script: Path | str, cases: Sequence[str],
+              files: Mapping[str, Path | str]) -> Path:
+    """One that runs cases of script under guest/init.sh, with only busybox and files."""
     root = scratch()
     package = 'busybox-static:arm64' if arch == 'arm64' else 'busybox-static'
     files = {'bin/busybox': get_kernel('package', package) / 'bin/busybox',
-             'init': HERE / 'guest/init.sh', 'script': script, 'etc/passwd': '',
+             'init': HERE / 'guest/init.sh', 'common': HERE / 'guest/common.sh',
+             'script': script, 'etc/passwd': '',
              'cases': ''.join(f'{case}\n' for case in cases), **files}
     for name, content in files.items():
         (root / name).parent.mkdir(exist_ok=True)
@@ -134,9 +135,14 @@ def bare_qemu(arch: str, image: Path, script: Path, cases: Sequence[str],
         else:
             (root / name).write_text(content)
     (root / 'bin/sh').symlink_to('busybox')
-    initramfs = scratch() / 'initramfs'
-    run('sh', '-c', 'find . | cpio -o -H newc -R 0:0 >"$0"', initramfs, cwd=root)
+    archive = scratch() / 'initramfs'
+    run('sh', '-c', 'find . | cpio -o -H newc -R 0:0 >"$0"', archive, cwd=root)
+    return archive
 
+
+def bare_qemu(arch: str, image: Path, script: Path | str, cases: Sequence[str],
+              files: Mapping[str, Path | str], append: str = '', cpus: int = 2) -> list[Word]:
+    """The command that boots such an initramfs."""
     if arch == 'arm64':
         machine = ['qemu-system-aarch64', '-machine', 'virt', '-cpu', 'cortex-a57']
     else:
@@ -144,7 +150,7 @@ def bare_qemu(arch: str, image: Path, script: Path, cases: Sequence[str],
     console = 'ttyAMA0' if arch == 'arm64' else 'ttyS0'
     return [*machine, '-nodefaults', '-display', 'none', '-no-reboot', '-m', '1G',
             '-smp', f'{cpus},sockets={cpus}', '-serial', 'stdio', '-kernel', image,
-            '-initrd', initramfs,
+            '-initrd', initramfs(arch, script, cases, files),
             '-append', f'console={console} oops=panic panic=-1 no_timer_check {append}']
 
 
@@ -196,6 +202,39 @@ def read_lcov(text: str) -> dict[str, Counts]:
 
 def report(work: Path, *args: Word, status: int = 0) -> dict[str, Counts]:
     return read_lcov(kerncov('report', '-w', work, '--lcov', '-', *args, status=status).stdout)
+
+
+def unpack(archive: Path) -> Path:
+    folder = scratch()
+    run('tar', '-xf', archive, '-C', folder)
+    return folder
+
+
+def members(capture: Path, suffix: str = '') -> dict[str, bytes]:
+    """The files of a capture whose names end in suffix."""
+    with tarfile.open(capture) as tar:
+        return {member.name: file.read() for member in tar
+                if member.isfile() and member.name.endswith(suffix)
+                and (file := tar.extractfile(member))}
+
+
+def manifest(capture: Path) -> list[str]:
+    [text] = members(capture, 'kerncov/manifest').values()
+    return text.decode(errors='surrogateescape').splitlines()
+
+
+def first_count(gcda: bytes) -> int:
+    return int.from_bytes(gcda[40:48], 'little')
+
+
+@once
+def entry_counts(profraw: bytes, clang: str) -> dict[str, int]:
+    """How often each function of a source-based profile was entered, as llvm-profdata reads it."""
+    path = scratch() / 'profraw'
+    path.write_bytes(profraw)
+    text = run(f'llvm-profdata-{clang}', 'merge', '--text', path, '-o', '-').stdout
+    return {re.split('[:;]', name)[-1]: int(count) for name, count in
+            re.findall(r'(.*)\n# Func Hash:\n.*\n# Num Counters:\n.*\n.*\n(\d+)', text)}
 
 
 def gcov_wrapper(clang: str) -> Path:

@@ -64,10 +64,11 @@ printf '%s\n' "${sources[@]}" |
 
 step kernel code: W=1, -Werror and sparse
 cp -r kernel "$temp/runtime"
-cp -r include "$temp/runtime"
+cp -r include scripts "$temp/runtime"
 cp -r --parents include samples tools/testing/modules "$temp"
 check_kernel_code "$temp/runtime"
 check_kernel_code "$temp/samples"
+echo 'obj-m += suites.o' >>"$temp/tools/testing/modules/Makefile"
 check_kernel_code "$temp/tools/testing/modules" KBUILD_EXTRA_SYMBOLS="$temp/runtime/Module.symvers"
 
 step a planted __user mistake must be found

@@ -1,6 +1,5 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck disable=SC2034,SC2317 # the cases use these names
 #
 # Process 1 of a bare busybox guest. It runs the functions of /script that
 # /cases names, and then prints the files that they left in /out.
@@ -12,24 +11,8 @@ mount -t devtmpfs none /dev
 mount -t debugfs none /sys/kernel/debug
 cd /tmp || exit
 
-GCOV=/sys/kernel/debug/gcov
-SNAPSHOT=/sys/kernel/debug/kerncov/snapshot.tar
-
-load() {
-	module=$1
-	shift
-	insmod "/modules/$module.ko" "$@"
-}
-
-stat_of() {
-	sed -n "s/^$1 //p" /sys/kernel/debug/kerncov/stats
-}
-
-# "set -e" takes no notice of "! COMMAND".
-not() {
-	if "$@"; then return 1; fi
-}
-
+# shellcheck source=/dev/null
+. /common
 [ ! -f /modules/kerncov.ko ] || load kerncov
 # shellcheck source=/dev/null
 . /script

@@ -1,10 +1,8 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# Cases for the runtime, with the modules of ../modules. init.sh runs them.
+# Cases for the gcov format, with the modules of ../modules. init.sh runs them.
 
-OBJECTS=$(cat /objects)
-HIT=$GCOV$OBJECTS/hit.gcda
 HIT_SIZE=$(cat /hit-size)
 
 tidy() {
@@ -12,19 +10,6 @@ tidy() {
 		rmmod $module
 	done
 	echo >"$GCOV/reset"
-}
-
-# The first counter of a .gcda file.
-count() {
-	od -An -tu4 -j40 -N4 "${1:-$HIT}" | tr -d ' '
-}
-
-call() {
-	echo "$2" >"/sys/module/$1/parameters/calls"
-}
-
-manifest() {
-	tar -xOf "${1:-$SNAPSHOT}" sys/kernel/debug/kerncov/manifest
 }
 
 case_two_cpus() {
@@ -57,6 +42,7 @@ case_copying_changes_nothing() {
 	load one calls=4
 	cp -r "$GCOV" /sys/kernel/debug/kerncov .
 	[ "$(count "gcov$OBJECTS/hit.gcda")" = 4 ]
+	[ ! -s kerncov/window ]
 	[ "$(count)" = 4 ]
 	[ -z "$(find gcov ! -type d ! -name '*.gcda' ! -name '*.gcno' ! -path gcov/reset)" ]
 }
@@ -86,43 +72,8 @@ case_r2_write_discards_saved_data() {
 	[ "$(count)" = 2 ]
 }
 
-# Each of these runs until the file "stop" appears, and prints a line for each success.
-read_data() {
-	while [ ! -e stop ]; do
-		{ dd | wc -c; } <"$HIT" || :
-	done
-}
-
-read_snapshots() {
-	while [ ! -e stop ]; do
-		tar -tf "$SNAPSHOT" | tail -n 1
-	done
-}
-
-write_to() {
-	while [ ! -e stop ]; do
-		if echo 0 >"$1"; then echo written; fi
-	done
-}
-
 case_r3_everything_at_once() {
-	set +x
-	read_data >sizes 2>/dev/null &
-	read_snapshots >members &
-	write_to "$GCOV/reset" >resets &
-	write_to "$HIT" >discards 2>/dev/null &
-	trap 'touch stop' EXIT
-	for _ in $(seq 20); do
-		load one calls=1
-		rmmod one
-	done
-	touch stop
-	wait
-	set -x
-	[ "$(sort -u sizes)" = "$HIT_SIZE" ]
-	[ "$(sort -u members)" = sys/kernel/debug/kerncov/manifest ]
-	[ "$(wc -l <resets)" -gt 8 ]
-	[ -s discards ]
+	everything_at_once "$HIT" "$HIT_SIZE" "$GCOV/reset"
 }
 
 case_r3_open_file_outlives_its_module() {
@@ -266,6 +217,29 @@ case_claim_takes_only_what_was_read() {
 	[ "$(count)" = 2 ]
 }
 
+case_window_has_only_what_ran_inside() {
+	load wide
+	load one calls=5
+	in_window call one 2
+	[ "$(count)" = 7 ]
+	tar -xOf window.tar "${HIT#/}" >inside
+	[ "$(count inside)" = 2 ]
+	tar -tf window.tar | not grep wide.gcda
+
+	# Modules may come and go inside one.
+	exec 3<>"$WINDOW"
+	not sh -c "exec 4<>$WINDOW"
+	call one 1
+	rmmod one
+	load one calls=2
+	load two calls=1
+	echo >&3
+	call one 10
+	tar -xOf - "${HIT#/}" <&3 >inside
+	[ "$(count inside)" = 4 ]
+	[ "$(count)" = 21 ]
+}
+
 case_persistence_can_be_turned_off() {
 	rmmod kerncov
 	[ ! -e "$GCOV" ]
@@ -310,11 +284,7 @@ case_stripped_module_is_not_passed_over() {
 }
 
 case_nothing_leaks() {
-	# kmemleak reports only what is five seconds old and has not changed since a scan.
-	echo scan >/sys/kernel/debug/kmemleak
-	sleep 5
-	echo scan >/sys/kernel/debug/kmemleak
-	not grep . /sys/kernel/debug/kmemleak
+	scan_for_leaks
 }
 
 case_collect_writes_a_file_or_a_stream() {
@@ -335,16 +305,6 @@ case_collect_resets_only_once_saved() {
 	call one 2
 	kerncov collect --reset --name second -o /out/second.tar
 	[ "$(count)" = 0 ]
-}
-
-# Run the rest, which must exit with 1 and print $1.
-fails_with() {
-	text=$1 status=0
-	shift
-	"$@" 2>errors || status=$?
-	[ $status = 1 ]
-	grep "$text" errors
-	[ ! -e never.tar ]
 }
 
 case_collect_names_each_cure() {

@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
-obj-m += one.o two.o wide.o failing.o quirks.o fake.o fault.o
+# "suites" needs KUnit, so it is built only on request.
+NAMES ?= one two wide failing quirks decide fake fault die
+obj-m += $(NAMES:=.o)
 one-y := driver.o hit.o
 two-y := driver.o hit.o
 
 GCOV_PROFILE_fake.o := n
 GCOV_PROFILE_fault.o := n
+GCOV_PROFILE_die.o := n

@@ -28,7 +28,7 @@ def listing(folder):
             for path in folder.rglob('*') if path.is_file()}
 
 
-@test('build', 'run', 'collect', 'report', 'install-tree')
+@test('build', 'run', 'collect', 'recover', 'merge', 'report', 'which', 'install-tree')
 def help_and_wrong_usage(command):
     assert command in kerncov('--help').stdout
     assert kerncov(command, '--help').stdout.startswith(f'usage: kerncov {command}')

@@ -1,14 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Our .gcda files against compiler-rt's, byte for byte."""
+"""Our .gcda files and raw profiles against compiler-rt's."""
 
-import random
-import tarfile
+import re
 
 from fixtures import DEBUG, STOCK, STOCK_NEW
-from harness import HERE, TOP, kerncov, run, scratch, test
-
-SEED = 20240229
-UNITS = 3
+from harness import HERE, TOP, kerncov, members, once, run, scratch, test
+from program import FLAGS, SEED, compile_program, profile_text, write_program
 
 
 @test('14', '19', '22')
@@ -22,64 +19,59 @@ def random_tables(clang):
         assert (folder / f'{unit}.ours').read_bytes() == (folder / f'{unit}.gcda').read_bytes()
 
 
-def statement(rng, depth):
-    number, kind = rng.randrange(2, 9), rng.randrange(6 if depth else 1)
-    if kind == 0:
-        return f'x = x * 31 + {number};\n'
-    a, b = statement(rng, depth - 1), statement(rng, depth - 1)
-    return [
-        f'if (x % {number} && (x & 4 || x % 7 > 2)) {{\n{a}}} else {{\n{b}}}\n',
-        f'for (int i = 0; i < {number}; i++) {{\n{a}if (x % 11 == 0)\nbreak;\n{b}}}\n',
-        f'switch (x % {number}) {{\ncase 0:\n{a}break;\ncase 2:\n{b}break;\n}}\n',
-        f'{a}if (x % 13 == {number})\nreturn x;\n{b}',
-        f'x = x & {number} ? x / 3 : x + 1;\n{a}',
-    ][kind - 1]
+@once
+def module_run(clang):
+    """One boot with the program as a module in each mode."""
+    # Stock kernels have mitigations that clang 14 cannot generate.
+    kernel = {'14': DEBUG, '19': STOCK, '22': STOCK_NEW}[clang]
+    work, sources = scratch() / 'work', {mode: scratch() for mode in modes_of(clang)}
+    for mode, source in sources.items():
+        names = write_program(source)
+        (source / 'module.c').write_text(
+            '#include <linux/module.h>\n#include "program.h"\n'
+            'static int start(void) { return program(1, 0); }\nmodule_init(start);\n'
+            'MODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("random");\n')
+        (source / 'Makefile').write_text(
+            f'obj-m := made_{mode}.o\nGCOV_PROFILE_module.o := n\n'
+            f'made_{mode}-y := module.o {" ".join(f"{name}.o" for name in names)}\n')
+        kerncov('build', '-w', work, '--kdir', kernel.dir(), '--mode', mode, source, '--',
+                f'CC=clang-{clang}')
+    kerncov('run', '-w', work, '--', 'true')
+    return kernel, work, sources
 
 
-def write_program(folder):
-    """Units with no header, which are the same program in the kernel and in user space."""
-    rng = random.Random(SEED)
-    for unit in range(UNITS):
-        functions = ''.join(f'static unsigned f{i}(unsigned x)\n'
-                            f'{{\n{statement(rng, 3)}return x;\n}}\n' for i in range(8))
-        calls = ''.join(f'x = f{i}(x + n);\n' for i in range(7))
-        (folder / f'unit{unit}.c').write_text(
-            f'{functions}unsigned unit{unit}(unsigned x);\nunsigned unit{unit}(unsigned x)\n{{\n'
-            f'for (unsigned n = 0; n < 100; n++) {{\n{calls}if (n > 100)\nx = f7(x);\n}}\n'
-            'return x;\n}\n')
-    (folder / 'data.c').write_text('extern int only_data;\nint only_data = 1;\n')
+def modes_of(clang):
+    return ['gcov', 'source', 'pgo'] + ['mcdc'] * (clang != '14')
 
-    declare = ''.join(f'unsigned unit{unit}(unsigned x);\n' for unit in range(UNITS))
-    body = '(void)\n{\n' + ''.join(f'unit{unit}(1);\n' for unit in range(UNITS)) + 'return 0;\n}\n'
-    (folder / 'user.c').write_text(f'{declare}int main{body}')
-    (folder / 'module.c').write_text(
-        f'#include <linux/module.h>\n{declare}static int start{body}module_init(start);\n'
-        'MODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("random");\n')
-    names = ['data', *(f'unit{unit}' for unit in range(UNITS))]
-    (folder / 'Makefile').write_text(
-        f'obj-m := made.o\nmade-y := module.o {" ".join(f"{name}.o" for name in names)}\n')
-    return names
+
+def user_run(clang, mode):
+    """The same under compiler-rt, with those of the kernel's flags that change the graph."""
+    kernel, _, sources = module_run(clang)
+    user = compile_program(sources[mode], clang, *FLAGS[mode], '-fno-strict-overflow',
+                           '-O2' if kernel.config == 'stock' else '-Os')
+    run('./program', '1', '0', cwd=user)
+    return user
 
 
 @test('14', '19', '22')
 def r12_module_and_user_space_give_the_same_bytes(clang):
-    # Stock kernels have mitigations that clang 14 cannot generate.
-    kernel = {'14': DEBUG, '19': STOCK, '22': STOCK_NEW}[clang]
-    source, work, user = scratch(), scratch() / 'work', scratch()
-    names = write_program(source)
+    theirs = {path.name: path.read_bytes() for path in user_run(clang, 'gcov').glob('*.gcda')}
+    ours = members(module_run(clang)[1] / 'capture.tar', '.gcda')
+    assert {name.split('/')[-1]: data for name, data in ours.items()} == theirs and theirs
 
-    kerncov('build', '-w', work, '--kdir', kernel.dir(), source, '--', f'CC=clang-{clang}')
-    kerncov('run', '-w', work, '--', 'true')
 
-    # The kernel's optimisation level, because that changes the graph.
-    level = '-O2' if kernel.config == 'stock' else '-Os'
-    run(f'clang-{clang}', level, '--coverage', '-c', *(source / f'{name}.c' for name in names),
-        cwd=user)
-    run(f'clang-{clang}', '-c', source / 'user.c', cwd=user)
-    run(f'clang-{clang}', '--coverage', *user.glob('*.o'), cwd=user)
-    run('./a.out', cwd=user)
+@test(*(f'{clang} {mode}' for clang in ('14', '19', '22') for mode in modes_of(clang)[1:]))
+def module_and_user_space_give_the_same_profile(variant):
+    clang, mode = variant.split()
+    ours, theirs = scratch() / 'profraw', user_run(clang, mode) / 'default.profraw'
+    [data] = members(module_run(clang)[1] / 'capture.tar', f'made_{mode}.profraw').values()
+    ours.write_bytes(data)
 
-    with tarfile.open(work / 'capture.tar') as capture:
-        for name in names:
-            ours = capture.extractfile(f'sys/kernel/debug/gcov{work}/obj{source}/{name}.gcda')
-            assert ours.read() == (user / f'{name}.gcda').read_bytes(), name
+    def shown(path):
+        return run(f'llvm-profdata-{clang}', 'show', '--all-functions', '--counts', '--ic-targets',
+                   '--memop-sizes', path).stdout
+
+    assert shown(ours) == shown(theirs)
+    assert profile_text(clang, ours) == profile_text(clang, theirs)
+    assert len(re.findall(r'\[ *0, +(\S*f\d|\d+), +\d+ \]', shown(ours))) >= 10 * (mode == 'pgo')
+    assert ('Bitmap Byte' in ''.join(map(str, profile_text(clang, ours)))) == (mode == 'mcdc')

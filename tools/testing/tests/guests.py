@@ -3,13 +3,12 @@
 
 import json
 import os
-import shutil
 import subprocess
 import time
-from pathlib import Path
 
-from fixtures import MODULES, STOCK, line_of, module_work, sample
-from harness import AWKWARD, KERNCOV, get_kernel, kerncov, report, run, scratch, test
+from fixtures import (MODULES, STOCK, copy_of, exercise_writeboost, line_of, module_work, sample,
+                      writeboost)
+from harness import AWKWARD, KERNCOV, get_kernel, kerncov, manifest, report, run, scratch, test
 
 SURROUNDINGS = '''
 import json, os, sys
@@ -26,10 +25,6 @@ json.dump([sys.argv[2:], os.getcwd(), os.environ["GREETING"], os.cpu_count(),
 print("to stderr", file=sys.stderr)
 sys.exit(7)
 '''
-
-
-def copy_of(work):
-    return Path(shutil.copytree(work, scratch() / 'work', symlinks=True))
 
 
 def processes_using(folder):
@@ -88,7 +83,7 @@ def module_that_fails_to_load_fails_the_run():
 
 
 @test('oops', 'panic')
-def crash_fails_and_shows_the_console(kind):
+def crash_fails_shows_the_console_and_leaves_the_counts(kind):
     work = copy_of(module_work(STOCK))
     (work / 'capture.tar').write_text('stale')
     command, sign = {
@@ -96,19 +91,29 @@ def crash_fails_and_shows_the_console(kind):
                  'NULL pointer dereference'),
         'panic': ('echo c >/proc/sysrq-trigger', 'sysrq triggered crash'),
     }[kind]
-    done = kerncov('run', '-w', work, '--no-load', '--', 'sh', '-c', f'echo before; {command}',
-                   status=1)
+    done = kerncov('run', '-w', work, '--no-load', '--', 'sh', '-c',
+                   f'insmod $KERNCOV_MODULES/one.ko calls=7; {command}', status=1)
     assert 'crashed' in done.stderr and sign in done.stderr
-    assert not (work / 'capture.tar').exists() and (work / 'capture.tar.old').exists()
+    assert (work / 'capture.tar.old').read_text() == 'stale'
+    assert 'recovered 1' in manifest(work / 'capture.tar')
+    assert report(work)[str(MODULES / 'hit.c')].functions == {'hit': 7}
+    assert 'approximate' in kerncov('report', '-w', work).stderr
 
 
 @test()
-def timeout_fails_and_leaves_nothing():
-    temp = scratch()
-    done = kerncov('run', '-w', copy_of(sample()[1]), '--timeout', '3', '--', 'sleep', '1000',
-                   status=1, env={**os.environ, 'TMPDIR': str(temp)})
-    assert 'timed out after 3 s' in done.stderr and "console's last lines" in done.stderr
+def hang_times_out_and_leaves_only_the_counts():
+    temp, work = scratch(), copy_of(module_work(STOCK))
+    # On a slow machine, the first limit runs out during the boot.
+    for seconds in 15, 60, 240:
+        done = kerncov('run', '-w', work, '--no-load', '--timeout', str(seconds), '--', 'sh', '-c',
+                       'cd $KERNCOV_MODULES; insmod one.ko calls=7; insmod die.ko how=hang',
+                       status=1, env={**os.environ, 'TMPDIR': str(temp)})
+        if 'die: hanging' in (work / 'console.log').read_text():
+            break
+    assert f'timed out after {seconds} s' in done.stderr and "console's last lines" in done.stderr
     assert not processes_using(temp) and not list(temp.iterdir())
+    assert 'recovered 1' in manifest(work / 'capture.tar')
+    assert report(work)[str(MODULES / 'hit.c')].functions == {'hit': 7}
 
 
 @test()
@@ -143,17 +148,9 @@ def refusals_name_the_cause():
 
 @test()
 def real_driver_covers_its_write_path():
-    source = next(get_kernel('package', 'dm-writeboost-dkms').glob('usr/src/dm-writeboost-*'))
-    work = scratch() / 'work'
+    source, work = writeboost(), scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
-    kerncov('run', '-w', work, '--', 'sh', '-ec', '''
-        modprobe brd rd_nr=2 rd_size=32768
-        dmsetup create --noudevsync wb --table '0 65536 writeboost /dev/ram0 /dev/ram1'
-        dmsetup mknodes
-        head -c 1M /dev/urandom >/tmp/data
-        dd if=/tmp/data of=/dev/mapper/wb bs=4k oflag=direct
-        dd if=/dev/mapper/wb bs=4k count=256 iflag=direct | cmp - /tmp/data
-        dmsetup remove --noudevsync wb''')
+    exercise_writeboost(work)
     functions = report(work)[f'{source}/dm-writeboost-target.c'].functions
     assert functions['process_write'] == 1024 * 1024 // 4096
     assert functions['writeboost_ctr'] == functions['writeboost_dtr'] == 1

@@ -12,15 +12,10 @@ import tarfile
 from pathlib import Path
 
 from fixtures import MODULES, STOCK, installed, module_work, runtime_guest, sample
-from harness import (AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, test)
+from harness import (AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, test,
+                     unpack)
 
 ROOT = 'sys/kernel/debug/'
-
-
-def unpack(capture):
-    folder = scratch()
-    run('tar', '-xf', capture, '-C', folder)
-    return folder
 
 
 def repack(capture, change):

@@ -1,18 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0
 """The runtime on every kernel: the cases of guest/runtime.sh, and the captures that they leave."""
 
-import functools
 import re
 import struct
 import tarfile
 
-from fixtures import (MODULES, STOCK, TESTED, cases_for, kunit_cases, line_of, module_work,
-                      runtime_guest)
-from harness import add_test, assert_no_faults, kerncov, report, run, test
-
-
-def check_case(case, kernel):
-    runtime_guest(kernel).check(case)
+from fixtures import (MODULES, SCRIPT, STOCK, TESTED, add_cases, kunit_cases, line_of, module_work,
+                      runtime_guest, stated_counts)
+from harness import assert_no_faults, kerncov, report, run, test
 
 
 def counts_of(kernel, capture, name):
@@ -24,9 +19,7 @@ def kernel_never_complains(kernel):
     assert_no_faults(runtime_guest(kernel).console)
 
 
-for each in TESTED:
-    for case in cases_for(each):
-        add_test(__name__, case, functools.partial(check_case, case), each)
+add_cases(__name__, runtime_guest, SCRIPT)
 
 
 @test(*[kernel for kernel in TESTED if kernel.config != 'stock'])
@@ -45,12 +38,8 @@ def r5_counts_add_up_exactly(kernel):
 
 @test(*TESTED)
 def r7_error_path_is_counted(kernel):
-    attempts = int((runtime_guest(kernel).out / 'attempts').read_text())
+    stated = stated_counts(int((runtime_guest(kernel).out / 'attempts').read_text()))
     lines = counts_of(kernel, 'failing.tar', 'failing.c').lines
-    stated = {number: attempts * int(found[1])
-              for number, line in enumerate((MODULES / 'failing.c').read_text().split('\n'), 1)
-              if (found := re.search(r'runs (\d+)', line))}
-    assert len(stated) == 11 and attempts
     assert {number: lines[number] for number in stated} == stated
 
 

@@ -6,19 +6,17 @@ import re
 import shutil
 from pathlib import Path
 
-from fixtures import (BUILT_IN, MEASURED, gather_script, installed, kunit_cases, runtime_guest,
-                      tree_work)
-from harness import (KERNELS, get_kernel, kerncov, lcov_capture, once, read_lcov, report, run,
-                     scratch, test)
-
-BUILTIN = KERNELS['builtin']
+from fixtures import (BUILT_IN, BUILTIN, MEASURED, copy_of, copy_of_tree, gather_script, installed,
+                      kunit_cases, runtime_guest, tree_work)
+from harness import get_kernel, kerncov, lcov_capture, once, read_lcov, report, run, scratch, test
 
 
 def small_tree():
     """The files of a real tree that install-tree looks at."""
     tree = scratch()
     run('cp', '--parents', 'Makefile', 'Kconfig', 'init/main.c', 'kernel/Makefile',
-        'kernel/gcov/Kconfig', tree, cwd=get_kernel('source', '6.12'))
+        'kernel/gcov/Kconfig', 'scripts/Makefile.lib', 'arch/x86/kernel/vmlinux.lds.S',
+        'arch/arm64/kernel/vmlinux.lds.S', tree, cwd=get_kernel('source', '6.12'))
     return tree
 
 
@@ -34,8 +32,8 @@ def install_twice_and_remove():
     run(installed(), 'install-tree', tree)
     for path, content in contents(tree).items():
         if path in before and content != before[path]:
-            assert re.sub(rb'(?s)\n# BEGIN kerncov.*# END kerncov\n', b'', content[1]) == \
-                before[path][1]
+            block = rb'(?s)\n(#|/\*) BEGIN kerncov.* END kerncov( \*/)?\n'
+            assert re.sub(block, b'', content[1]) == before[path][1]
         assert path in before or path.parts[:2] == ('kernel', 'kerncov')
 
     times = {path: path.stat().st_mtime_ns for path in tree.rglob('*')}
@@ -46,7 +44,8 @@ def install_twice_and_remove():
     assert contents(tree) == before
 
 
-@test('Makefile', 'kernel/Makefile', 'kernel/gcov/Kconfig', 'kernel/kerncov/theirs.c')
+@test('Makefile', 'kernel/Makefile', 'kernel/gcov/Kconfig', 'arch/x86/kernel/vmlinux.lds.S',
+      'kernel/kerncov/theirs.c')
 def unknown_tree_is_left_alone(name):
     tree = small_tree()
     (tree / name).parent.mkdir(exist_ok=True)
@@ -76,7 +75,7 @@ def run_and_gather(work, *before):
 @once
 def moved_run(kernel):
     """A run by a user who is not root, in a work folder that has been moved."""
-    work = Path(shutil.copytree(tree_work(kernel), scratch() / 'moved', symlinks=True))
+    work = copy_of(tree_work(kernel))
     if os.getuid():
         return work, *run_and_gather(work)
     run('chown', '-R', 'nobody', work)
@@ -147,24 +146,26 @@ def gcc_keeps_the_kernels_own_runtime():
     assert not list(out.glob('kernel/kerncov/**/*.o'))
 
 
-@test(only_in_all=True)
-def kernels_own_runtime_works_too():
-    # A copy saves most of a build. Measured objects name their folder, so they go.
-    tree_work(BUILTIN)
-    out, work = scratch() / 'out', scratch() / 'work'
-    run('cp', '-a', BUILTIN.dir(), out)
-    for notes in out.rglob('*.gcno'):
-        notes.with_suffix('.o').unlink(missing_ok=True)
-    kerncov('build', '-w', work, *MEASURED, out, '--', 'CONFIG_KERNCOV=')
+@test(BUILTIN, only_in_all=True)
+def kernels_own_runtime_works_too(kernel):
+    out, work = copy_of_tree(kernel), scratch() / 'work'
+    kerncov('build', '-w', work, *MEASURED, out, '--', 'CONFIG_KERNCOV=', 'CONFIG_LLVM_COV_KERNEL=')
     assert ' kerncov_lock\n' not in (out / 'System.map').read_text()
     share, _ = run_and_gather(work)
     assert readings(report(work)) == readings(report(work, share / 'gathered.tar.gz')) == 3
 
 
 @test(only_in_all=True)
-def kunit_py_runs_the_suites():
-    source = (BUILTIN.dir() / 'source').resolve()
+def kunit_py_runs_the_suites_and_its_memory_gives_coverage():
+    """The recipe of Documentation/crashes.rst."""
+    source, ram = (BUILTIN.dir() / 'source').resolve(), scratch() / 'ram'
     done = run('tools/testing/kunit/kunit.py', 'run', '--arch=x86_64',
                '--kunitconfig=kernel/kerncov', f'--make_options=LLVM=-{BUILTIN.clang}',
-               f'--build_dir={source.parent / "kunit"}', cwd=source)
+               '--kconfig_add=CONFIG_GCOV_PROFILE_ALL=y', f'--build_dir={source.parent / "kunit"}',
+               f'--qemu_args=-object memory-backend-file,id=ram,size=1G,mem-path={ram},share=on '
+               '-machine memory-backend=ram', cwd=source)
     assert set(re.findall(r'\[PASSED\] (\w+)', done.stdout)) >= kunit_cases()
+    kerncov('recover', '-o', ram.with_suffix('.tar'), ram)
+    counts = read_lcov(kerncov('report', '--lcov', '-', ram.with_suffix('.tar')).stdout)
+    functions = counts[f'{source}/lib/kunit/test.c'].functions
+    assert functions['kunit_run_case_catch_errors'] == len(kunit_cases())

@@ -1,0 +1,192 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kerncov build --mode, and reports from raw profiles."""
+
+import os
+import re
+import shutil
+
+from fixtures import (STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, raw_work, sample,
+                      writeboost)
+from harness import AWKWARD, kerncov, once, read_lcov, report, run, scratch, test
+from program import profile_text
+
+HEAD = '#include <linux/module.h>\nMODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("made");\n'
+CONDITIONS = ' && '.join(f'(v[{n}] || v[{n + 1}] || v[{n + 2}])' for n in range(0, 45, 3))
+
+
+def many_functions(count):
+    """A module that calls all but the last of its functions."""
+    functions = ''.join(f'int f{n}(int x);\nint f{n}(int x) {{ return x > {n} && x < 5000; }}\n'
+                        for n in range(count))
+    calls = ''.join(f'f{n}(7);\n' for n in range(count - 1))
+    return f'{HEAD}{functions}static int start(void)\n{{\n{calls}return 0;\n}}\nmodule_init(start);\n'
+
+
+@once
+def made(kernel):
+    """The modules of cases P1 to P3, in a folder with an awkward name, after one run."""
+    source, work = scratch() / AWKWARD, scratch() / 'work'
+    source.mkdir()
+    files = {
+        'Makefile': 'obj-m := ten.o thousand.o several.o\nseveral-y := a.o b.o c.o d.o\n'
+                    'LLVM_COV_PROFILE_c.o := n\nccflags-y := -Werror\n',
+        'ten.c': many_functions(10), 'thousand.c': many_functions(1000).replace('f', 'g'),
+        'both.h': 'static inline int twice(int x) { return 2 * x; }\n'
+                  'int idle(void); int huge(void); int c(void); int d(void);\n',
+        'a.c': f'{HEAD}#include "both.h"\nstatic int __maybe_unused dead(void) {{ return 1; }}\n'
+               'static int start(void) { return twice(0) + huge(); }\nmodule_init(start);\n',
+        'b.c': '#include "both.h"\nstatic volatile int v[45];\nint idle(void) { return 1; }\n'
+               f'int huge(void)\n{{\ntwice(1);\nreturn {CONDITIONS};\n}}\n',
+        'c.c': '#include "both.h"\nint c(void) { return 1; }\n',
+        'd.c': '#include "both.h"\nint d(void) { return 1; }\n',
+    }
+    for name, text in files.items():
+        (source / name).write_text(text)
+    kerncov('build', '-w', work, '--kdir', kernel.dir(), '--mode', 'mcdc', '--skip', 'd.c', source,
+            '--', 'CC=clang-19' if kernel is STOCK else 'LLVM=-22')
+    kerncov('run', '-w', work, '--', 'true')
+    return source, work
+
+
+def functions_of(work, name):
+    return {function.split(':')[-1]: count for path, counts in report(work).items()
+            if path.endswith(f'/{name}') for function, count in counts.functions.items()}
+
+
+def sections(module):
+    return re.findall(r'^ +\d+ (\S+) +(\w+)', run('llvm-objdump-19', '-h', module).stdout, re.M)
+
+
+@test(STOCK, STOCK_NEW)
+def p1_sections_do_not_grow_with_functions(kernel):
+    work = made(kernel)[1]
+    assert len(sections(work / 'modules/ten.ko')) == len(sections(work / 'modules/thousand.ko'))
+    assert functions_of(work, 'thousand.c') == \
+        {'start': 1, **{f'g{n}': int(n < 999) for n in range(1000)}}
+
+
+@test(STOCK, STOCK_NEW)
+def p2_function_that_is_never_called(kernel):
+    work = made(kernel)[1]
+    assert functions_of(work, 'ten.c') == {'start': 1, **{f'f{n}': int(n < 9) for n in range(10)}}
+    assert functions_of(work, 'b.c') == {'idle': 0, 'huge': 1}
+    assert functions_of(work, 'both.h') == {'twice': 2}
+
+
+@test(STOCK, STOCK_NEW)
+def p3_what_was_not_measured_is_listed(kernel):
+    (source, work), html = made(kernel), scratch()
+    assert int(dict(sections(work / 'modules/several.ko')).get('__llvm_prf_bits', '0'), 16) <= 8
+    table = kerncov('report', '-w', work, '--html', html, cwd=html).stdout
+    page = (html / 'llvm-cov/several/index.html').read_text()
+    for text in table, page:
+        assert re.search(rf'b.c:{line_of(source / "b.c", "v[44]")}:8: .*conditions \(45\)', text)
+        assert '/c.c: left out by' in text and '/d.c: left out by' in text
+    pages = [path.read_text() for path in html.rglob('*.html')]
+    assert any('MC/DC Decision Region' in page for page in pages)
+    assert not any('<i>' in page for page in pages) and not list(html.rglob('pwned'))
+
+
+@test(STOCK)
+def table_agrees_with_llvm_cov(kernel):
+    work, profdata = made(kernel)[1], scratch() / 'profdata'
+    table = kerncov('report', '-w', work, '--profdata', profdata).stdout
+    theirs = run('llvm-cov-19', 'report', '-show-mcdc-summary', f'-instr-profile={profdata}',
+                 work / 'modules/ten.ko').stdout
+    cells = re.findall(r'(\d+) +(\d+) +[\d.]+%', re.search(r'^\S*ten.c .*', theirs, re.M)[0])
+    regions, functions, lines, branches, mcdc = [(int(a) - int(b), int(a)) for a, b in cells]
+    ours = re.findall(r'(\d+)/(\d+)', re.search(r'^ten.c .*', table, re.M)[0])
+    assert [(int(a), int(b)) for a, b in ours] == [lines, functions, regions, branches, mcdc]
+
+
+@test(STOCK)
+def t2_t4_moved_and_with_the_wrong_tools(kernel):
+    (source, work), folder, html = made(kernel), scratch(), scratch()
+    moved = copy_of(work).rename(scratch() / 'a, b')
+    done = kerncov('report', '-w', moved, '--lcov', '-', '--html', html, '--map', f'{source}=/new')
+    assert '/new/ten.c' in read_lcov(done.stdout)
+    assert 'x &lt; 5000' in next(html.rglob('ten.c.html')).read_text()
+
+    for name in 'llvm-cov', 'llvm-profdata':
+        (folder / name).symlink_to(shutil.which(f'{name}-22'))
+    kerncov('report', '-w', work, env={**os.environ, 'PATH': f'{folder}:{os.environ["PATH"]}'})
+    done = kerncov('report', '-w', work, env={**os.environ, 'PATH': str(folder)}, status=1)
+    assert 'is version 22' in done.stderr and 'needs version 19' in done.stderr
+
+
+@test()
+def refusals_name_the_cause():
+    def refused(*args, status=1):
+        return kerncov('build', '-w', scratch() / 'work', '--kdir', kdir, sample()[0], *args,
+                       status=status).stderr
+
+    kdir, future = STOCK.dir(), scratch() / 'clang'
+    assert 'clang 22 can' in refused('--mode', 'mcdc', '--continuous', '--', 'CC=clang-19')
+    assert 'needs --mode' in refused('--continuous', status=2)
+    assert 'unknown mode' in refused('--mode', 'mc/dc', status=2)
+
+    # A compiler of a known release that writes a version of its own.
+    future.write_text('#!/bin/sh\nclang-22 "$@" | sed "/raw_version =/s/i64 [0-9]*/i64 11/"\n')
+    future.chmod(0o755)
+    assert f'{future} writes raw profiles of version 11' in \
+        refused('--mode', 'source', '--', f'CC={future}')
+
+    kdir = scratch()
+    run('cp', '-a', f'{STOCK.dir()}/.', kdir)
+    (kdir / '.config').write_text(re.sub('CONFIG_(RETHUNK|SLS|ZERO_CALL_USED_REGS)=y', '',
+                                         (kdir / '.config').read_text()))
+    assert 'clang 18 or later' in refused('--mode', 'mcdc', '--', 'CC=clang-14')
+    assert 'does not have its build' in kerncov('report', '-w', raw_work(STOCK), made(STOCK)[1],
+                                                status=1).stderr
+
+
+@test()
+def vtables_of_a_cpp_program_are_kept():
+    folder = scratch()
+    (folder / 'a.cpp').write_text('''
+        struct Shape { virtual int sides() = 0; };
+        struct Triangle : Shape { int sides() override { return 3; } } triangle;
+        struct Square : Shape { int sides() override { return 4; } } square;
+        Shape *volatile shapes[] = { &triangle, &square, &square };
+        extern "C" void __cxa_pure_virtual() {}
+        int main() { for (int i = 0; i < 30; i++) shapes[i % 3]->sides(); }''')
+    run('clang-19', '-fprofile-generate', '-mllvm', '-enable-vtable-value-profiling', '-fno-rtti',
+        '-fno-exceptions', '-Wl,--build-id', 'a.cpp', cwd=folder)
+    for name in 'a', 'b':
+        run('./a.out', cwd=folder, env={'LLVM_PROFILE_FILE': f'{name}.profraw'})
+    kerncov('merge', '-o', 'sum.profraw', 'a.profraw', 'b.profraw', cwd=folder)
+    keep = '--keep-vtable-symbols'
+    assert profile_text('19', keep, folder / 'sum.profraw') == \
+        profile_text('19', keep, folder / 'a.profraw', folder / 'b.profraw')
+    shown = run('llvm-profdata-19', 'show', '--all-functions', '--ic-targets', '--show-vtables',
+                folder / 'sum.profraw').stdout
+    assert re.search(r'_ZTV6Square, +40 ', shown) and re.search(r'_ZTV8Triangle, +20 ', shown)
+
+
+@test()
+def real_driver_gives_mcdc():
+    work = scratch() / 'work'
+    kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', writeboost())
+    exercise_writeboost(work)
+    assert functions_of(work, 'dm-writeboost-target.c')['process_write'] == 256
+    total = re.search(r'^Total .* (\d+)/(\d+) +\S+$', kerncov('report', '-w', work).stdout, re.M)
+    assert 0 < int(total[1]) < int(total[2])
+
+
+@test()
+def real_driver_is_rebuilt_with_its_profile():
+    work, profdata = scratch() / 'work', scratch() / 'a "b".profdata'
+    build = ['build', '-w', work, '--kdir', STOCK.dir(), writeboost()]
+    kerncov(*build, '--mode', 'pgo')
+    exercise_writeboost(work)
+    assert '--profdata saves it' in kerncov('report', '-w', work, status=1).stderr
+    kerncov('report', '-w', work, '--profdata', profdata)
+
+    # LLVM warns of a mismatch by default, and of a function with no profile only if asked.
+    done = kerncov(*build, '--profile-use', profdata, '--',
+                   'KCFLAGS=-mllvm -pgo-warn-missing-function -Wbackend-plugin')
+    assert not re.search('warning.*(profile|mismatch)', done.stderr), done.stderr
+    module = (work / 'modules/dm-writeboost.ko').read_bytes()
+    assert b'__llvm_prf_cnts' not in module and b'.llvm.call-graph-profile' in \
+        next(work.rglob('dm-writeboost-target.o')).read_bytes()
+    exercise_writeboost(work)

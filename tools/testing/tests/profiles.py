@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Raw profiles on every kernel: the cases of guest/profiles.sh, and the files that they leave."""
+
+import itertools
+import re
+import struct
+
+from fixtures import (BUILT_IN, BUILTIN, COLLECT, MODULES, PROFILES, STOCK, STOCK_NEW, TESTED,
+                      add_cases, build_id, profiles_guest, raw_tree, raw_work, stated_counts)
+from harness import (KERNELS, assert_no_faults, bare_qemu, boot, entry_counts, kerncov, members,
+                     report, run, scratch, test)
+
+WITH_MCDC = [kernel for kernel in TESTED if kernel.clang != '14']
+
+
+def calls(kernel, name):
+    return entry_counts((profiles_guest(kernel).out / name).read_bytes(), kernel.clang)
+
+
+def shown(kernel, path):
+    return run(f'llvm-profdata-{kernel.clang}', 'show', '--all-functions', '--counts',
+               '--ic-targets', '--binary-ids', path).stdout
+
+
+@test(*TESTED)
+def kernel_never_complains(kernel):
+    assert_no_faults(profiles_guest(kernel).console)
+
+
+add_cases(__name__, profiles_guest, PROFILES, COLLECT)
+
+
+@test(*TESTED)
+def counts_are_exact(kernel):
+    assert calls(kernel, 'calls-3')['hit'] == calls(kernel, 'no-region')['hit'] == 3
+    assert calls(kernel, 'raced')['hit'] == 2000000
+    assert set(calls(kernel, 'zeroed').values()) == {0}
+    assert calls(kernel, 'shared-one')['hit'] == calls(kernel, 'shared-two')['hit'] == 5
+    wide = calls(kernel, 'wide.profraw')
+    assert all(wide[f'f{n}'] == 100 * (1 + n % 2) for n in range(100, 300))
+
+
+@test(*TESTED)
+def build_id_and_no_address(kernel):
+    out = profiles_guest(kernel).out
+    assert build_id(raw_work(kernel) / 'modules/one.ko') in shown(kernel, out / 'calls-3')
+    # Distances from a record to its counters are small negative numbers.
+    for name in 'calls-3', 'pgo-twice', 'no-region':
+        words = [word for word, in struct.iter_unpack('<q', (out / name).read_bytes())]
+        assert not [hex(word) for word in words if -(1 << 48) <= word < -(1 << 20)], name
+
+
+@test(*TESTED)
+def r7_error_path_is_counted(kernel):
+    out = profiles_guest(kernel).out
+    stated = stated_counts(int((out / 'attempts').read_text()))
+    lines = report(raw_work(kernel), out / 'failing.tar')[str(MODULES / 'failing.c')].lines
+    assert {number: lines[number] for number in stated} == stated
+
+
+@test(*TESTED)
+def r8_r9_report_sums_modules_and_keeps_builds_apart(kernel):
+    work, out, hit = raw_work(kernel), profiles_guest(kernel).out, str(MODULES / 'hit.c')
+    old = build_id(work / 'other/old-one.ko')
+    assert report(work, out / 'shared.tar')[hit].functions == {'hit': 5}
+    assert report(work, out / 'rivals.tar')[hit].functions == {'hit': 3}
+    assert report(work, out / 'rivals.tar', '--build', old)[hit].functions == {'hit': 2}
+    assert f'skipping build {old}' in kerncov('report', '-w', work, out / 'rivals.tar').stderr
+
+
+@test(*TESTED)
+def modes_side_by_side_and_values(kernel):
+    """wide.c has two indirect calls, with 200 and 100 targets. A site has room for 24."""
+    out, profdata = profiles_guest(kernel).out, scratch() / 'profdata'
+    counts = report(raw_work(kernel), out / 'modes.tar', status=1)
+    assert counts[str(MODULES / 'hit.c')].functions == {'hit': 3 + 4}
+    assert int((out / 'values-dropped').read_text()) == (200 - 24) + (100 - 24)
+    assert 'differ in mode' in kerncov('report', '-w', raw_work(kernel), out / 'modes.tar',
+                                       '--profdata', profdata, status=1).stderr
+
+    targets = re.findall(r'\[ *(\d), \S*f(\d+), +(\d+) \]', shown(kernel, out / 'pgo-twice'))
+    assert sorted(targets) == [*(('0', str(n), '2') for n in range(100, 124)),
+                               *(('1', str(n), '2') for n in range(101, 148, 2))]
+
+
+def conditions_shown(vectors):
+    """For a && (b || c): the conditions that some two vectors show to decide the outcome alone."""
+    def evaluated(a, b, c):
+        return (a, b if a else None, c if a and not b else None), a and (b or c)
+
+    runs = [evaluated(*(digit == '1' for digit in vector)) for vector in vectors]
+    differences = [[i for i in range(3) if None not in (x[i], y[i]) and x[i] != y[i]]
+                   for (x, x_outcome), (y, y_outcome) in itertools.combinations(runs, 2)
+                   if x_outcome != y_outcome]
+    return len({differing[0] for differing in differences if len(differing) == 1})
+
+
+@test(*WITH_MCDC)
+def mcdc_follows_the_truth_table(kernel):
+    work, seen = raw_work(kernel), []
+    for path in profiles_guest(kernel).out.glob('*decide-*.profraw'):
+        table = kerncov('report', '-w', work, path).stdout
+        seen.append(conditions_shown(re.findall('[01]{3}', path.name)))
+        assert re.search(rf'^decide.c .* {seen[-1]}/3 +\S+$', table, re.M), (path.name, table)
+    assert set(seen) == {0, 1, 2, 3} and len(seen) == (20 if kernel.config == 'stock' else 10)
+
+
+@test(STOCK, STOCK_NEW)
+def both_linkers_were_used(kernel):
+    modules = raw_work(kernel) / 'modules/decide.ko', raw_work(kernel) / 'other/linker-decide.ko'
+    assert sorted(b'Linker: ' in module.read_bytes() for module in modules) == [False, True]
+
+
+@test(STOCK)
+def pools_of_bare_profiles_add_up(kernel):
+    [pool] = (profiles_guest(kernel).out / 'pool').glob('*.profraw')
+    assert calls(kernel, pool)['hit'] == 3 + 4
+
+
+@test(STOCK)
+def window_reports_the_untouched_as_never_run(kernel):
+    counts = report(raw_work(kernel), profiles_guest(kernel).out / 'command.tar')
+    assert counts[str(MODULES / 'hit.c')].functions == {'hit': 2}
+    assert set(counts[str(MODULES / 'decide.c')].lines.values()) == {0}
+
+
+def read_cmdline(kernel, image):
+    """A capture after three readings of /proc/cmdline."""
+    script = '''case_read() {
+        for _ in 1 2 3; do read -r _ </proc/cmdline; done
+        cp "$SNAPSHOT" /out/capture.tar
+    }'''
+    guest = boot(bare_qemu(kernel.arch, image, script, ['read'], {}, 'kunit.enable=0'))
+    assert_no_faults(guest.console)
+    guest.check('read')
+    return guest.out / 'capture.tar'
+
+
+def readings(work, capture):
+    [counts] = [counts for path, counts in report(work, capture).items()
+                if path.endswith('/fs/proc/cmdline.c')]
+    return {name.split(':')[-1]: count for name, count in counts.functions.items()}
+
+
+@test(*BUILT_IN)
+def vmlinux_gives_source_coverage(kernel):
+    work = raw_tree(kernel, 'mcdc' if kernel in WITH_MCDC else 'source')
+    capture, html = read_cmdline(kernel, work / 'image'), scratch()
+    assert readings(work, capture)['cmdline_proc_show'] == 3
+    table = kerncov('report', '-w', work, '--html', html, capture).stdout
+    assert ('MC/DC' in table) == (kernel in WITH_MCDC) and 'Not measured' in table
+    assert 'kernel/fork.c: left out by' in (html / 'index.html').read_text()
+    assert 'saved_command_line' in next(html.rglob('cmdline.c.html')).read_text()
+
+
+@test(BUILTIN, only_in_all=True)
+def vmlinux_gives_a_profile_for_the_optimiser(kernel):
+    """do_one_initcall() calls through a pointer, and the runtime starts after the first few."""
+    work, path = raw_tree(kernel, 'pgo'), scratch() / 'profraw'
+    [data] = members(read_cmdline(kernel, work / 'image'), 'vmlinux.profraw').values()
+    path.write_bytes(data)
+    text = shown(kernel, path)
+    assert re.search(r'cmdline_proc_show:\n(.*\n){,4}.*Block counts: \[3\]', text)
+    assert re.search(r'proc_cmdline_init, +1 \]|\[ *0, , +\d+ \]', text)
+
+
+@test(only_in_all=True)
+def whole_kernel_gives_mcdc():
+    kernel, work = KERNELS['whole-mcdc'], scratch() / 'work'
+    kerncov('build', '-w', work, kernel.dir())
+    assert 'CONFIG_FORTIFY_SOURCE=y' in (work / 'kernel/config').read_text()
+    kerncov('run', '-w', work, '--', 'sh', '-c', 'echo >/sys/kernel/debug/llvm-cov/reset; '
+            'for i in 1 2 3; do read -r line </proc/cmdline; done')
+    assert_no_faults((work / 'console.log').read_text())
+    assert readings(work, work)['cmdline_proc_show'] == 3
+    table = kerncov('report', '-w', work).stdout
+    covered, conditions = re.search(r'^Total .* (\d+)/(\d+) +\S+$', table, re.M).groups()
+    assert 0 < int(covered) < int(conditions) and int(conditions) > 10000
+    assert not re.search(r'^arch/x86/(boot|purgatory|entry/vdso/vclock)', table, re.M)

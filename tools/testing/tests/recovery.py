@@ -1,0 +1,258 @@
+# SPDX-License-Identifier: GPL-2.0
+"""kerncov recover."""
+
+import gzip
+import os
+import re
+import struct
+
+from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_id, raw_files, raw_tree, raw_work,
+                      tree_work)
+from harness import (HERE, TOP, entry_counts, first_count, initramfs, kerncov, manifest, members,
+                     once, report, run, scratch, test, unpack)
+from machine import OBEY, booted
+
+MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
+SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
+DEATHS = 'panic', 'hang', 'kill'
+
+
+def end(machine, how):
+    if how == 'kill':
+        machine.kill()
+        return
+    machine.start(f'load die how={how}')
+    machine.await_console('not syncing: as asked' if how == 'panic' else 'die: hanging')
+    if how == 'panic':
+        machine.qemu.wait(600)
+
+
+def recovered(image, status=0):
+    capture = scratch() / 'capture.tar'
+    kerncov('recover', '-o', capture, image, status=status)
+    assert 'recovered 1' in manifest(capture)
+    return capture
+
+
+def data_of(capture):
+    return {**members(capture, '.gcda'), **members(capture, '.profraw')}
+
+
+def hits(capture, clang='22'):
+    """The count of hit() in gcov-two and in one; None for one that is absent."""
+    gcda, raw = (list(members(capture, name).values()) for name in ('hit.gcda', 'one.profraw'))
+    return (first_count(gcda[0]) if gcda else None,
+            entry_counts(raw[0], clang)['hit'] if raw else None)
+
+
+def modules_outlive(kernel, how, size):
+    ram = scratch() / 'ram'
+    with booted(kernel.image(), raw_files(kernel), ram, size=size) as machine:
+        machine.do(SEVEN)
+        end(machine, how)
+        capture = recovered(ram)
+    assert hits(capture) == (7, 7)
+    assert re.search(r'^decide.c .* 1/3 +\S+$',
+                     kerncov('report', '-w', raw_work(kernel), capture).stdout, re.M)
+    return ram
+
+
+@test(STOCK, STOCK_NEW)
+def modules_count_seven_after_each_death(kernel):
+    for how in DEATHS:
+        modules_outlive(kernel, how, '512M').unlink()
+
+
+@test(STOCK)
+def seven_in_a_guest_of_6_gib(kernel):
+    for how in DEATHS:
+        ram = modules_outlive(kernel, how, '6G')
+        # The map is above the hole, which starts at 3 GiB.
+        assert find_anchor(ram, 3 << 30)
+        ram.unlink()
+
+
+@test(BUILTIN)
+def vmlinux_counts_seven_after_each_death(kernel):
+    for work in tree_work(kernel), raw_tree(kernel, 'mcdc'):
+        for how in DEATHS:
+            ram = scratch() / 'ram'
+            with booted(work / 'kernel/image', raw_files(kernel), ram) as machine:
+                machine.do('for i in $(seq 7); do read -r _ </proc/cmdline; done')
+                end(machine, how)
+                counts = report(work, recovered(ram))
+            assert [count for file in counts.values() for name, count in file.functions.items()
+                    if name.endswith('cmdline_proc_show')] == [7], how
+            ram.unlink()
+
+
+def find_anchor(image, start=0):
+    with image.open('rb') as file:
+        return next(at for at in range(start, image.stat().st_size, 0x4000)
+                    if os.pread(file.fileno(), 8, at) == MAGIC)
+
+
+@once
+def idle(kernel):
+    """The snapshot, RAM and core of a guest with every kind of data, and a window open."""
+    ram, core = scratch() / 'ram', scratch() / 'core'
+    with booted(kernel.image(), raw_files(kernel), ram, size='320M') as machine:
+        machine.do('load pgo-wide; rmmod wide; load pgo-wide; load old-one calls=2; rmmod one')
+        machine.do(f'load gcov-two calls=9; kerncov collect -o first.tar; rmmod two; {SEVEN}')
+        machine.do('exec 3<>$WINDOW; decide 110; sleep 1000 &')
+        snapshot = machine.fetch('$SNAPSHOT')
+        end(machine, 'hang')
+        machine.monitor('dump-guest-memory', paging=False, protocol=f'file:{core}')
+    return snapshot, ram, core
+
+
+@test(STOCK)
+def idle_modules_equal_debugfs_byte_for_byte(kernel):
+    snapshot, ram, core = idle(kernel)
+    assert len(data_of(snapshot)) == 6
+    assert data_of(recovered(ram)) == data_of(recovered(core)) == data_of(snapshot)
+    done = kerncov('merge', '-o', scratch() / 'both.tar', snapshot, recovered(ram))
+    assert 'count twice' in done.stderr
+
+
+@test(STOCK)
+def live_values_are_recovered(kernel):
+    ram = scratch() / 'ram'
+    with booted(kernel.image(), raw_files(kernel), ram) as machine:
+        machine.do('load pgo-wide; rmmod wide; load pgo-wide')
+        [data] = data_of(recovered(ram)).values()
+        assert data == machine.fetch('$PROFILES/wide.profraw').read_bytes()
+
+
+@test(STOCK)
+def death_in_a_load_or_an_unload_loses_only_that_step(kernel):
+    """Stop the guest where the map changes, and look at its memory every few instructions."""
+    ram, capture, seen = scratch() / 'ram', scratch() / 'capture.tar', set()
+    with booted(kernel.image(), raw_files(kernel), ram, size='256M', cpus=1) as machine:
+        machine.do(SEVEN)
+        [bystander] = members(recovered(ram), 'decide.profraw').values()
+        symbols = machine.do("grep -E ' kerncov_map_(add|set|point)\\s' /proc/kallsyms")
+        machine.monitor('stop')
+        for line in symbols.splitlines():
+            machine.debugger(f'Z1,{line.split()[0]},1')
+        machine.start('rmmod one two; load gcov-two; load one; load wide; load die how=panic')
+        while machine.debugger('c'):
+            for _ in range(16):
+                status = kerncov('recover', '-o', capture, ram, status=None).returncode
+                assert f'partial {status}' in manifest(capture)
+                assert list(members(capture, 'decide.profraw').values()) == [bystander]
+                seen.add((status, *hits(capture)))
+                for _ in range(9):
+                    machine.debugger('s')
+    assert {(0, 7, 7), (1, 7, 7)} <= seen <= {(0, 7, 7), (1, 7, 7), (1, 0, 7), (1, 7, 0)}, seen
+
+
+def changed(image, at, data):
+    copy = scratch() / 'image'
+    run('cp', '--sparse=always', image, copy)
+    with copy.open('r+b') as file:
+        os.pwrite(file.fileno(), data, at)
+    return copy
+
+
+def refusal(image):
+    capture = scratch() / 'capture.tar'
+    done = kerncov('recover', '-o', capture, image, status=1)
+    assert not capture.exists()
+    return done.stderr
+
+
+@test(STOCK)
+def truncated_image_is_named_or_partial(kernel):
+    snapshot, *images = idle(kernel)
+    for image in images:
+        copy = changed(image, 0, b'')
+        for part in range(40):
+            os.truncate(copy, image.stat().st_size * (39 - part) // 40 + 100)
+            capture = scratch() / 'capture.tar'
+            done = kerncov('recover', '-o', capture, copy, status=None)
+            if not capture.exists():
+                assert re.search('cut short|damaged|no data that is whole', done.stderr)
+                assert done.returncode == 1
+                continue
+            whole = data_of(capture) == data_of(snapshot)
+            assert set(data_of(capture).values()) <= set(data_of(snapshot).values())
+            assert done.returncode == (not whole) and f'partial {int(not whole)}' in manifest(capture)
+        assert not capture.exists()
+
+
+@test(STOCK)
+def overwritten_map_is_named_or_partial(kernel):
+    snapshot, ram, _ = idle(kernel)
+    anchor, copy = find_anchor(ram), changed(ram, 0, b'')
+    assert 'overwritten' in refusal(changed(ram, anchor + 24, b'other'))
+    assert 'newer kerncov' in refusal(changed(ram, anchor + 8, b'\2'))
+
+    with copy.open('r+b') as file:
+        def word(at):
+            return int.from_bytes(os.pread(file.fileno(), 8, at), 'little')
+
+        # The newest entry is decide's. Change each word of it, and its binary's build ID.
+        entry = word(anchor + 48)
+        build = word(entry + 40 + 24 + 8)
+        assert os.pread(file.fileno(), 40, build).decode() == \
+            build_id(raw_work(kernel) / 'modules/decide.ko')
+        for at in [build, *range(entry, entry + (word(entry + 32) & 0xffffffff), 8)]:
+            old = os.pread(file.fileno(), 1, at)
+            os.pwrite(file.fileno(), bytes([old[0] ^ 8]), at)
+            capture = scratch() / 'capture.tar'
+            done = kerncov('recover', '-o', capture, copy, status=1)
+            assert 'is left out' in done.stderr, at - entry
+            assert not capture.exists() or ('partial 1' in manifest(capture) and set(
+                data_of(capture).values()) < set(data_of(snapshot).values()))
+            os.pwrite(file.fileno(), old, at)
+
+
+@test(STOCK)
+def map_of_an_earlier_boot_is_stale(kernel):
+    first = idle(kernel)[1]
+    ram, anchor = changed(first, 0, b''), find_anchor(first)
+    with booted(kernel.image(), {}, ram, size='320M'):
+        assert re.search('stale map|no map', refusal(ram))
+    # Whether the next boot leaves the map alone is chance, so put it back.
+    with first.open('rb') as file:
+        assert 'stale map' in refusal(changed(ram, anchor, os.pread(file.fileno(), 4096, anchor)))
+
+
+@test()
+def wrong_images_get_a_named_cause():
+    image = scratch() / 'image'
+    for content, cause in [(bytes(1 << 20), 'has no map'), (b'', 'has no map'),
+                           (gzip.compress(bytes(99)), 'compressed'), (b'KDUMP   ', 'makedumpfile'),
+                           ((TOP / 'build/kerncov').read_bytes(), 'not a dump')]:
+        image.write_bytes(content)
+        assert cause in refusal(image)
+
+
+@test()
+def map_format_1_still_opens():
+    """The sample has only the bytes that the map leads to."""
+    image = scratch() / 'image'
+    image.write_bytes(gzip.decompress((HERE / 'formats/map-1.core.gz').read_bytes()))
+    capture = recovered(image)
+    assert hits(capture) == (7, 7)
+    assert 'f123' in run('llvm-profdata-22', 'show', '--all-functions', '--ic-targets',
+                         *unpack(capture).rglob('wide.profraw')).stdout
+
+
+@test(STOCK, only_in_all=True)
+def kdump_gives_seven(kernel):
+    kexec, files = scratch() / 'kexec', raw_files(kernel)
+    run('cc', '-D_GNU_SOURCE', '-static', '-o', kexec, HERE / 'kexec.c')
+    second = initramfs('x86_64', OBEY, ['obey'], {'bin/kerncov': files['bin/kerncov']})
+    with booted(kernel.image(), {**files, 'bin/kexec': kexec, 'image': kernel.image(),
+                                 'second': second},
+                scratch() / 'ram', 'crashkernel=256M', size='1G') as machine:
+        machine.do("kexec /image /second 'console=ttyS0 nr_cpus=1 reset_devices no_timer_check'")
+        machine.do(SEVEN)
+        machine.start('load die how=panic')
+        machine.await_boot()
+        machine.do('kerncov recover -o capture.tar /proc/vmcore')
+        capture = machine.fetch('capture.tar')
+    assert hits(capture) == (7, 7)
+    assert report(raw_work(kernel), capture)[str(MODULES / 'hit.c')].functions == {'hit': 14}

@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Continuous mode, and the region of memory that outlives a reboot."""
+
+import contextlib
+import gzip
+import random
+import re
+
+from fixtures import BUILTIN, DEBUG, STOCK, STOCK_NEW, raw_files, raw_tree, raw_work
+from harness import (HERE, assert_no_faults, entry_counts, first_count, kerncov, manifest, members,
+                     report, scratch, test)
+from machine import booted
+from program import SEED
+
+ADDRESS, SIZE = 256 << 20, 1 << 20
+MEMMAP, REGION = f'memmap={SIZE}${ADDRESS}', f'{SIZE}@{ADDRESS}'
+
+
+@contextlib.contextmanager
+def rebooting(image, files, append, content=b''):
+    """A guest that may reboot, and whose region starts with content."""
+    ram = scratch() / 'ram'
+    with ram.open('wb') as file:
+        file.seek(ADDRESS)
+        file.write(content)
+        file.truncate(512 << 20)
+    with booted(image, files, ram, append) as machine:
+        machine.monitor('set-action', reboot='reset')
+        yield machine
+    ram.unlink()
+
+
+def use_region(machine, region):
+    machine.do(f'rmmod kerncov; load kerncov region={region}')
+
+
+def hard_reset(machine):
+    hangs = machine.console().count('die: hanging')
+    machine.start('load die how=hang')
+    machine.await_console('die: hanging', hangs + 1)
+    machine.monitor('system_reset')
+    machine.await_boot()
+
+
+def take_previous(machine, clang):
+    """Discard the oldest boot's data. Return it, and its counts of hit() by module."""
+    machine.do('[ "$(stat -c %s $PREVIOUS)" = "$(dd if=$PREVIOUS 2>/dev/null | wc -c)" ]')
+    capture = machine.fetch('$PREVIOUS')
+    machine.do('echo >$PREVIOUS')
+    assert {'recovered 1', 'partial 0'} <= set(manifest(capture))
+    return capture, {
+        **{'two': first_count(data) for data in members(capture, 'hit.gcda').values()},
+        **{'one': entry_counts(data, clang)['hit']
+           for data in members(capture, 'one.profraw').values()}}
+
+
+@test(STOCK, STOCK_NEW, DEBUG)
+def counts_outlive_resets_panics_and_reboots(kernel):
+    append, region = (f'nokaslr reserve_mem={SIZE}:4096:cov', 'cov') if kernel is STOCK_NEW else \
+        (MEMMAP, REGION)
+    with rebooting(kernel.image(), raw_files(kernel), append,
+                   random.Random(SEED).randbytes(SIZE)) as machine:
+        use_region(machine, region)
+        machine.do('dmesg | grep "as after a cold boot"; [ ! -e $PREVIOUS ]')
+        machine.do('load continuous-one calls=9; kerncov collect --reset -o first.tar; call one 3')
+        machine.do('rmmod one; load continuous-one calls=4')
+        if kernel is not DEBUG:
+            machine.do('load continuous-decide; decide 000 101; exec 3<>$WINDOW; decide 100; '
+                       'sleep 1000 &')
+        before = machine.fetch('$SNAPSHOT')
+        hard_reset(machine)
+
+        # The first boot's data stays unread.
+        use_region(machine, region)
+        machine.do('load one calls=2; load gcov-two calls=7')
+        machine.start('load die how=panic')
+        machine.await_boot()
+
+        use_region(machine, region)
+        machine.do('load gcov-two calls=5; rmmod two')
+        machine.start('reboot -f')
+        machine.await_boot()
+
+        use_region(machine, region)
+        first, counts = take_previous(machine, kernel.clang)
+        assert counts == {'one': 7}
+        assert members(first, '.profraw') == members(before, '.profraw')
+        assert take_previous(machine, kernel.clang)[1] == {'one': 2, 'two': 7}
+        assert take_previous(machine, kernel.clang)[1] == {'two': 5}
+        machine.do('[ ! -e $PREVIOUS ]')
+        assert_no_faults(machine.console().split('Kernel panic')[0] + machine.do('dmesg'))
+    table = kerncov('report', '-w', raw_work(kernel), first).stdout
+    assert kernel is DEBUG or re.search(r'^decide.c .* 2/3 +\S+$', table, re.M)
+
+
+@test(STOCK)
+def p4_exact_without_a_build_id(kernel):
+    module, note = scratch() / 'module', b'\4\0\0\0\x14\0\0\0\3\0\0\0GNU\0'
+    with_id = (raw_work(kernel) / 'other/continuous-one.ko').read_bytes()
+    assert with_id.count(note) == 1
+    module.write_bytes(with_id.replace(note, note.replace(b'GNU', b'XYZ')))
+    with rebooting(kernel.image(), {**raw_files(kernel), 'modules/bare.ko': module},
+                   MEMMAP) as machine:
+        use_region(machine, REGION)
+        machine.do('load bare calls=7')
+        hard_reset(machine)
+        use_region(machine, REGION)
+        capture, counts = take_previous(machine, kernel.clang)
+    assert counts == {'one': 7} and 'binary - one' in manifest(capture)
+
+
+@test(STOCK)
+def bad_regions_are_reported_and_counting_goes_on(kernel):
+    with rebooting(kernel.image(), raw_files(kernel), MEMMAP) as machine:
+        for region, cause in [('1M@64M', 'the kernel uses that memory'), ('junk@', 'SIZE@ADDR'),
+                              ('absent', 'no reserve_mem= has'), (f'64@{ADDRESS}', 'too small'),
+                              (f'2560@{ADDRESS}', 'too small for')]:
+            machine.do('dmesg -c')
+            use_region(machine, region)
+            machine.do('load continuous-one calls=7; load continuous-decide; rmmod one decide')
+            assert cause in machine.do('dmesg'), region
+            profile = machine.fetch('$PROFILES/one.profraw').read_bytes()
+            assert entry_counts(profile, kernel.clang)['hit'] == 7
+        machine.do('[ "$(stat_of region_refused)" = 1 ]')
+        hard_reset(machine)
+        use_region(machine, REGION)
+        machine.do('manifest $PREVIOUS | grep -x "partial 1"')
+
+
+@test(STOCK)
+def region_format_1_still_opens(kernel):
+    content = gzip.decompress((HERE / 'formats/region-1.gz').read_bytes())
+    with rebooting(kernel.image(), raw_files(kernel), MEMMAP, content) as machine:
+        use_region(machine, REGION)
+        assert take_previous(machine, kernel.clang)[1] == {'one': 7, 'two': 7}
+
+
+@test(BUILTIN)
+def vmlinux_keeps_the_counts_from_before_the_switch(kernel):
+    work = raw_tree(kernel, 'source', '--continuous')
+    with rebooting(work / 'image', raw_files(kernel),
+                   f'{MEMMAP} kerncov.region={REGION}') as machine:
+        machine.do('for i in $(seq 7); do read -r _ </proc/cmdline; done')
+        hard_reset(machine)
+        counts = report(work, machine.fetch('$PREVIOUS'))
+    functions = {name.split(':')[-1]: count for file in counts.values()
+                 for name, count in file.functions.items()}
+    assert functions['cmdline_proc_show'] == 7 and functions['start_kernel'] == 1
