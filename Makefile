@@ -69,7 +69,7 @@ test-all:
 
 bench:
 	$(call prepare,test)
-	tools/testing/bench.py
+	tools/testing/bench.py $(ONLY)
 
 lint:
 	$(call prepare,lint)

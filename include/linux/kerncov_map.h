@@ -35,7 +35,7 @@ struct kerncov_facts {
  * @has_hole: RAM is split around the addresses below 4 GiB, as on a PC
  * @self: its own address
  * @nonce: drawn at each start; every checksum begins with it
- * @witness: the address of a copy of @nonce that any later boot overwrites
+ * @witness: the address of a copy of @nonce that a later boot overwrites
  * @sum: of the fields above
  * @first: the newest entry, or @self
  * @facts: kept up to date

@@ -41,7 +41,8 @@ static bool rescuing;
 
 /*
  * A reboot can leave the map whole, and overwrite the counters. It does overwrite
- * the first per-CPU area, which is among a boot's first allocations.
+ * the first per-CPU area, which is among a boot's first allocations, unless a much
+ * smaller initramfs has moved them all.
  */
 static DEFINE_PER_CPU(u64, witness);
 

@@ -24,6 +24,10 @@ static u64 room;
 
 static atomic_long_t refused;
 
+#define for_each_boot(boot) \
+	for (struct region_boot *boot = header->boots; (boot) < header->boots + REGION_BOOTS; \
+	     (boot)++)
+
 static u64 boot_sum(const struct region_boot *boot)
 {
 	return map_sum(REGION_MAGIC, boot, offsetof(struct region_boot, sum));
@@ -46,13 +50,13 @@ static u64 boot_end(const struct region_boot *boot)
 /* Take the widest gap between earlier boots' stretches. */
 static void choose_stretch(void)
 {
-	struct region_boot *boot, *vacant = NULL, *const end = header->boots + REGION_BOOTS;
+	struct region_boot *vacant = NULL;
 	u64 serial = 0, best = 0, widest = 0;
 
-	for (boot = header->boots; boot < end; boot++) {
+	for_each_boot(boot) {
 		u64 start = boot->serial ? boot_end(boot) : sizeof(*header), stop = size;
 
-		for (struct region_boot *other = header->boots; other < end; other++) {
+		for_each_boot(other) {
 			if (other->serial && boot_end(other) > start)
 				stop = min(stop, max(other->start, start));
 		}
@@ -189,7 +193,7 @@ struct region_boot *kerncov_region_oldest(void)
 
 	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock));
 
-	for (struct region_boot *boot = header->boots; boot < header->boots + REGION_BOOTS; boot++) {
+	for_each_boot(boot) {
 		if (boot->serial && boot != own && (!oldest || boot->serial < oldest->serial))
 			oldest = boot;
 	}
@@ -281,7 +285,8 @@ static const char * __init find_region(void)
 		base = memparse(rest + 1, &rest);
 	if (*rest || !base || !size || base + size < base || !IS_ALIGNED(base | size, sizeof(u64)))
 		return "give SIZE@ADDR, both multiples of 8";
-	if (region_intersects(base, size, IORESOURCE_SYSTEM_RAM, IORES_DESC_NONE) != REGION_DISJOINT)
+	if (region_intersects(base, size, IORESOURCE_SYSTEM_RAM, IORES_DESC_NONE) !=
+	    REGION_DISJOINT)
 		return "the kernel uses that memory; reserve it with memmap=SIZE$ADDR";
 	return NULL;
 }
@@ -322,7 +327,7 @@ void __init kerncov_region_init(struct dentry *dir)
 	}
 
 	mutex_lock(&kerncov_lock);
-	for (struct region_boot *boot = header->boots; boot < header->boots + REGION_BOOTS; boot++) {
+	for_each_boot(boot) {
 		bool sound = boot->sum == boot_sum(boot) && boot->start >= sizeof(*header) &&
 			     boot->start < size && IS_ALIGNED(boot->used, sizeof(u64));
 

@@ -19,7 +19,8 @@ void profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta, __
 
 	shape->nr_sites = 0;
 	profraw_for_each_record(record, shape) {
-		__u64 *function = record + layout->function_at, *bitmap = record + layout->bitmap_at;
+		__u64 *function = record + layout->function_at;
+		__u64 *bitmap = record + layout->bitmap_at;
 
 		*(__u64 *)(record + PROFRAW_COUNTERS_AT) -= counters_delta;
 		if (layout->bitmap_at && *(__u32 *)(record + layout->bitmap_size_at))

@@ -101,7 +101,8 @@ static void drain_site(struct llvm_profile *profile, size_t first, int kind)
 	struct live_value *live = &profile->live_values[first];
 
 	for (int i = 0; i < MAP_SLOTS && atomic64_read(&live[i].key); i++) {
-		u64 value = atomic64_read(&live[i].key) - 1, count = atomic64_xchg(&live[i].count, 0);
+		u64 value = atomic64_read(&live[i].key) - 1;
+		u64 count = atomic64_xchg(&live[i].count, 0);
 
 		if (!count)
 			continue;

@@ -31,7 +31,7 @@ struct request {
 	const char *lcov;
 	const char *profdata;
 	const char *diff;
-	const char *least;	/* --fail-under */
+	double least;		/* --fail-under */
 	struct vec builds;
 };
 
@@ -79,7 +79,6 @@ static void parse(struct request *req, struct coverage *cov, int argc, char **ar
 		{ "help", no_argument, NULL, 'h' },
 		{}
 	};
-	double percent;
 	int option;
 	char *end;
 
@@ -101,10 +100,10 @@ static void parse(struct request *req, struct coverage *cov, int argc, char **ar
 			req->diff = optarg;
 			break;
 		case 'f':
-			percent = strtod(optarg, &end);
-			if (end == optarg || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+			req->least = strtod(optarg, &end);
+			if (end == optarg || end[*end == '%'] ||
+			    !(req->least >= 0 && req->least <= 100))
 				usage_error("--fail-under takes a percentage from 0 to 100");
-			req->least = optarg;
 			break;
 		case 'm':
 			add_map(cov, optarg);
@@ -212,11 +211,11 @@ static struct tally count_added_lines(struct coverage *cov, const struct vec *pr
 }
 
 /* The margin is for the binary fraction, and is far less than one line's worth. */
-static bool is_under(struct tally lines, const char *least)
+static bool is_under(struct tally lines, double least)
 {
-	if (!least || 100.0 * (double)lines.hit + 1e-6 >= strtod(least, NULL) * (double)lines.all)
+	if (100.0 * (double)lines.hit + 0.000001 >= least * (double)lines.all)
 		return false;
-	warnx("%zu of %zu lines ran, which is under %g%%", lines.hit, lines.all, strtod(least, NULL));
+	warnx("%zu of %zu lines ran, which is under %g%%", lines.hit, lines.all, least);
 	return true;
 }
 
@@ -243,7 +242,7 @@ int cmd_report(int argc, char **argv)
 	if (req.profdata)
 		write_profdata(&profiles, req.profdata);
 	mapped = count_profiles(&cov, &profiles, req.profdata);
-	if (!cov.sources.len && !mapped.len && (!req.profdata || req.least))
+	if (!cov.sources.len && !mapped.len && (!req.profdata || req.least > 0))
 		errx(1, "there is nothing to report");
 	check_sources(&cov);
 
@@ -257,6 +256,7 @@ int cmd_report(int argc, char **argv)
 			   count_all_lines(&cov, &mapped);
 	fflush(stdout);
 	if (req.html)
-		write_pages(&cov, &mapped, req.html, all.tests.len == 1 ? all.tests.at[0] : "", out);
+		write_pages(&cov, &mapped, req.html, all.tests.len == 1 ? all.tests.at[0] : "",
+			    out);
 	return is_under(lines, req.least) || all.refused || all.partial || cov.incomplete;
 }

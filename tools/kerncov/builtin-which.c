@@ -25,7 +25,7 @@ struct question {
 	const char *file;
 	unsigned long line;
 	struct vec paths;	/* the sources that @file could mean */
-	struct vec parts;	/* struct choice: for each unit, its sum and then each test's share */
+	struct vec parts;	/* struct choice: each unit's sum, and then each test's share */
 };
 
 struct answer {
@@ -110,8 +110,8 @@ static bool mentions(const struct choice *choice, const char *text)
 
 static void cut_unit(struct question *q, const struct choice *choice)
 {
-	static const __u32 end_of_notes[2];
 	bool *kept __scoped = NULL, any = false;
+	static const __u32 end_of_notes[2];
 	struct blob notes;
 	const char *test;
 	struct gcno gcno;
@@ -122,7 +122,8 @@ static void cut_unit(struct question *q, const struct choice *choice)
 	kept = xcalloc(gcno.functions.len, sizeof(*kept));
 	out = open_memstream(&notes.data, &notes.size);
 	for (size_t i = 0; i < gcno.functions.len; i++) {
-		const struct gcno_function *fn = gcno.functions.at[i], *next = gcno.functions.at[i + 1];
+		const struct gcno_function *fn = gcno.functions.at[i];
+		const struct gcno_function *next = gcno.functions.at[i + 1];
 
 		if (!i)
 			fwrite(gcno.blob.data, 1, fn->start - gcno.blob.data, out);
@@ -189,14 +190,15 @@ static void print_answers(const struct question *q, const struct vec *sources)
 	if (!path)
 		errx(1, "no measured source is called %s", escape(q->file));
 	if (q->paths.len > 1)
-		errx(1, "%s could be %s or %s; give more of its path", escape(q->file), escape(path),
-		     escape(q->paths.at[1]));
+		errx(1, "%s could be %s or %s; give more of its path", escape(q->file),
+		     escape(path), escape(q->paths.at[1]));
 
 	vec_for_each(source, sources) {
-		const struct line *line = q->line > source->last_line ? NULL : &source->lines[q->line];
+		const struct line *line;
 
-		if (!line || strcmp(source->path, path))
+		if (q->line > source->last_line || strcmp(source->path, path))
 			continue;
+		line = &source->lines[q->line];
 		has_code |= line->has_code;
 		if (!source->test || line->count <= 0)
 			continue;

@@ -26,8 +26,7 @@ struct archive *tar_start(FILE *out)
 
 	/* With no blocking, each piece goes straight to @out. */
 	check_tar(tar, archive_write_set_format_gnutar(tar) ||
-		       archive_write_set_bytes_per_block(tar, 0) ||
-		       archive_write_open_FILE(tar, out));
+		  archive_write_set_bytes_per_block(tar, 0) || archive_write_open_FILE(tar, out));
 	return tar;
 }
 
@@ -42,7 +41,7 @@ void tar_add(struct archive *tar, const char *name, const char *link, struct blo
 	archive_entry_set_size(entry, (la_int64_t)blob.size);
 	archive_entry_set_mtime(entry, time(NULL), 0);
 	check_tar(tar, archive_write_header(tar, entry) < ARCHIVE_WARN ||
-		       archive_write_data(tar, blob.data, blob.size) != (ssize_t)blob.size);
+		  archive_write_data(tar, blob.data, blob.size) != (ssize_t)blob.size);
 	archive_entry_free(entry);
 }
 
@@ -108,7 +107,7 @@ static void write_units(struct writer *wr, const char *id)
 
 		unit = units.at[i];
 		write_unit(wr, unit, (before && !strcmp(before->path, unit->path)) ||
-				     (next && !strcmp(next->path, unit->path)));
+			   (next && !strcmp(next->path, unit->path)));
 	}
 }
 

@@ -8,6 +8,10 @@
 #include "capture.h"
 #include "input.h"
 
+#define ALL_EMPTY \
+	"has only empty files: the kernel's own debugfs states size 0, so tar stores nothing; " \
+	"use 'kerncov collect'"
+
 struct reading {
 	struct captures *all;
 	struct input input;
@@ -58,8 +62,8 @@ static const char *find_manifest(struct reading *rd)
 /* The name that the compiler gave the unit that is stored as @name. */
 static char *unit_path(const char *name, const char *link)
 {
-	const char *rest = strstr(name, "/" CAPTURE_BUILDS);
 	char *beside __scoped = NULL;
+	const char *rest = strstr(name, "/" CAPTURE_BUILDS);
 
 	rest = rest ? strstr(rest + strlen(CAPTURE_BUILDS), "/gcov/") : NULL;
 	if (rest)
@@ -82,8 +86,10 @@ static void keep_unit_share(struct unit *unit, const char *test, const struct gc
 	share = xcalloc(1, sizeof(*share) + nr_counts * sizeof(*share->counts));
 	share->test = test;
 	for (size_t i = 0; i < gcda->table->nr_counters; i++) {
-		if (gcda->counts[i])
-			share->counts[share->nr_counts++] = (struct share_count){ i, gcda->counts[i] };
+		struct share_count count = { i, gcda->counts[i] };
+
+		if (count.count)
+			share->counts[share->nr_counts++] = count;
 	}
 	vec_add(&unit->shares, share);
 }
@@ -99,7 +105,8 @@ struct gcda unit_share(const struct unit *unit, const char *test)
 			continue;
 		gcda.counts = gcda.counts ?: xcalloc(gcda.table->nr_counters, sizeof(__u64));
 		for (size_t i = 0; i < share->nr_counts; i++)
-			add_counts(&gcda.counts[share->counts[i].index], &share->counts[i].count, 1);
+			add_counts(&gcda.counts[share->counts[i].index], &share->counts[i].count,
+				   1);
 	}
 	return gcda;
 }
@@ -122,14 +129,14 @@ static struct unit *new_unit(const struct member *member, const struct member *n
 static void add_unit(struct reading *rd, const struct member *member)
 {
 	char *notes_name __scoped = path_suffix(member->name, ".gcno");
+	char *path __scoped = NULL, *owners __scoped = NULL, *key __scoped = NULL;
 	const struct member *notes = map_get(&rd->input.index, notes_name);
-	char *path __scoped = unit_path(member->name, notes ? notes->link : NULL);
-	char *owners __scoped = NULL, *key __scoped = NULL;
 	struct vec none = {}, *ids = NULL;
 	const char *problem;
 	struct unit *sum;
 	struct gcda gcda;
 
+	path = unit_path(member->name, notes ? notes->link : NULL);
 	if (strlen(member->name) > rd->top)
 		ids = map_get(&rd->manifest.owners, member->name + rd->top);
 	ids = ids ?: &none;
@@ -260,8 +267,7 @@ static void add_input(struct reading *rd, const char *problem)
 
 	problem = problem ?: find_manifest(rd);
 	if (!problem && count && empty == count)
-		problem =
-			"has only empty files: the kernel's own debugfs states size 0, so tar stores nothing; use 'kerncov collect'";
+		problem = ALL_EMPTY;
 	if (!problem && !count && !rd->top && !rd->input.nested.len)
 		problem = "holds no coverage data";
 	if (problem)

@@ -121,7 +121,7 @@ static void copy_named(const struct sources *from, const struct output *out, con
 		read_at(from, buffer, size, at);
 		write_all(fileno(out->file), out->name, buffer, size);
 	}
-	manifest = xcalloc(end - header + 4 * strlen(test) + sizeof("test \n"), 1);
+	manifest = xcalloc(end - header + 4 * strlen(test) + sizeof("test %s\n"), 1);
 	read_at(from, manifest, end - header - TAR_BLOCK, header + TAR_BLOCK);
 	sprintf(manifest + strlen(manifest), "test %s\n", escape(test));
 	tar_finish(tar_start(out->file), manifest);

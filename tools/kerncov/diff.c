@@ -19,9 +19,9 @@ static bool same_line(const char *patched, const char *source)
 /* The first added line that @source does not have, or 0. Without its text, all is taken to fit. */
 static unsigned long first_misfit(const struct patched_file *file, const struct source *source)
 {
+	char *text __scoped = source_text(source) ? must_read(source_text(source)).data : NULL;
 	const struct added_line *added;
 	unsigned long number = 1;
-	char *text __scoped = source_text(source) ? must_read(source_text(source)).data : NULL;
 	const char *line = text;
 
 	if (!text)

@@ -3,7 +3,7 @@
 #include "each.h"
 #include "guest.h"
 
-#define LIST_LIMIT	(1UL << 20)
+#define LIST_LIMIT	0x100000UL
 #define SUBTEST		"    # Subtest: "
 
 /* Add the lines of the file @path, but for blank ones and comments. */
@@ -12,7 +12,7 @@ void read_tests(struct vec *tests, const char *path)
 	const size_t before = tests->len;
 	struct blob blob;
 	const char *problem = read_decompressed(path, LIST_LIMIT, &blob);
-	char *text = (char *)after(blob.data, "\xef\xbb\xbf") ?: blob.data, *line;
+	char *text = without_bom(blob.data), *line;
 
 	if (!problem && strlen(blob.data) != blob.size)
 		problem = "has NUL bytes, as UTF-16 does; save it as UTF-8";
@@ -29,7 +29,8 @@ void read_tests(struct vec *tests, const char *path)
 const char *make_tests_folder(const char *given, const char *usual)
 {
 	if (given && list_dir(given).len)
-		errx(1, "%s is not empty; name another folder for the tests' captures", escape(given));
+		errx(1, "%s is not empty; name another folder for the tests' captures",
+		     escape(given));
 	if (!given) {
 		remove_tree(format("%s.old", usual));
 		rename(usual, format("%s.old", usual));
@@ -71,6 +72,7 @@ static void save(const char *from, const char *folder, const char *name)
 /* Return the capture of a boot in which only @suite ran, or NULL. */
 static const char *boot_for(const char *suite, struct machine machine, struct job job, int *status)
 {
+	const char *quote = strchr(suite, ' ') ? "\"" : "";
 	const struct vec append = machine.append;
 	struct outcome outcome;
 	struct vec ran = {};
@@ -78,8 +80,7 @@ static const char *boot_for(const char *suite, struct machine machine, struct jo
 	warnx("booting again for the suite %s", escape(suite));
 	machine.append = (struct vec){};
 	vec_add_list(&machine.append, (const char *const *)append.at);
-	vec_add(&machine.append,
-		format(strchr(suite, ' ') ? "kunit.filter_glob=\"%s\"" : "kunit.filter_glob=%s", suite));
+	vec_add(&machine.append, format("kunit.filter_glob=%s%s%s", quote, suite, quote));
 	job.tests = (struct vec){};
 	job.kunit = false;
 	job.name = suite;

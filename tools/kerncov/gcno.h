@@ -24,7 +24,7 @@ struct gcno_function {
 	const char *name;
 	struct gcno_name *file;
 	const char *start;		/* of its records in the file's data */
-	size_t first_name;		/* in the file's names; its own run to the next function's */
+	size_t first_name;		/* of the file's; its own run to the next function's */
 	__u32 nr_blocks;
 	size_t nr_arcs;
 	struct gcno_arc *arcs;

@@ -54,7 +54,7 @@ static const char *add_boot_params(const char *file, const char *params)
 
 	if (read_file("/proc/cmdline", &line))
 		return params;
-	for (text = line.data; (word = strsep(&text, " \n"));) {
+	for (text = line.data; (word = strsep(&text, "\n "));) {
 		if (after(word, prefix) && !strchr(word, '"'))
 			params = format("%s %s", after(word, prefix), params);
 	}
@@ -356,7 +356,8 @@ void guest_main(void)
 
 	unload_modules();
 	name = planned("name");
-	saved = save_capture(GUEST_CAPTURE, (struct collection){ .test = name.len ? *name.at : NULL });
+	saved = save_capture(GUEST_CAPTURE,
+			     (struct collection){ .test = name.len ? *name.at : NULL });
 	sync();
 	text = format("%d\n", status ?: saved);
 	write_file(GUEST_STATUS, text, strlen(text));

@@ -11,14 +11,16 @@
 /* Name the kinds of file that users take for an image. */
 static const char *wrong_kind(const char *start)
 {
-	static const char *const packed[] = { "\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh" };
+	static const char *const packed[] = {
+		"\x1f\x8b", "\xfd\x37zXZ", "\x28\xb5\x2f\xfd", "BZh",
+	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(packed); i++) {
 		if (after(start, packed[i]))
 			return "is compressed; unpack it first";
 	}
 	if (after(start, "KDUMP") || after(start, "makedumpfile"))
-		return "is in makedumpfile's compressed format; save /proc/vmcore as it is, or with 'makedumpfile -E'";
+		return "is compressed by makedumpfile; give that -E, or copy /proc/vmcore";
 	return NULL;
 }
 

@@ -43,10 +43,10 @@ static const char *archive_problem(struct archive *in)
 
 static const char *read_entry(struct input *input, struct archive *in, struct archive_entry *entry)
 {
+	char *name __scoped = NULL;
 	const char *raw = archive_entry_pathname(entry) ?: "", *link = archive_entry_symlink(entry);
 	la_int64_t size = archive_entry_size(entry);
 	struct member *member;
-	char *name __scoped = NULL;
 
 	if (strlen(raw) > 2UL * PATH_MAX)
 		return "has a member whose name is too long";

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A capture's manifest: what it says of binaries and runs. Documentation/formats.rst has the keys. */
+/* What a capture's manifest says of binaries and runs. Documentation/formats.rst has the keys. */
 #include <linux/kerncov_capture.h>
 
 #include "capture.h"
@@ -44,7 +44,8 @@ void captures_run(struct captures *all, const struct run *run)
 	const struct run *overlap = NULL;
 
 	for (struct run *other = first; other; other = other->next) {
-		if (!may_overlap(run->window, other->window) || !may_overlap(run->part, other->part))
+		if (!may_overlap(run->window, other->window) ||
+		    !may_overlap(run->part, other->part))
 			continue;
 		if (!compare_optional(run->window, other->window) &&
 		    !compare_optional(run->part, other->part))

@@ -4,7 +4,7 @@
 
 #include "recover.h"
 
-#define HOLE_END	(1ULL << 32)
+#define HOLE_END	0x100000000ULL
 #define MAX_ENTRY	(4U << 20)
 
 static bool sums_agree(__u64 stated, __u64 computed)
@@ -67,7 +67,8 @@ const char *map_find(struct found_map *map, const struct image *image)
 	for (size_t i = 0; i < image->nr_segments; i++) {
 		const struct segment *segment = &image->segments[i];
 
-		for (__u64 at = -segment->address % MAP_ALIGN; at < segment->size; at += MAP_ALIGN) {
+		for (__u64 at = -segment->address % MAP_ALIGN; at < segment->size;
+		     at += MAP_ALIGN) {
 			const __u64 address = segment->address + at;
 			struct found_map other;
 			const char *verdict;
@@ -130,8 +131,8 @@ static bool is_live(unsigned int index)
 /* Read the parts of the entry whose head @item has. Return NULL, or why they are no good. */
 const char *map_read_parts(const struct found_map *map, __u64 address, struct map_item *item)
 {
+	char *entry __scoped = xcalloc(item->head.size, 1);
 	const struct kerncov_map_entry *head = &item->head;
-	char *entry __scoped = xcalloc(head->size, 1);
 	size_t at = sizeof(*head);
 
 	if (!image_read(&map->memory, address, entry, head->size))
@@ -155,7 +156,7 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 		if (!sums_agree(part->sum, map_part_sum(map->anchor.nonce, part, i, blob.data)) ||
 		    !whole) {
 			free(blob.data);
-			return whole ? "has been overwritten" : "is not in the image, or was overwritten";
+			return whole ? "has been overwritten" : "is overwritten or missing";
 		}
 		item->parts[i] = blob;
 	}

@@ -169,8 +169,9 @@ static const char *read_hunk(struct parser *ps, struct change *ch)
 static const char *read_change(struct parser *ps, const char *old)
 {
 	const char *new = take_name(after(next_line(ps), "+++ ")), *problem = NULL;
-	struct change ch = { find_file(ps, ps->moved_to ?: choose_path(old, new)), .old = 1, .new = 1 };
+	struct change ch = { .old = 1, .new = 1 };
 
+	ch.file = find_file(ps, ps->moved_to ?: choose_path(old, new));
 	ch.earlier = ch.file->added;
 	ch.file->added = (struct vec){};
 	if (after(ps->rest ?: "", "@@@"))
@@ -195,7 +196,7 @@ static bool is_mail_encoding(const char *line)
 /* Add a struct patched_file for each file of @blob, which is used up. Return NULL, or why not. */
 const char *patch_parse(struct vec *files, struct blob blob)
 {
-	struct parser ps = { (char *)after(blob.data, "\xef\xbb\xbf") ?: blob.data, .files = files };
+	struct parser ps = { without_bom(blob.data), .files = files };
 	bool found = !ps.rest[strspn(ps.rest, " \t\r\n")];
 	const char *problem = NULL;
 	char *line;
@@ -216,10 +217,12 @@ const char *patch_parse(struct vec *files, struct blob blob)
 			problem = read_change(&ps, take_name(after(line, "--- ")));
 			found = true;
 		} else if (is_mail_encoding(line)) {
-			problem = "is a mail in quoted-printable or base64; apply it with 'git am', and use 'git diff'";
+			problem = "is an encoded mail; apply it with 'git am', and use 'git diff'";
 		} else if (*line == '\033') {
 			problem = "has colours; use 'git diff --no-color'";
 		}
 	}
-	return problem ?: found ? NULL : "is not a unified diff; make it with 'git diff' or 'diff -u'";
+	if (!problem && !found)
+		return "is not a unified diff; make it with 'git diff' or 'diff -u'";
+	return problem;
 }

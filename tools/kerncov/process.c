@@ -153,7 +153,9 @@ char *output_of(const struct vec *argv)
 /* Run a program that must succeed, with its standard output in @out. Pass on what else it says. */
 void run_to_file(const struct vec *argv, const char *out)
 {
-	if (wait_for(spawn(argv, (struct spawn){ .out = out })))
+	pid_t pid = spawn(argv, (struct spawn){ .out = out });
+
+	if (wait_for(pid))
 		errx(1, "%s failed; its messages are above", (char *)argv->at[0]);
 }
 

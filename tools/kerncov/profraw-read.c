@@ -5,7 +5,7 @@
 #include "profraw.h"
 
 #define WORD		sizeof(__u64)
-#define MAX_SLOTS	(1UL << 24)	/* in all sites */
+#define MAX_SLOTS	0x1000000UL	/* in all sites */
 
 struct bytes {
 	const char *start;
@@ -173,6 +173,7 @@ static const char *take_values(struct reader *rd, struct bytes *in, struct profr
 static const char *take_header(struct bytes *in, struct profraw_shape *shape, __u64 *fields)
 {
 	const __u64 *header = take(in, 2, WORD), *ids;
+	__u64 size;
 
 	if (in->overrun)
 		return "is cut short";
@@ -191,10 +192,10 @@ static const char *take_header(struct bytes *in, struct profraw_shape *shape, __
 	ids = take(in, fields[PROFRAW_IDS_SIZE], 1);
 	if (in->overrun)
 		return "is cut short";
-	if (fields[PROFRAW_IDS_SIZE] % WORD ||
-	    (fields[PROFRAW_IDS_SIZE] && *ids > MIN(fields[PROFRAW_IDS_SIZE] - WORD, PROFRAW_ID_MAX)))
+	size = fields[PROFRAW_IDS_SIZE];
+	if (size % WORD || (size && *ids > MIN(size - WORD, PROFRAW_ID_MAX)))
 		return "has a damaged build ID, or one of over 32 bytes";
-	shape->id = fields[PROFRAW_IDS_SIZE] ? hex(ids + 1, *ids) : hex("", 0);
+	shape->id = size ? hex(ids + 1, *ids) : hex("", 0);
 	return NULL;
 }
 

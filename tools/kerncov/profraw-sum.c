@@ -35,7 +35,8 @@ static int compare_values(const void *a, const void *b)
 }
 
 /* Put the sum of site number @index in @site, and return the number of its values. */
-static size_t sum_site(struct profraw_value *site, const struct profraw *const both[2], size_t index)
+static size_t sum_site(struct profraw_value *site, const struct profraw *const both[2],
+		       size_t index)
 {
 	size_t used = 0;
 

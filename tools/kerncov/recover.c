@@ -57,7 +57,8 @@ static const char *read_counts(const struct map_item *item, struct gcda *gcda)
 		const struct gcda_function *fn = &table->functions[i];
 		size_t at = fn->offset - lowest;
 
-		if (live->data && fn->nr_counters && at + fn->nr_counters * sizeof(__u64) > live->size) {
+		if (live->data && fn->nr_counters &&
+		    at + fn->nr_counters * sizeof(__u64) > live->size) {
 			gcda_free(gcda);
 			return "has counters that are too far apart for the map";
 		}
@@ -133,7 +134,8 @@ static void drain_values(struct profraw *raw, const struct map_item *item)
 				if (!live[i].value || !live[i].count)
 					continue;
 				if (kind == PROFRAW_CALL)
-					value = profraw_name_at(targets, raw->shape.nr_records, value);
+					value = profraw_name_at(targets, raw->shape.nr_records,
+								value);
 				profraw_add_value(site + i - i % MAP_SLOTS, MAP_SLOTS, value,
 						  live[i].count);
 			}
@@ -227,12 +229,13 @@ static void recover_item(struct recovery *rc, const struct found_map *map, __u64
 static void describe(struct captures *all, const struct kerncov_facts *facts)
 {
 	const __u8 *b = facts->boot;
-	char *boot = format("%s-%s-%s-%s-%s", hex(b, 4), hex(b + 4, 2), hex(b + 6, 2), hex(b + 8, 2),
-			    hex(b + 10, 6));
+	char *boot = format("%s-%s-%s-%s-%s", hex(b, 4), hex(b + 4, 2), hex(b + 6, 2),
+			    hex(b + 8, 2), hex(b + 10, 6));
+	const struct run run = { boot, format("%llu", facts->generation), .input = "" };
 
 	/* A boot that gave no capture has no ID, and nothing can overlap with it. */
 	if (boot[strspn(boot, "0-")])
-		captures_run(all, &(struct run){ boot, format("%llu", facts->generation), .input = "" });
+		captures_run(all, &run);
 	vec_add(&all->releases, format("%.*s", (int)sizeof(facts->release), facts->release));
 	if (facts->partial)
 		warnx("the runtime had dropped some data; the kernel's log says which and why");

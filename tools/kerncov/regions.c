@@ -164,8 +164,8 @@ static void add_line(struct source *source, const char *text)
 void add_region_lines(const struct coverage *cov, const struct profile *profile,
 		      struct vec *sources)
 {
-	struct coverage with_headers = coverage_like(cov);
 	char *whole __scoped = NULL, *text, *line;
+	struct coverage with_headers = coverage_like(cov);
 	struct source *source = NULL;
 	const char *named;
 

@@ -18,7 +18,7 @@ enum storage storage_of(const char *path)
 	if (stat(path, &st) || (!mounts.size && read_file("/proc/self/mountinfo", &mounts)))
 		return STORAGE_LOCKLESS;
 
-	/* "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS... - TYPE SOURCE"; spaces in names are octal. */
+	/* "ID PARENT MAJOR:MINOR ROOT POINT OPTIONS... - TYPE SOURCE"; a name's space is octal. */
 	snprintf(device, sizeof(device), " %u:%u ", major(st.st_dev), minor(st.st_dev));
 	type = strstr(mounts.data, device);
 	type = type ? strstr(type, " - ") : NULL;

@@ -33,12 +33,12 @@ static char *own_name(const char *path)
 	struct timespec now;
 	__u8 random[8];
 
-	/* A guest that has just booted may have no entropy, and waiting for it could be for good. */
+	/* A guest that has just booted may have no entropy, and could wait for good. */
 	if (getrandom(random, sizeof(random), GRND_INSECURE) != sizeof(random))
 		err(1, "cannot get random bytes");
 	clock_gettime(CLOCK_REALTIME, &now);
-	return format("%s.%s%08lx%s", path_suffix(path, ""), hex(random, sizeof(random)), now.tv_nsec,
-		      is_profraw_name(path) ? ".profraw" : ".tar");
+	return format("%s.%s%08lx%s", path_suffix(path, ""), hex(random, sizeof(random)),
+		      now.tv_nsec, is_profraw_name(path) ? ".profraw" : ".tar");
 }
 
 static struct blob encode_bare(struct captures *sum, const char *path)
@@ -83,7 +83,8 @@ static bool prepare(struct captures *all, const struct target *target, bool add,
 			captures_add(&sum, path);
 		if (sum.refused)
 			errx(1, "%s is left as it was", escape(path));
-		blob = is_profraw_name(path) ? encode_bare(&sum, path) : captures_encode(&sum, NULL);
+		blob = is_profraw_name(path) ? encode_bare(&sum, path) :
+					       captures_encode(&sum, NULL);
 	}
 	if (!blob.size) {
 		warnx("%s is not written: no binary with a raw profile has run", escape(path));

@@ -38,7 +38,8 @@ static void read_log(const struct surveyor *sv, const char *path)
 
 		if (reason)
 			vec_add_new(&sv->binary->skipped,
-				    format("%s:%s:%s: %.*s", users_path(sv, logged(entry, "filename")),
+				    format("%s:%s:%s: %.*s",
+					   users_path(sv, logged(entry, "filename")),
 					   logged(entry, "line"), logged(entry, "column"),
 					   (int)strcspn(reason, "."), reason));
 	}
@@ -82,7 +83,8 @@ void survey(struct binary *binary, const char *dir, const char *shown)
 	if (ends_with(binary->path, ".ko")) {
 		objects = must_read(path_suffix(binary->path, ".mod")).data;
 	} else {
-		vec_add_all(&argv, need_program("ar", "binutils"), "t", format("%s.a", binary->path));
+		vec_add_all(&argv, need_program("ar", "binutils"), "t",
+			    format("%s.a", binary->path));
 		objects = output_of(&argv);
 	}
 	if (!objects)

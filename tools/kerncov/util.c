@@ -174,6 +174,12 @@ const char *after(const char *text, const char *prefix)
 	return strncmp(text, prefix, len) ? NULL : text + len;
 }
 
+/* @text, less the byte order mark that some editors put first. */
+char *without_bom(char *text)
+{
+	return (char *)after(text, "\xef\xbb\xbf") ?: text;
+}
+
 bool ends_with(const char *text, const char *suffix)
 {
 	size_t len = strlen(text), suffix_len = strlen(suffix);

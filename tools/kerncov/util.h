@@ -66,6 +66,7 @@ void *map_get(const struct map *map, const char *key);
 void map_put(struct map *map, const char *key, void *value);
 void map_free(struct map *map);
 const char *after(const char *text, const char *prefix);
+char *without_bom(char *text);
 bool ends_with(const char *text, const char *suffix);
 char *escape(const char *text);
 void put_record(FILE *out, const char *key, const char *value);

@@ -72,6 +72,7 @@ def raw_work(kernel: Kernel) -> Path:
         kerncov(*build, *words, compiler(kernel), f'NAMES={module}')
         (work / 'other').mkdir(exist_ok=True)
         shutil.copy(work / f'modules/{module}.ko', work / f'other/{name}.ko')
+        shutil.copy(f'{work}/obj{MODULES}/.{module}.ko.cmd', work / f'other/{name}.cmd')
     kerncov(*build, best, '--', compiler(kernel))
     return work
 

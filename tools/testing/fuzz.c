@@ -80,9 +80,10 @@ static void fuzz_pattern(struct blob blob)
 static void fuzz_image(struct blob blob)
 {
 	int fd = memfd_create("image", 0);
-	char *path __scoped = format("/proc/self/fd/%d", fd);
 	struct captures all = {};
+	char path[32];
 
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 	write_all(fd, path, blob.data, blob.size);
 	if (!recover(&all, path))
 		free(captures_encode(&all, NULL).data);

@@ -49,7 +49,8 @@ files '*.sh' .ci/run | xargs shellcheck
 
 step flake8 and mypy
 /usr/bin/python3 -m flake8 --max-line-length=100 tools/testing
-/usr/bin/python3 -m mypy --strict --cache-dir="$temp/mypy" tools/testing/*.py
+/usr/bin/python3 -m mypy --strict --cache-dir="$temp/mypy" \
+	tools/testing/*.py tools/testing/benchmarks/*.py
 
 step the manual
 for page in $(files '*.rst'); do
@@ -60,7 +61,8 @@ step the tool: -Werror and clang-tidy
 sources=(tools/kerncov/*.c tools/testing/*.c kernel/gcov/gcda.c kernel/llvm-cov/{encode,layout}.c)
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 cc "$@" -O2 -Werror -S -o /dev/null
 printf '%s\n' "${sources[@]}" |
-	xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- "$@" 2>&1 | sed '/warnings* generated/d'
+	xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- "$@" 2>&1 |
+	sed '/warnings* generated/d'
 
 step kernel code: W=1, -Werror and sparse
 cp -r kernel "$temp/runtime"
@@ -68,7 +70,7 @@ cp -r include scripts "$temp/runtime"
 cp -r --parents include samples tools/testing/modules "$temp"
 check_kernel_code "$temp/runtime"
 check_kernel_code "$temp/samples"
-echo 'obj-m += suites.o' >>"$temp/tools/testing/modules/Makefile"
+echo 'obj-m += suites.o workload.o' >>"$temp/tools/testing/modules/Makefile"
 check_kernel_code "$temp/tools/testing/modules" KBUILD_EXTRA_SYMBOLS="$temp/runtime/Module.symvers"
 
 step a planted __user mistake must be found

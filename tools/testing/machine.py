@@ -15,6 +15,7 @@ from typing import Any
 from harness import HERE, Word, bare_qemu, scratch
 
 PATIENCE = 600
+INTERRUPT = '\x03'
 OBEY = HERE / 'guest/obey.sh'
 
 
@@ -62,7 +63,8 @@ class Machine:
 
     def debugger(self, packet: str) -> bool:
         """Send a packet of GDB's protocol. Return false if QEMU ends before it answers."""
-        self.gdb.write(f'+${packet}#{sum(packet.encode()) % 256:02x}'.encode())
+        framed = f'+${packet}#{sum(packet.encode()) % 256:02x}'
+        self.gdb.write((packet if packet == INTERRUPT else framed).encode())
         self.gdb.flush()
         reply = b''
         while reply[-3:-2] != b'#' and (byte := self.gdb.read(1)):

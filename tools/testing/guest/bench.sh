@@ -1,7 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0
 #
-# The guest's part of bench.py. Each case leaves its figures in /out.
+# The guest's part of the benchmarks. Each case leaves its figures in /out.
 
 case_memory() {
 	awk '/^(Slab|VmallocUsed):/ { sum += $2 * 1024 } END { print sum }' \
@@ -12,7 +12,6 @@ case_capture() {
 	mount -t tmpfs none /tmp
 	stopwatch kerncov collect -o /tmp/capture.tar >/out/collect
 	stopwatch cp -r "$GCOV" /tmp/copy >/out/copy
-	stopwatch sh -e /gather /tmp/gathered.tar.gz >/out/gather
 
 	find /tmp/copy -name '*.gcda' -exec cat {} + >/tmp/data
 	stopwatch dd if=/tmp/data of=/tmp/floor bs=64k >/out/floor
@@ -20,6 +19,23 @@ case_capture() {
 	cp /tmp/capture.tar /out
 	[ ! -e "$SNAPSHOT" ] || cat /sys/kernel/debug/kerncov/stats >/out/stats
 	stopwatch -w "$GCOV/reset" >/out/reset
+	stopwatch sh -e /gather /out/gathered.tgz >/out/gather
+}
+
+case_windows() {
+	mount -t tmpfs none /tmp
+	in_window :
+	cp window.tar /out/nothing.tar
+	stopwatch kerncov collect --name test -o /tmp/true.tar -- true >/out/per-test
+	cp /tmp/true.tar /out
+}
+
+case_modes() {
+	for file in /modules/mode-*.ko; do
+		insmod "$file"
+		cat /sys/module/workload/parameters/elapsed >"/out/$(basename "$file" .ko)"
+		rmmod workload
+	done
 }
 
 case_units() {

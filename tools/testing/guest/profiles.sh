@@ -138,6 +138,15 @@ case_r13_r14_per_cpu_fortify_noinstr() {
 	[ -s "$PROFILES/quirks.profraw" ]
 }
 
+case_t3_sleeping_task() {
+	load quirks
+	sh -c 'echo >/sys/module/quirks/parameters/sleep' &
+	until grep -q '^State:.D' /proc/$!/status; do sleep 0.1; done
+	cp "$SNAPSHOT" /out/sleeping.tar
+	kill -9 $!
+	wait
+}
+
 case_modes_side_by_side() {
 	dropped=$(stat_of values_dropped)
 	load one calls=3

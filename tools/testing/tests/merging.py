@@ -69,7 +69,8 @@ def writers_at_once_are_exact(writers):
         run('sh', '-c', 'for input; do "$0" merge --add -o total.tar "$input" & done; wait',
             KERNCOV, *inputs, cwd=total.parent)
         assert counts(total) == (2 * writers - 1, writers - 1)
-        assert f'runs {writers}' in manifest(total)
+        # Each input is itself the sum of a gcov folder and a raw profile.
+        assert f'runs {2 * writers}' in manifest(total)
 
 
 @test()
@@ -83,7 +84,9 @@ def two_guests_write_to_one_share():
         return kerncov('run', '-w', copy_of(sample()[1]), '--share', share, '--', 'sh', '-ec', f'''
             cd "$0"; cp "$1" /tmp/kerncov; touch ready-{own}
             until [ -e ready-0 ] && [ -e ready-1 ]; do sleep 0.1; done
-            for input in {"a " * 15}{last}; do /tmp/kerncov merge --add -o pool/all.tar $input & done
+            for input in {"a " * 15}{last}; do
+                /tmp/kerncov merge --add -o pool/all.tar $input &
+            done
             wait''', share, TOP / 'build/kerncov-static').stderr
 
     with ThreadPoolExecutor(2) as pool:

@@ -19,7 +19,8 @@ def many_functions(count):
     functions = ''.join(f'int f{n}(int x);\nint f{n}(int x) {{ return x > {n} && x < 5000; }}\n'
                         for n in range(count))
     calls = ''.join(f'f{n}(7);\n' for n in range(count - 1))
-    return f'{HEAD}{functions}static int start(void)\n{{\n{calls}return 0;\n}}\nmodule_init(start);\n'
+    return (f'{HEAD}{functions}static int start(void)\n{{\n{calls}return 0;\n}}\n'
+            'module_init(start);\n')
 
 
 @once
@@ -30,7 +31,8 @@ def made(kernel):
     files = {
         'Makefile': 'obj-m := ten.o thousand.o several.o\nseveral-y := a.o b.o c.o d.o\n'
                     'LLVM_COV_PROFILE_c.o := n\nccflags-y := -Werror\n',
-        'ten.c': many_functions(10), 'thousand.c': many_functions(1000).replace('f', 'g'),
+        'ten.c': many_functions(10),
+        'thousand.c': re.sub(r'f(\d)', r'g\1', many_functions(1000)),
         'both.h': 'static inline int twice(int x) { return 2 * x; }\n'
                   'int idle(void); int huge(void); int c(void); int d(void);\n',
         'a.c': f'{HEAD}#include "both.h"\nstatic int __maybe_unused dead(void) {{ return 1; }}\n'

@@ -9,7 +9,7 @@ from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_wor
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch, test
 
 ADD, BOTH, BAD = (f"echo '{text}' >/dev/rpn" for text in ('1 2 + 3 +', '2 3 + 4 *', '1 0 /'))
-ODD = ''': 'a "b" <i>& $(touch pwned) `id` \\n' '''.strip()
+ODD = ': \'a "b" <i>& $(touch pwned) `id` \\n\''
 
 
 @once
@@ -114,13 +114,15 @@ def untested():
 def patch_lists_the_lines_that_never_ran(way):
     patch, folder = scratch() / 'patch', history()
     words = {'format-patch': ['format-patch', '--stdout', '-2'],
-             'no prefix': ['diff', '--no-prefix', 'HEAD~2'], 'no context': ['diff', '-U0', 'HEAD~2']}
+             'no prefix': ['diff', '--no-prefix', 'HEAD~2'],
+             'no context': ['diff', '-U0', 'HEAD~2']}
     data = git(folder, *words.get(way, ['diff', 'HEAD~2'])).encode()
     assert b'rename from old.c' in data
     if way == 'diff -u':
         (patch.parent / 'eval.c.orig').write_text(git(folder, 'show', 'HEAD~2:old.c'))
         shutil.copy(folder / 'eval.c', patch.parent)
-        data = run('diff', '-u', 'eval.c.orig', 'eval.c', cwd=patch.parent, status=1).stdout.encode()
+        data = run('diff', '-u', 'eval.c.orig', 'eval.c', cwd=patch.parent,
+                   status=1).stdout.encode()
     patch.write_bytes({'CRLF': data.replace(b'\n', b'\r\n'), 'gzip': gzip.compress(data),
                        'BOM': b'\xef\xbb\xbf' + data}.get(way, data))
     with patch.open() as stream:

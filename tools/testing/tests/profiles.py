@@ -6,7 +6,8 @@ import re
 import struct
 
 from fixtures import (BUILT_IN, BUILTIN, COLLECT, MODULES, PROFILES, STOCK, STOCK_NEW, TESTED,
-                      add_cases, build_id, profiles_guest, raw_tree, raw_work, stated_counts)
+                      add_cases, build_id, line_of, profiles_guest, raw_tree, raw_work,
+                      stated_counts)
 from harness import (KERNELS, assert_no_faults, bare_qemu, boot, entry_counts, kerncov, members,
                      report, run, scratch, test)
 
@@ -107,8 +108,17 @@ def mcdc_follows_the_truth_table(kernel):
 
 @test(STOCK, STOCK_NEW)
 def both_linkers_were_used(kernel):
-    modules = raw_work(kernel) / 'modules/decide.ko', raw_work(kernel) / 'other/linker-decide.ko'
-    assert sorted(b'Linker: ' in module.read_bytes() for module in modules) == [False, True]
+    commands = [(raw_work(kernel) / f'other/{name}-decide.cmd').read_text()
+                for name in ('continuous', 'linker')]
+    assert sorted('lld' in command.split()[2] for command in commands) == [False, True]
+
+
+@test(STOCK)
+def t3_lines_after_a_sleep_look_covered_as_the_manual_says(kernel):
+    path = MODULES / 'quirks.c'
+    lines = report(raw_work(kernel), profiles_guest(kernel).out / 'sleeping.tar')[str(path)].lines
+    assert [lines[line_of(path, text)] for text in ('naps++', 'naps % 2', '+= 3', '+= 2')] == \
+        [0, 1, 0, 1]
 
 
 @test(STOCK)

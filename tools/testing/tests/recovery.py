@@ -10,7 +10,7 @@ from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_id, raw_files, r
                       tree_work)
 from harness import (HERE, TOP, entry_counts, first_count, initramfs, kerncov, manifest, members,
                      once, report, run, scratch, test, unpack)
-from machine import OBEY, booted
+from machine import INTERRUPT, OBEY, booted
 
 MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
 SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
@@ -132,7 +132,7 @@ def death_in_a_load_or_an_unload_loses_only_that_step(kernel):
         machine.do(SEVEN)
         [bystander] = members(recovered(ram), 'decide.profraw').values()
         symbols = machine.do("grep -E ' kerncov_map_(add|set|point)\\s' /proc/kallsyms")
-        machine.monitor('stop')
+        machine.debugger(INTERRUPT)
         for line in symbols.splitlines():
             machine.debugger(f'Z1,{line.split()[0]},1')
         machine.start('rmmod one two; load gcov-two; load one; load wide; load die how=panic')
@@ -177,7 +177,8 @@ def truncated_image_is_named_or_partial(kernel):
                 continue
             whole = data_of(capture) == data_of(snapshot)
             assert set(data_of(capture).values()) <= set(data_of(snapshot).values())
-            assert done.returncode == (not whole) and f'partial {int(not whole)}' in manifest(capture)
+            assert done.returncode == (not whole)
+            assert f'partial {int(not whole)}' in manifest(capture)
         assert not capture.exists()
 
 
@@ -212,7 +213,10 @@ def overwritten_map_is_named_or_partial(kernel):
 def map_of_an_earlier_boot_is_stale(kernel):
     first = idle(kernel)[1]
     ram, anchor = changed(first, 0, b''), find_anchor(first)
-    with booted(kernel.image(), {}, ram, size='320M'):
+    # The same boot again, in which the runtime is not loaded.
+    files = {name.replace('kerncov.ko', 'ignored.ko'): content
+             for name, content in raw_files(kernel).items()}
+    with booted(kernel.image(), files, ram, size='320M'):
         assert re.search('stale map|no map', refusal(ram))
     # Whether the next boot leaves the map alone is chance, so put it back.
     with first.open('rb') as file:

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The fully measured kernel that most benchmarks use, and ways to measure."""
+
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from fixtures import MODULES, gather_script
+from harness import (HERE, KERNELS, TOP, Guest, Word, assert_no_faults, bare_qemu, boot, kerncov,
+                     once, report, run, scratch)
+
+Result = TypeVar('Result')
+ICOUNT = '-icount', 'shift=0,sleep=off'
+KERNEL = KERNELS['whole']
+
+
+@dataclass
+class Build:
+    """The kernel with one of the two runtimes."""
+    work: Path
+    symbols: dict[str, int]
+    initcall: str
+
+
+def note(text: str) -> None:
+    print(f'bench: {text}', file=sys.stderr)
+
+
+@once
+def build(initcall: str, *make_args: str) -> Build:
+    work = scratch() / 'work'
+    kerncov('build', '-w', work, KERNEL.dir(), '--', *make_args)
+    lines = (KERNEL.dir() / 'System.map').read_text().splitlines()
+    symbols = {line.split()[2]: int(line.split()[0], 16) for line in lines}
+    assert ('kerncov_init' in symbols) == (initcall == 'kerncov_init')
+    return Build(work, symbols, initcall)
+
+
+@once
+def guest_files() -> dict[str, Path | str]:
+    folder = scratch()
+    run('cc', '-O2', '-static', '-o', folder / 'stopwatch', HERE / 'stopwatch.c')
+    kerncov('build', '-w', folder / 'work', '--kdir', KERNEL.dir(), MODULES)
+    return {'bin/stopwatch': folder / 'stopwatch', 'bin/kerncov': TOP / 'build/kerncov-static',
+            'modules/fake.ko': folder / 'work/modules/fake.ko', 'gather': gather_script()}
+
+
+def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> list[Word]:
+    return [*bare_qemu('x86_64', kernel.work / 'kernel/image', HERE / 'guest/bench.sh', cases,
+                       {**guest_files(), 'units': str(units)}, append, cpus=1),
+            *ICOUNT]
+
+
+def measure(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> Guest:
+    guest = boot(qemu(kernel, cases, append, units), timeout=3600)
+    assert_no_faults(guest.console)
+    for case in cases:
+        guest.check(case)
+    return guest
+
+
+def figure(guest: Guest, name: str) -> int:
+    return int((guest.out / name).read_text())
+
+
+def covered(kernel: Build, capture: Path) -> int:
+    """The lines that ran, with those of headers."""
+    return sum(count > 0 for counts in report(kernel.work, '--headers', capture).values()
+               for count in counts.lines.values())
+
+
+def timed(work: Callable[[], Result]) -> tuple[float, Result]:
+    start = time.monotonic()
+    output = work()
+    return time.monotonic() - start, output
+
+
+def typical(*works: Callable[[], object]) -> list[float]:
+    """The median seconds of five runs of each, in turn."""
+    rounds = [[timed(work)[0] for work in works] for _ in range(5)]
+    return [statistics.median(times) for times in zip(*rounds)]
+
+
+def judge(text: str, met: bool) -> None:
+    print(text, '' if met else 'MISSED', flush=True)

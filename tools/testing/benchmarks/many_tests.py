@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Windows, merging and "which", on the fully measured kernel."""
+
+from pathlib import Path
+
+from benchmarks.common import KERNEL, build, covered, figure, judge, measure, note, typical
+from fixtures import line_of
+from harness import KERNCOV, kerncov, run, scratch
+
+COMMANDS = ['true', 'read x </proc/stat', 'read x </proc/meminfo', 'echo >/tmp/file', 'kill -0 1',
+            'cd /sys/kernel', 'echo | read x', 'read x </proc/self/maps', 'echo /proc/*', 'umask']
+
+
+def merging(what: str, captures: list[Path]) -> None:
+    for count in 200, 2000:
+        folder, out = scratch(), scratch()
+        for number in range(count):
+            (folder / f'{number}.tar').hardlink_to(captures[number % len(captures)])
+        ours, floor = typical(
+            lambda: run('time', '-f', '%M', '-o', out / 'peak', KERNCOV, 'merge', '-o',
+                        out / 'sum.tar', folder),
+            lambda: run('sh', '-c', 'cat * | sha1sum', cwd=folder))
+        judge(f'Merging {count} {what} takes {ours:.2f} s, {ours / floor:.2f} times cat and '
+              f'sha1sum (target 3), in {int((out / "peak").read_text()) / 1024:.1f} MiB.',
+              ours < 3 * floor)
+
+
+def main() -> None:
+    kernel = build('kerncov_init')
+    guest = measure(kernel, ['windows'])
+    lines, cost = covered(kernel, guest.out / 'nothing.tar'), figure(guest, 'per-test') / 1e6
+    judge(f'An empty window covers {lines} lines (target 3371), and an empty command '
+          f'{covered(kernel, guest.out / "true.tar")}.', lines <= 3371)
+    judge(f"That command's capture takes {cost:.2f} M instructions (target 10).", cost <= 10)
+
+    note('running 200 tests')
+    tests = scratch() / 'tests'
+    tests.write_text(''.join(f'{COMMANDS[n % len(COMMANDS)]}; : {n}\n' for n in range(200)))
+    kerncov('run', '-w', kernel.work, '--timeout', '3000', '--each', tests)
+    merging("tests' captures", sorted(kernel.work.glob('tests/*')))
+    merging('whole captures', [kernel.work / 'capture.tar'])
+
+    path = KERNEL.dir() / 'source/kernel/fork.c'
+    ask = 'which', '-w', kernel.work, f'kernel/fork.c:{line_of(path, "trace_sched_process_fork(")}'
+    assert len(kerncov(*ask).stdout.splitlines()) == 200
+    which, report = typical(lambda: kerncov(*ask), lambda: kerncov(
+        'report', '-w', kernel.work, '--lcov', tests.with_suffix('.info')))
+    judge(f'"which" over 200 captures takes {which:.2f} s, {which / report:.2f} times '
+          '"report --lcov" of one (target 1).', which < report)
