@@ -31,8 +31,7 @@ static void each_unit(void (*action)(struct gcov_unit *unit))
 void gcov_reset_all(void)
 {
 	each_unit(gcov_unit_reset);
-	kerncov_forget_losses();
-	kerncov_counts_reset();
+	kerncov_format_reset(false);
 }
 
 static int gcov_init(void)

@@ -207,7 +207,8 @@ attach:
 	begin_change(unit, MAP_UNLOADED);
 	kerncov_map_point(unit->entry, MAP_LIVE, live + unit->lowest);
 	unit->live = live;
-	unit->loaded = true;
+	/* Pairs with __gcov_unit_read(), which a rescue calls with no lock. */
+	smp_store_release(&unit->loaded, true);
 	list_move(&unit->in_node, &node->units);
 	end_change(unit);
 	gcov_node_changed(node);
@@ -229,7 +230,8 @@ static void read_live(const struct gcov_unit *unit, u64 *counts)
 
 void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
 {
-	if (unit->loaded)
+	/* Pairs with gcov_unit_add(). */
+	if (smp_load_acquire(&unit->loaded))
 		read_live(unit, counts);
 	else
 		memset(counts, 0, counts_bytes(unit->table));

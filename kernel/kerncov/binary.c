@@ -140,16 +140,24 @@ void kerncov_binary_tidy(struct kerncov_binary *binary)
 	kfree(binary);
 }
 
-/* After all counts have gone, only a loaded binary can still be missing any. */
-void kerncov_forget_losses(void)
+/* Note that all counts of one format have gone: the raw profiles if @raw, and otherwise gcov's. */
+void kerncov_format_reset(bool raw)
 {
 	struct kerncov_binary *binary, *next;
+	bool others = false;
 
 	lockdep_assert_held(&kerncov_lock);
 
 	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
-		if (!binary->loaded)
+		others |= raw ? !list_empty(&binary->units) : !!binary->profile;
+		/* Nothing is missing from a binary of which nothing is left. */
+		if (!binary->loaded && !kerncov_has_data(binary))
 			forget_loss(binary);
 		kerncov_binary_tidy(binary);
 	}
+	/* With the other format's counts, later captures still overlap with earlier ones. */
+	if (others)
+		kerncov_snapshot_resize();
+	else
+		kerncov_counts_reset();
 }

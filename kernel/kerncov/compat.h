@@ -5,6 +5,7 @@
 
 #define pr_fmt(fmt) "kerncov: " fmt
 
+#include <linux/kmsg_dump.h>
 #include <linux/module.h>
 #include <linux/version.h>
 
@@ -32,6 +33,15 @@ static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start,
 {
 	return 0;
 }
+#endif
+
+/* Since Linux 6.12 a dumper gets more than the reason. */
+#if LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0)
+#define kerncov_dump_detail		struct kmsg_dump_detail *
+#define kerncov_dump_reason(detail)	((detail)->reason)
+#else
+#define kerncov_dump_detail		enum kmsg_dump_reason
+#define kerncov_dump_reason(detail)	(detail)
 #endif
 
 /* No header declares these in every version; under other names they clash with none that does. */

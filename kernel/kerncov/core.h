@@ -150,7 +150,7 @@ void kerncov_binary_describe(struct kerncov_binary *binary, const struct kerncov
 void kerncov_binary_unload(struct kerncov_binary *binary);
 struct kerncov_binary *kerncov_binary_at(unsigned long addr);
 void kerncov_binary_tidy(struct kerncov_binary *binary);
-void kerncov_forget_losses(void);
+void kerncov_format_reset(bool raw);
 
 /* capture.c */
 extern struct kerncov_facts kerncov_facts;	/* kerncov_lock */

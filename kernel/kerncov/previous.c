@@ -77,8 +77,8 @@ static int write_capture(struct kerncov_archive *ar, const struct region_boot *b
 								    has_rival(boot, block, at));
 		cond_resched();
 	}
-	return kerncov_capture_finish(ar, facts.partial || boot->incomplete || at != boot->used,
-				      true);
+	return kerncov_capture_finish(ar, facts.partial || boot->incomplete || boot->outside ||
+				      at != boot->used, true);
 }
 
 static int previous_release(struct inode *inode, struct file *file)

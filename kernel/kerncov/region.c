@@ -2,10 +2,9 @@
 /* Find the region of region.h, and hand out its room. */
 #include <linux/io.h>
 #include <linux/ioport.h>
+#include <linux/kmsg_dump.h>
 #include <linux/mm.h>
-#include <linux/panic_notifier.h>
 #include <linux/random.h>
-#include <linux/reboot.h>
 #include <linux/seq_file.h>
 
 #include "region.h"
@@ -23,6 +22,7 @@ static struct region_boot *own;
 static u64 room;
 
 static atomic_long_t refused;
+static atomic_t rescued;
 
 #define for_each_boot(boot) \
 	for (struct region_boot *boot = header->boots; (boot) < header->boots + REGION_BOOTS; \
@@ -112,7 +112,7 @@ struct region_block *kerncov_region_add(const struct kerncov_binary *binary, con
 					const char *link, size_t data_size, size_t spare_size)
 {
 	struct region_block head = {
-		.data_size = data_size, .spare_size = spare_size,
+		.discarded = 1, .data_size = data_size, .spare_size = spare_size,
 		.path_size = strlen(path) + 1, .link_size = strlen(link) + 1,
 	}, *block;
 	/* Pairs with choose_stretch(). */
@@ -143,6 +143,8 @@ struct region_block *kerncov_region_add(const struct kerncov_binary *binary, con
 void kerncov_region_seal(struct region_block *block)
 {
 	WRITE_ONCE(block->sum, block_sum(block->sum, block));
+	/* The block is whole before it counts. */
+	smp_store_release(&block->discarded, 0);
 }
 
 /* Only the last block's room can be used again. */
@@ -166,8 +168,25 @@ void kerncov_region_expect(size_t bytes)
 	if (!header || told || (own && bytes <= room - own->used))
 		return;
 	told = true;
-	atomic_long_inc(&refused);
 	pr_warn("the region may be too small for the gcov counts; it needs the size of snapshot.tar\n");
+}
+
+static bool ends_in_nul(const char *text, size_t size)
+{
+	return size && !text[size - 1];
+}
+
+/* @block lies inside the region. Check what a reader relies on. */
+static bool is_sound(u64 nonce, const struct region_block *block)
+{
+	const char *path = (const char *)(block + 1);
+
+	return block->live_at <= block->data_size &&
+	       block->live_size <= block->data_size - block->live_at &&
+	       block->spare_size <= block->live_size && ends_in_nul(path, block->path_size) &&
+	       ends_in_nul(path + block->path_size, block->link_size) &&
+	       ends_in_nul(block->name, sizeof(block->name)) &&
+	       ends_in_nul(block->id, sizeof(block->id)) && block->sum == block_sum(nonce, block);
 }
 
 /* The block of @boot at *@at, which then moves on. NULL at the end, or at one that is damaged. */
@@ -177,10 +196,10 @@ const struct region_block *kerncov_region_next(const struct region_boot *boot, u
 	const u64 left = boot_end(boot) - boot->start - *at;
 
 	if (left < sizeof(*block) || block->size > left || block->data_size > left ||
-	    block->size != (void *)region_spare(block) + block->spare_size - (void *)block ||
-	    block->live_at > block->data_size ||
-	    block->live_size > block->data_size - block->live_at ||
-	    block->sum != block_sum(boot->nonce, block))
+	    block->size != (void *)region_spare(block) + block->spare_size - (void *)block)
+		return NULL;
+	/* One that was never sealed must not hide those after it. */
+	if (!(block->discarded && block->sum == boot->nonce) && !is_sound(boot->nonce, block))
 		return NULL;
 	*at += block->size;
 	return block;
@@ -207,7 +226,7 @@ void kerncov_region_forget(struct region_boot *boot)
 
 	mutex_lock(&kerncov_data_lock);
 	boot->serial = 0;
-	if (own && !own->used && !own->incomplete) {
+	if (own && !own->used) {
 		boot = own;
 		WRITE_ONCE(own, NULL);
 		/* A rescue may be using it. */
@@ -220,9 +239,10 @@ void kerncov_region_forget(struct region_boot *boot)
 	if (!own) {
 		choose_stretch();
 		if (own)
-			own->incomplete = atomic_long_read(&refused);
+			own->incomplete = !!atomic_long_read(&refused);
 	}
 	mutex_unlock(&kerncov_data_lock);
+	kerncov_snapshot_resize();
 }
 
 /* The physical address of @addr, or 0 if it is not in the region. */
@@ -233,12 +253,15 @@ u64 kerncov_region_physical(const void *addr)
 	return header && offset < size ? base + offset : 0;
 }
 
-void kerncov_region_facts(void)
+/* @outside tells whether any counts are not in the region. */
+void kerncov_region_facts(bool outside)
 {
 	lockdep_assert_held(&kerncov_lock);
 
-	if (own)
-		own->facts = kerncov_facts;
+	if (!own || atomic_read(&rescued))
+		return;
+	own->facts = kerncov_facts;
+	WRITE_ONCE(own->outside, outside);
 }
 
 void kerncov_region_stats(struct seq_file *seq)
@@ -250,26 +273,21 @@ void kerncov_region_stats(struct seq_file *seq)
 	seq_printf(seq, "region_refused %ld\n", atomic_long_read(&refused));
 }
 
-static int rescue(struct notifier_block *block, unsigned long event, void *unused)
+/* A dumper runs at a panic, and at a reboot after the drivers have shut down. */
+static void rescue(struct kmsg_dumper *dumper, kerncov_dump_detail detail)
 {
-	static atomic_t done;
 	struct region_boot *boot;
-	u64 incomplete;
 
+	if (kerncov_dump_reason(detail) == KMSG_DUMP_OOPS)
+		return;
 	rcu_read_lock();
 	boot = READ_ONCE(own);
-	if (boot && !atomic_xchg(&done, 1)) {
-		/* In case this is itself cut short. */
-		incomplete = xchg(&boot->incomplete, 2);
-		if (kerncov_map_rescue())
-			cmpxchg(&boot->incomplete, 2, incomplete);
-	}
+	if (boot && !atomic_xchg(&rescued, 1) && kerncov_map_rescue())
+		WRITE_ONCE(boot->outside, 0);
 	rcu_read_unlock();
-	return NOTIFY_DONE;
 }
 
-static struct notifier_block on_panic = { .notifier_call = rescue, .priority = INT_MAX };
-static struct notifier_block on_reboot = { .notifier_call = rescue, .priority = INT_MIN };
+static struct kmsg_dumper dumper = { .dump = rescue, .max_reason = KMSG_DUMP_SHUTDOWN };
 
 /* Return NULL, or why there is no region. */
 static const char * __init find_region(void)
@@ -340,8 +358,7 @@ void __init kerncov_region_init(struct dentry *dir)
 	kerncov_previous_offer(dir);
 	mutex_unlock(&kerncov_lock);
 
-	atomic_notifier_chain_register(&panic_notifier_list, &on_panic);
-	register_reboot_notifier(&on_reboot);
+	kmsg_dump_register(&dumper);
 }
 
 /* This boot's counts have been discarded. */
@@ -349,8 +366,7 @@ void kerncov_region_exit(void)
 {
 	if (!header)
 		return;
-	unregister_reboot_notifier(&on_reboot);
-	atomic_notifier_chain_unregister(&panic_notifier_list, &on_panic);
+	kmsg_dump_unregister(&dumper);
 	if (own)
 		own->serial = 0;
 	own = NULL;

@@ -19,7 +19,8 @@
  * @start: bytes from the region's start
  * @sum: of the fields above
  * @used: bytes of blocks; grows by cmpxchg
- * @incomplete: not 0 if something is missing from them
+ * @incomplete: not 0 if a block has been refused
+ * @outside: not 0 while there are counts that only a rescue can bring in
  * @facts: kept up to date
  */
 struct region_boot {
@@ -28,7 +29,8 @@ struct region_boot {
 	u64 start;
 	u64 sum;
 	u64 used;
-	u64 incomplete;
+	u32 incomplete;
+	u32 outside;
 	struct kerncov_facts facts;
 };
 
@@ -40,7 +42,7 @@ struct region_header {
 
 /**
  * struct region_block - one file; its path, its link, its data and its spare bytes follow
- * @discarded: not 0 once it has been
+ * @discarded: not 0 until it is whole, and once it has been discarded
  * @sum: of all below and after it, but for the live and the spare bytes
  * @size: of the whole block
  * @data_size: of the file
@@ -89,7 +91,7 @@ void kerncov_previous_offer(struct dentry *dir);
 /* region.c */
 void kerncov_region_init(struct dentry *dir);
 void kerncov_region_exit(void);
-void kerncov_region_facts(void);
+void kerncov_region_facts(bool outside);
 void kerncov_region_stats(struct seq_file *seq);
 void kerncov_region_expect(size_t bytes);
 u64 kerncov_region_physical(const void *addr);

@@ -38,12 +38,15 @@ static unsigned long windows;		/* so far */
 static void publish_facts(void)
 {
 	const struct kerncov_binary *binary;
+	bool outside = false;
 
 	kerncov_facts.partial = 0;
-	list_for_each_entry(binary, &kerncov_binaries, list)
+	list_for_each_entry(binary, &kerncov_binaries, list) {
 		kerncov_facts.partial |= binary->lost;
+		outside |= !list_empty(&binary->units) || (binary->profile && !binary->continuous);
+	}
 	kerncov_map_facts();
-	kerncov_region_facts();
+	kerncov_region_facts(outside);
 }
 
 /* Keep the size that stat() gives true. Call after units or binaries have changed. */

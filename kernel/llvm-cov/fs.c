@@ -108,12 +108,10 @@ static ssize_t reset_by_name(const char *name, struct iov_iter *from)
 		if (!*name || !strcmp(name, profile->binary->name))
 			profile_reset(profile);
 	}
-	if (*name) {
+	if (*name)
 		kerncov_snapshot_resize();
-	} else {
-		kerncov_forget_losses();
-		kerncov_counts_reset();
-	}
+	else
+		kerncov_format_reset(true);
 	mutex_unlock(&kerncov_lock);
 
 	iov_iter_advance(from, len);

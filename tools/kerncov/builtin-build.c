@@ -18,7 +18,8 @@ static const char help[] =
 "      --kdir DIR   the kernel to build a module for (default: the running one)\n"
 "      --mode MODE  gcov (default): lines and branches; source: regions too;\n"
 "                   mcdc: MC/DC too; pgo: a profile for the optimiser\n"
-"      --continuous with any mode but gcov: count in RAM that outlives a reboot\n"
+"      --continuous with any mode but gcov: count in RAM that outlives a reboot;\n"
+"                   this implies --atomic\n"
 "      --atomic     count exactly when several CPUs run the same code\n"
 "      --only GLOB  measure only these source files or folders; may be repeated\n"
 "      --skip GLOB  do not measure these; may be repeated\n"
@@ -77,7 +78,9 @@ static void parse(struct request *req, int argc, char **argv)
 			req->atomic = true;
 			break;
 		case 'c':
+			/* The runtime subtracts in place, which a plain increment could undo. */
 			req->continuous = true;
+			req->atomic = true;
 			break;
 		case 'o':
 		case 's':

@@ -34,7 +34,7 @@ check_kernel_code() {
 step checkpatch
 checkpatch=("$linux/scripts/checkpatch.pl" --file --terse)
 declare -A exempt=(
-	[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON'
+	[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
 	[tools/kerncov/util.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
 	[tools/testing/modules/wide.c]=COMPLEX_MACRO
 )

@@ -157,6 +157,12 @@ case_modes_side_by_side() {
 	cp "$SNAPSHOT" /out/modes.tar
 	echo $(($(stat_of values_dropped) - dropped)) >/out/values-dropped
 
+	# One format's reset leaves the other's counts, so captures go on overlapping.
+	generation=$(manifest | grep ^generation)
+	echo >"$GCOV/reset"
+	cmp "$ONE" /out/calls-3
+	manifest | grep -x "$generation"
+
 	# The next load is elsewhere in memory, and its calls' targets add up all the same.
 	rmmod wide
 	load quirks

@@ -72,7 +72,7 @@ def p2_function_that_is_never_called(kernel):
     work = made(kernel)[1]
     assert functions_of(work, 'ten.c') == {'start': 1, **{f'f{n}': int(n < 9) for n in range(10)}}
     assert functions_of(work, 'b.c') == {'idle': 0, 'huge': 1}
-    assert functions_of(work, 'both.h') == {'twice': 2}
+    assert [counts.lines for path, counts in report(work).items() if 'both.h' in path] == [{1: 2}]
 
 
 @test(STOCK, STOCK_NEW)
@@ -171,8 +171,9 @@ def real_driver_gives_mcdc():
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', writeboost())
     exercise_writeboost(work)
     assert functions_of(work, 'dm-writeboost-target.c')['process_write'] == 256
-    total = re.search(r'^Total .* (\d+)/(\d+) +\S+$', kerncov('report', '-w', work).stdout, re.M)
-    assert 0 < int(total[1]) < int(total[2])
+    assert 'MC/DC' in kerncov('report', '-w', work, '--html', work / 'html').stdout
+    page = next(work.glob('html/**/dm-writeboost-target.c.html')).read_text()
+    assert re.search(r'Executed MC/DC Test Vectors:\s+C1.*\n +1 \{ [TF]', page)
 
 
 @test()

@@ -128,6 +128,24 @@ def bad_regions_are_reported_and_counting_goes_on(kernel):
 
 
 @test(STOCK)
+def discarding_makes_room_and_a_reset_shows_what_it_lost(kernel):
+    small = f'2560@{ADDRESS}'
+    with rebooting(kernel.image(), raw_files(kernel), MEMMAP) as machine:
+        use_region(machine, small)
+        machine.do('load continuous-one calls=7; load gcov-two')
+        hard_reset(machine)
+
+        use_region(machine, small)
+        machine.do('load gcov-two calls=7; dmesg | grep "may be too small"')
+        machine.do('manifest $PREVIOUS | grep -x "partial 1"; echo >$PREVIOUS')
+        machine.start('echo b >/proc/sysrq-trigger')
+        machine.await_boot()
+
+        use_region(machine, small)
+        assert take_previous(machine, kernel.clang)[1] == {'two': 7}
+
+
+@test(STOCK)
 def region_format_1_still_opens(kernel):
     content = gzip.decompress((HERE / 'formats/region-1.gz').read_bytes())
     with rebooting(kernel.image(), raw_files(kernel), MEMMAP, content) as machine:
