@@ -126,8 +126,8 @@ struct profraw_target {
 };
 
 #define profraw_for_each_record(record, shape) \
-	for (void *record = (shape)->records, \
-	     *__end = (record) + (shape)->nr_records * (shape)->layout->record_size; \
+	for (typeof((shape)->records + 0)(record) = (shape)->records, \
+	     __end = (record) + (shape)->nr_records * (shape)->layout->record_size; \
 	     (record) < __end; (record) += (shape)->layout->record_size)
 
 static inline unsigned long profraw_counters_size(const struct profraw_shape *shape)

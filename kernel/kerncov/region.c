@@ -25,7 +25,7 @@ static atomic_long_t refused;
 static atomic_t rescued;
 
 #define for_each_boot(boot) \
-	for (struct region_boot *boot = header->boots; (boot) < header->boots + REGION_BOOTS; \
+	for (typeof(own) boot = header->boots; (boot) < header->boots + REGION_BOOTS; \
 	     (boot)++)
 
 static u64 boot_sum(const struct region_boot *boot)

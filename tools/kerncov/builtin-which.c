@@ -37,7 +37,7 @@ static bool may_have_line(struct question *q, const struct choice *choice, const
 			  size_t index)
 {
 	const struct gcno_function *fn = gcno->functions.at[index];
-	const struct gcno_function *next = gcno->functions.at[index + 1];
+	const struct gcno_function *next = vec_after(&gcno->functions, index);
 	const char *last = NULL, *path = NULL;
 	bool found = false;
 
@@ -123,7 +123,7 @@ static void cut_unit(struct question *q, const struct choice *choice)
 	out = open_memstream(&notes.data, &notes.size);
 	for (size_t i = 0; i < gcno.functions.len; i++) {
 		const struct gcno_function *fn = gcno.functions.at[i];
-		const struct gcno_function *next = gcno.functions.at[i + 1];
+		const struct gcno_function *next = vec_after(&gcno.functions, i);
 
 		if (!i)
 			fwrite(gcno.blob.data, 1, fn->start - gcno.blob.data, out);

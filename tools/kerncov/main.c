@@ -48,7 +48,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	}
 	if (option == ':' || (option > 1 && optarg && !*optarg))
 		usage_error("%s needs a value", escape(argv[optind - 1 - !*argv[optind - 1]]));
-	for (; option > 1 && optarg == argv[optind - 1] && options->name; options++) {
+	for (; option > 1 && optarg && optarg == argv[optind - 1] && options->name; options++) {
 		if (!strcmp(optarg, format("--%s", options->name)))
 			usage_error("%s needs a value", escape(argv[optind - 2]));
 	}

@@ -50,10 +50,10 @@ static char *take_name(const char *text)
 		} else if (strspn(++text, "01234567") >= 3) {
 			*out++ = (char)strtol(format("%.3s", text), NULL, 8);
 			text += 2;
-		} else if (strchr(letters, *text)) {
-			*out++ = (char)('\a' + (strchr(letters, *text) - letters));
 		} else {
-			*out++ = *text;
+			const char *letter = strchr(letters, *text);
+
+			*out++ = (char)(letter ? '\a' + (letter - letters) : *text);
 		}
 	}
 	return name;

@@ -204,7 +204,7 @@ static const char *take_profile(struct reader *rd)
 	struct profraw_shape *shape = &rd->profile->shape;
 	struct profraw_tally *tally = &rd->profile->tally;
 	struct bytes *in = &rd->in, again;
-	__u64 fields[PROFRAW_FIELDS];
+	__u64 fields[PROFRAW_FIELDS] = {};
 	const char *problem = take_header(in, shape, fields);
 
 	if (problem)

@@ -126,7 +126,8 @@ static void drain_values(struct profraw *raw, const struct map_item *item)
 
 	profraw_for_each_record(record, &raw->shape) {
 		for (unsigned int kind = 0; kind < PROFRAW_KINDS; kind++) {
-			size_t slots = MAP_SLOTS * profraw_sites(raw->shape.layout, record, kind);
+			size_t sites = profraw_sites(raw->shape.layout, record, kind);
+			size_t slots = sites * MAP_SLOTS;
 
 			for (size_t i = 0; i < slots; i++) {
 				__u64 value = live[i].value - 1;

@@ -74,6 +74,12 @@ void vec_add_list(struct vec *vec, const char *const items[])
 		vec_add(vec, *items++);
 }
 
+/* The next item, or NULL after the last. */
+void *vec_after(const struct vec *vec, size_t index)
+{
+	return vec->at[index + 1];
+}
+
 bool vec_has(const struct vec *vec, const char *text)
 {
 	const char *item;

@@ -56,6 +56,7 @@ __printf(1, 2) char *format(const char *fmt, ...);
 void vec_add(struct vec *vec, const void *item);
 void vec_add_list(struct vec *vec, const char *const items[]);
 #define vec_add_all(vec, ...) vec_add_list(vec, (const char *const[]){ __VA_ARGS__, NULL })
+void *vec_after(const struct vec *vec, size_t index);
 bool vec_has(const struct vec *vec, const char *text);
 void vec_add_new(struct vec *vec, const char *text);
 void vec_sort(struct vec *vec, int (*compare)(const void *a, const void *b));

@@ -66,7 +66,7 @@ def raw_work(kernel: Kernel) -> Path:
     if kernel.config == 'stock':
         others['continuous-decide'] = [best, '--continuous', '--']
         others['linker-decide'] = [best, '--', 'LD=ld.lld-22' if kernel is STOCK else 'LD=ld']
-    build = ['build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--mode']
+    build = 'build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--mode'
     for name, words in others.items():
         module = name.split('-')[1]
         kerncov(*build, *words, compiler(kernel), f'NAMES={module}')

@@ -70,8 +70,8 @@ cp -r include scripts "$temp/runtime"
 cp -r --parents include samples tools/testing/modules "$temp"
 check_kernel_code "$temp/runtime"
 check_kernel_code "$temp/samples"
-echo 'obj-m += suites.o workload.o' >>"$temp/tools/testing/modules/Makefile"
 check_kernel_code "$temp/tools/testing/modules" KBUILD_EXTRA_SYMBOLS="$temp/runtime/Module.symvers"
+check_kernel_code "$temp/tools/testing/modules" suites.o workload.o
 
 step a planted __user mistake must be found
 echo 'char planted(char __user *p); char planted(char __user *p) { return *p; }' \
