@@ -103,7 +103,8 @@ static void write_units(struct writer *wr, const char *id)
 	}
 	vec_sort(&units, compare_units);
 	for (size_t i = 0; i < units.len; i++) {
-		const struct unit *before = i ? units.at[i - 1] : NULL, *next = vec_after(&units, i);
+		const struct unit *before = i ? units.at[i - 1] : NULL;
+		const struct unit *next = vec_after(&units, i);
 
 		unit = units.at[i];
 		write_unit(wr, unit, (before && !strcmp(before->path, unit->path)) ||

@@ -30,12 +30,22 @@ def build_id(binary: Path) -> str:
     return run('llvm-readelf-19', '-n', binary).stdout.split('Build ID: ')[1].split()[0]
 
 
+def build_tree(kernel: Kernel, *options: str) -> Path:
+    """All builds of a kernel share its folder, so each work folder keeps its own image."""
+    work = scratch() / 'work'
+    kerncov('build', '-w', work, kernel.dir(), *options)
+    shutil.copy(kernel.image(), work / 'image')
+    return work
+
+
 @once
 def tree_work(kernel: Kernel) -> Path:
     """A built-in kernel with a few folders measured."""
-    work = scratch() / 'work'
-    kerncov('build', '-w', work, '--atomic', *MEASURED, kernel.dir())
-    return work
+    return build_tree(kernel, '--atomic', *MEASURED)
+
+
+def image_of(kernel: Kernel) -> Path:
+    return tree_work(kernel) / 'image' if kernel.runtime == 'builtin' else kernel.image()
 
 
 @once
@@ -86,24 +96,10 @@ def raw_files(kernel: Kernel) -> dict[str, Path | str]:
 
 
 @once
-def copy_of_tree(kernel: Kernel) -> Path:
-    """A copy saves most of a build. Measured objects name their folder, so they go."""
-    tree_work(kernel)
-    out = scratch() / 'out'
-    run('cp', '-a', kernel.dir(), out)
-    for notes in out.rglob('*.gcno'):
-        notes.with_suffix('.o').unlink(missing_ok=True)
-    return out
-
-
-@once
 def raw_tree(kernel: Kernel, *mode: str) -> Path:
     """A built-in kernel with two files measured in a raw-profile mode."""
-    work = scratch() / 'work'
-    kerncov('build', '-w', work, '--mode', *mode, '--only', 'fs/proc/cmdline.c', '--only',
-            'init/main.c', copy_of_tree(kernel))
-    shutil.copy(copy_of_tree(kernel) / kernel.image().relative_to(kernel.dir()), work / 'image')
-    return work
+    return build_tree(kernel, '--mode', *mode, '--only', 'fs/proc/cmdline.c', '--only',
+                      'init/main.c')
 
 
 def copy_of(work: Path) -> Path:
@@ -166,14 +162,14 @@ def runtime_guest(kernel: Kernel) -> Guest:
         'bin/kerncov': TOP / 'build/kerncov-static', 'awkward': AWKWARD,
         'modules/stripped.ko': stripped,
     }
-    return boot(bare_qemu(kernel.arch, kernel.image(), SCRIPT, cases_for(kernel, SCRIPT), files))
+    return boot(bare_qemu(kernel.arch, image_of(kernel), SCRIPT, cases_for(kernel, SCRIPT), files))
 
 
 @once
 def profiles_guest(kernel: Kernel) -> Guest:
     """One boot for all cases of guest/profiles.sh and guest/collect.sh."""
     files = raw_files(kernel)
-    return boot(bare_qemu(kernel.arch, kernel.image(),
+    return boot(bare_qemu(kernel.arch, image_of(kernel),
                           ''.join(script.read_text() for script in (PROFILES, COLLECT)),
                           cases_for(kernel, PROFILES, COLLECT), files, 'kunit.enable=0'))
 

@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 
 from benchmarks.common import ICOUNT, figure
-from fixtures import BUILTIN, MODULES, STOCK_NEW, compiler, copy_of_tree, line_of
+from fixtures import BUILTIN, MODULES, STOCK_NEW, build_tree, compiler, line_of
 from harness import HERE, bare_qemu, boot, get_kernel, kerncov, report, run, scratch
 
 MODES = ['none', 'gcov', 'gcov --atomic', 'source', 'source --atomic', 'source --continuous',
@@ -44,9 +44,7 @@ def sleeping_workers() -> None:
     """No worker ends in the first seconds of a boot, so the exit path has never run."""
     script = 'case_save() { cp "$SNAPSHOT" /out/capture.tar; }'
     for mode in 'gcov', 'source', 'mcdc':
-        work = scratch() / 'work'
-        kerncov('build', '-w', work, '--mode', mode, '--atomic', '--only', 'kernel/workqueue.c',
-                copy_of_tree(BUILTIN))
+        work = build_tree(BUILTIN, '--mode', mode, '--atomic', '--only', 'kernel/workqueue.c')
         guest = boot(bare_qemu('x86_64', work / 'kernel/image', script, ['save'], {},
                                'kunit.enable=0'))
         [(path, counts)] = [item for item in report(work, guest.out / 'capture.tar').items()

@@ -6,7 +6,7 @@ import re
 import shutil
 from pathlib import Path
 
-from fixtures import (BUILT_IN, BUILTIN, MEASURED, copy_of, copy_of_tree, gather_script, installed,
+from fixtures import (BUILT_IN, BUILTIN, MEASURED, build_tree, copy_of, gather_script, installed,
                       kunit_cases, runtime_guest, tree_work)
 from harness import get_kernel, kerncov, lcov_capture, once, read_lcov, report, run, scratch, test
 
@@ -148,9 +148,9 @@ def gcc_keeps_the_kernels_own_runtime():
 
 @test(BUILTIN, only_in_all=True)
 def kernels_own_runtime_works_too(kernel):
-    out, work = copy_of_tree(kernel), scratch() / 'work'
-    kerncov('build', '-w', work, *MEASURED, out, '--', 'CONFIG_KERNCOV=', 'CONFIG_LLVM_COV_KERNEL=')
-    assert ' kerncov_lock\n' not in (out / 'System.map').read_text()
+    """This is the kernel's last test: it leaves the folder without our exports."""
+    work = build_tree(kernel, *MEASURED, '--', 'CONFIG_KERNCOV=', 'CONFIG_LLVM_COV_KERNEL=')
+    assert ' kerncov_lock\n' not in (kernel.dir() / 'System.map').read_text()
     share, _ = run_and_gather(work)
     assert readings(report(work)) == readings(report(work, share / 'gathered.tar.gz')) == 3
 
