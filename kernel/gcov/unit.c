@@ -302,8 +302,17 @@ void gcov_unit_free(struct gcov_unit *unit)
 	free_memory(unit);
 }
 
+/* The files of one writeout can all name the same counters. */
+static bool shares_counters(const struct gcov_unit *unit)
+{
+	return !list_is_last(&unit->in_binary, &unit->binary->units) &&
+	       list_next_entry(unit, in_binary)->live == unit->live;
+}
+
+/* The counts are moved, so that the map never shows one twice, unless another unit needs them. */
 void gcov_unit_unload(struct gcov_unit *unit)
 {
+	const bool copy = shares_counters(unit);
 	u64 *bias = unit->bias;
 
 	if (!kerncov_persist) {
@@ -314,12 +323,15 @@ void gcov_unit_unload(struct gcov_unit *unit)
 	if (!unit->loaded)
 		return;
 
-	begin_change(unit, MAP_MOVING);
+	begin_change(unit, copy ? MAP_BUSY : MAP_MOVING);
 	for_each_function(fn, unit->table) {
 		u64 *counter = unit->live + fn->offset;
 
-		for (u32 i = 0; i < fn->nr_counters; i++, bias++)
-			WRITE_ONCE(*bias, max_t(s64, *bias + xchg(&counter[i], 0), 0));
+		for (u32 i = 0; i < fn->nr_counters; i++, bias++) {
+			u64 count = copy ? counter[i] : xchg(&counter[i], 0);
+
+			WRITE_ONCE(*bias, max_t(s64, *bias + count, 0));
+		}
 	}
 	unit->loaded = false;
 	end_change(unit);

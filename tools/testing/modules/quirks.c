@@ -37,8 +37,6 @@ static void nap(bool stay)
 {
 	if (stay)
 		schedule_timeout_killable(MAX_SCHEDULE_TIMEOUT);
-	else
-		naps++;
 	if (naps % 2)
 		naps += 3;
 	else

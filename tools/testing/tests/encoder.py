@@ -49,7 +49,7 @@ def user_run(clang, mode):
     kernel, _, sources = module_run(clang)
     user = compile_program(sources[mode], clang, *FLAGS[mode], '-fno-strict-overflow',
                            '-O2' if kernel.config == 'stock' else '-Os')
-    run('./program', '1', '0', cwd=user)
+    run('./program', '1', '0', cwd=user, env={'LLVM_PROFILE_FILE': 'default.profraw'})
     return user
 
 

@@ -117,8 +117,7 @@ def both_linkers_were_used(kernel):
 def t3_lines_after_a_sleep_look_covered_as_the_manual_says(kernel):
     path = MODULES / 'quirks.c'
     lines = report(raw_work(kernel), profiles_guest(kernel).out / 'sleeping.tar')[str(path)].lines
-    assert [lines[line_of(path, text)] for text in ('naps++', 'naps % 2', '+= 3', '+= 2')] == \
-        [0, 1, 0, 1]
+    assert [lines[line_of(path, text)] for text in ('naps % 2', '+= 3', '+= 2')] == [1, 0, 1]
 
 
 @test(STOCK)

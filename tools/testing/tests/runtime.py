@@ -7,7 +7,7 @@ import tarfile
 
 from fixtures import (MODULES, SCRIPT, STOCK, TESTED, add_cases, kunit_cases, line_of, module_work,
                       runtime_guest, stated_counts)
-from harness import assert_no_faults, kerncov, report, run, test
+from harness import assert_no_faults, kerncov, read_lcov, report, run, test
 
 
 def counts_of(kernel, capture, name):
@@ -99,4 +99,5 @@ def resetting_captures_add_up(kernel):
     out = runtime_guest(kernel).out
     done = kerncov('report', '-w', module_work(kernel), '--lcov', '-', out / 'first.tar',
                    out / 'second.tar')
-    assert 'FNDA:7,hit\n' in done.stdout and 'twice' not in done.stderr
+    assert read_lcov(done.stdout)[str(MODULES / 'hit.c')].functions == {'hit': 7}
+    assert 'twice' not in done.stderr
