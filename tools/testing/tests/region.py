@@ -129,7 +129,7 @@ def bad_regions_are_reported_and_counting_goes_on(kernel):
 
 @test(STOCK)
 def discarding_makes_room_and_a_reset_shows_what_it_lost(kernel):
-    small = f'3200@{ADDRESS}'
+    small = f'4608@{ADDRESS}'
     with rebooting(kernel.image(), raw_files(kernel), MEMMAP) as machine:
         use_region(machine, small)
         machine.do('load continuous-one calls=7; load gcov-two')
