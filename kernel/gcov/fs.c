@@ -2,18 +2,17 @@
 /* What reading and writing the files under gcov/ does. */
 #include <linux/fs.h>
 #include <linux/slab.h>
-#include <linux/uio.h>
 
 #include "gcov.h"
 
 /**
  * struct data_file - an open .gcda; constant after the open
+ * @copy: the contents at the open, or none if it was only for writing; must be first
  * @node: holds a reference, and may have left the tree since
- * @copy: the contents at the open; empty if it was only for writing
  */
 struct data_file {
-	struct gcov_node *node;
 	struct kerncov_buf copy;
+	struct gcov_node *node;
 };
 
 /* debugfs keeps the node in the tree for as long as this runs. */
@@ -44,28 +43,6 @@ static int data_open(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static ssize_t data_read(struct kiocb *iocb, struct iov_iter *to)
-{
-	const struct data_file *data = iocb->ki_filp->private_data;
-
-	return kerncov_buf_read(&data->copy, &iocb->ki_pos, to);
-}
-
-static loff_t data_llseek(struct file *file, loff_t offset, int whence)
-{
-	const struct data_file *data = file->private_data;
-
-	return fixed_size_llseek(file, offset, whence, data->copy.size);
-}
-
-static ssize_t discard_input(struct iov_iter *from)
-{
-	size_t len = iov_iter_count(from);
-
-	iov_iter_advance(from, len);
-	return len;
-}
-
 static ssize_t data_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	const struct data_file *data = iocb->ki_filp->private_data;
@@ -82,7 +59,7 @@ static ssize_t data_write(struct kiocb *iocb, struct iov_iter *from)
 	/* Not a new generation: captures from before and after overlap in all other files. */
 	kerncov_snapshot_resize();
 	mutex_unlock(&kerncov_lock);
-	return discard_input(from);
+	return kerncov_ignore_input(from);
 }
 
 static int data_release(struct inode *inode, struct file *file)
@@ -108,9 +85,9 @@ static int data_release(struct inode *inode, struct file *file)
 const struct file_operations gcov_data_fops = {
 	.owner = THIS_MODULE,
 	.open = data_open,
-	.read_iter = data_read,
+	.read_iter = kerncov_read_copy,
 	.write_iter = data_write,
-	.llseek = data_llseek,
+	.llseek = kerncov_seek_copy,
 	.release = data_release,
 };
 
@@ -120,7 +97,7 @@ static ssize_t reset_write(struct kiocb *iocb, struct iov_iter *from)
 		return -EINTR;
 	gcov_reset_all();
 	mutex_unlock(&kerncov_lock);
-	return discard_input(from);
+	return kerncov_ignore_input(from);
 }
 
 const struct file_operations gcov_reset_fops = {

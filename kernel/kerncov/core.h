@@ -11,6 +11,7 @@
 #include "buffer.h"
 
 struct dentry;
+struct file;
 struct kerncov_desc;
 struct kerncov_entry;
 struct kiocb;
@@ -77,7 +78,7 @@ static inline bool kerncov_is_vmlinux(const struct kerncov_binary *binary)
 
 /**
  * struct kerncov_archive - a capture being written
- * @tar: the members so far
+ * @tar: the members so far; first, for kerncov_read_copy()
  * @manifest: the manifest's lines so far
  * @claim: remember the counts written, for the format's ->settle()
  * @window: if not 0, the number of a window that has ended: write its counts
@@ -136,8 +137,6 @@ extern const struct kerncov_format gcov_format, profraw_format;
 extern bool kerncov_persist;
 extern bool kerncov_running;	/* start-up succeeded; kerncov_lock */
 
-ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to);
-
 #define for_each_format(format) \
 	for (const struct kerncov_format *const *__f = kerncov_formats; ((format) = *__f); __f++)
 
@@ -161,6 +160,12 @@ void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const cha
 void kerncov_capture_start(struct kerncov_archive *ar, const struct kerncov_facts *facts, bool dry);
 int kerncov_capture_finish(struct kerncov_archive *ar, bool partial, bool recovered);
 int kerncov_capture(struct kerncov_archive *ar, bool dry);
+
+/* file.c */
+ssize_t kerncov_read_copy(struct kiocb *iocb, struct iov_iter *to);
+loff_t kerncov_seek_copy(struct file *file, loff_t offset, int whence);
+ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to);
+ssize_t kerncov_ignore_input(struct iov_iter *from);
 
 /* map.c */
 struct kerncov_span {

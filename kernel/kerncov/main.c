@@ -29,12 +29,6 @@ core_param(gcov_persist, kerncov_persist, bool, 0444);
 bool kerncov_running;
 static struct dentry *kerncov_dir;
 
-/* A reset file reads as empty, so that copying a whole folder works. */
-ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to)
-{
-	return 0;
-}
-
 static int __init add_vmlinux(void)
 {
 #ifndef MODULE

@@ -3,13 +3,12 @@
 #include <linux/debugfs.h>
 #include <linux/kerncov_capture.h>
 #include <linux/slab.h>
-#include <linux/uio.h>
 
 #include "region.h"
 
 /**
  * struct previous - an open file; constant after the open
- * @ar: the capture
+ * @ar: the capture; must be first
  * @nonce: of the boot that it is from
  */
 struct previous {
@@ -116,25 +115,10 @@ static int previous_open(struct inode *inode, struct file *file)
 	return err;
 }
 
-static ssize_t previous_read(struct kiocb *iocb, struct iov_iter *to)
-{
-	const struct previous *previous = iocb->ki_filp->private_data;
-
-	return kerncov_buf_read(&previous->ar.tar, &iocb->ki_pos, to);
-}
-
-static loff_t previous_llseek(struct file *file, loff_t offset, int whence)
-{
-	const struct previous *previous = file->private_data;
-
-	return fixed_size_llseek(file, offset, whence, previous->ar.tar.size);
-}
-
 /* However many writes a program makes, only the boot that it opened goes. */
 static ssize_t previous_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	const struct previous *previous = iocb->ki_filp->private_data;
-	size_t len = iov_iter_count(from);
 	struct region_boot *boot;
 
 	if (mutex_lock_killable(&kerncov_lock))
@@ -146,17 +130,15 @@ static ssize_t previous_write(struct kiocb *iocb, struct iov_iter *from)
 		kerncov_previous_offer(folder);
 	}
 	mutex_unlock(&kerncov_lock);
-
-	iov_iter_advance(from, len);
-	return len;
+	return kerncov_ignore_input(from);
 }
 
 static const struct file_operations previous_fops = {
 	.owner = THIS_MODULE,
 	.open = previous_open,
-	.read_iter = previous_read,
+	.read_iter = kerncov_read_copy,
 	.write_iter = previous_write,
-	.llseek = previous_llseek,
+	.llseek = kerncov_seek_copy,
 	.release = previous_release,
 };
 

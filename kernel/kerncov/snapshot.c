@@ -12,14 +12,13 @@
  */
 #include <linux/debugfs.h>
 #include <linux/slab.h>
-#include <linux/uio.h>
 #include <linux/uuid.h>
 
 #include "region.h"
 
 /**
  * struct snapshot - an open file
- * @ar: the capture; constant once @ready
+ * @ar: the capture; constant once @ready; must be first
  * @ready: set once, under kerncov_lock
  * @read_all: a read has reached the end
  */
@@ -158,7 +157,7 @@ static ssize_t snapshot_read(struct kiocb *iocb, struct iov_iter *to)
 	/* Pairs with window_write(). */
 	if (!smp_load_acquire(&snapshot->ready))
 		return -EINVAL;
-	ret = kerncov_buf_read(&snapshot->ar.tar, &iocb->ki_pos, to);
+	ret = kerncov_read_copy(iocb, to);
 	if (ret > 0 && iocb->ki_pos == snapshot->ar.tar.size)
 		WRITE_ONCE(snapshot->read_all, true);
 	return ret;
@@ -167,7 +166,6 @@ static ssize_t snapshot_read(struct kiocb *iocb, struct iov_iter *to)
 static ssize_t snapshot_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct snapshot *snapshot = iocb->ki_filp->private_data;
-	size_t len = iov_iter_count(from);
 
 	if (!READ_ONCE(snapshot->read_all))
 		return -EINVAL;
@@ -179,16 +177,7 @@ static ssize_t snapshot_write(struct kiocb *iocb, struct iov_iter *from)
 		kerncov_counts_reset();
 	}
 	mutex_unlock(&kerncov_lock);
-
-	iov_iter_advance(from, len);
-	return len;
-}
-
-static loff_t snapshot_llseek(struct file *file, loff_t offset, int whence)
-{
-	const struct snapshot *snapshot = file->private_data;
-
-	return fixed_size_llseek(file, offset, whence, snapshot->ar.tar.size);
+	return kerncov_ignore_input(from);
 }
 
 static const struct file_operations snapshot_fops = {
@@ -196,7 +185,7 @@ static const struct file_operations snapshot_fops = {
 	.open = snapshot_open,
 	.read_iter = snapshot_read,
 	.write_iter = snapshot_write,
-	.llseek = snapshot_llseek,
+	.llseek = kerncov_seek_copy,
 	.release = snapshot_release,
 };
 
@@ -229,7 +218,6 @@ static int window_open(struct inode *inode, struct file *file)
 static ssize_t window_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	struct snapshot *window = iocb->ki_filp->private_data;
-	size_t len = iov_iter_count(from);
 	int err = 0;
 
 	if (mutex_lock_killable(&kerncov_lock))
@@ -245,8 +233,7 @@ static ssize_t window_write(struct kiocb *iocb, struct iov_iter *from)
 	}
 	mutex_unlock(&kerncov_lock);
 
-	iov_iter_advance(from, len);
-	return err ?: len;
+	return err ?: kerncov_ignore_input(from);
 }
 
 static const struct file_operations window_fops = {
@@ -254,7 +241,7 @@ static const struct file_operations window_fops = {
 	.open = window_open,
 	.read_iter = snapshot_read,
 	.write_iter = window_write,
-	.llseek = snapshot_llseek,
+	.llseek = kerncov_seek_copy,
 	.release = snapshot_release,
 };
 

@@ -2,7 +2,6 @@
 /* The files under llvm-cov/. */
 #include <linux/debugfs.h>
 #include <linux/slab.h>
-#include <linux/uio.h>
 
 #include "profile.h"
 
@@ -10,14 +9,14 @@ static struct dentry *root, *whole;
 
 /**
  * struct profile_file - an open file; constant after the open
+ * @copy: the contents at the open; must be first
  * @name: of the binary that it is for; empty for all of them
- * @copy: the contents at the open
  *
  * It keeps a name and no pointer, so the profile is free to go.
  */
 struct profile_file {
-	char name[MODULE_NAME_LEN];
 	struct kerncov_buf copy;
+	char name[MODULE_NAME_LEN];
 };
 
 /* Note the files' sizes, after values have come or gone, or a shell has truncated one. */
@@ -82,25 +81,10 @@ static int profile_open(struct inode *inode, struct file *file)
 	return 0;
 }
 
-static ssize_t profile_read(struct kiocb *iocb, struct iov_iter *to)
-{
-	const struct profile_file *data = iocb->ki_filp->private_data;
-
-	return kerncov_buf_read(&data->copy, &iocb->ki_pos, to);
-}
-
-static loff_t profile_llseek(struct file *file, loff_t offset, int whence)
-{
-	const struct profile_file *data = file->private_data;
-
-	return fixed_size_llseek(file, offset, whence, data->copy.size);
-}
-
 /* Reset every build of the binary @name, or with "", everything. */
 static ssize_t reset_by_name(const char *name, struct iov_iter *from)
 {
 	struct llvm_profile *profile, *next;
-	size_t len = iov_iter_count(from);
 
 	if (mutex_lock_killable(&kerncov_lock))
 		return -EINTR;
@@ -113,9 +97,7 @@ static ssize_t reset_by_name(const char *name, struct iov_iter *from)
 	else
 		kerncov_format_reset(true);
 	mutex_unlock(&kerncov_lock);
-
-	iov_iter_advance(from, len);
-	return len;
+	return kerncov_ignore_input(from);
 }
 
 static ssize_t profile_write(struct kiocb *iocb, struct iov_iter *from)
@@ -137,9 +119,9 @@ static int profile_release(struct inode *inode, struct file *file)
 static const struct file_operations profile_fops = {
 	.owner = THIS_MODULE,
 	.open = profile_open,
-	.read_iter = profile_read,
+	.read_iter = kerncov_read_copy,
 	.write_iter = profile_write,
-	.llseek = profile_llseek,
+	.llseek = kerncov_seek_copy,
 	.release = profile_release,
 };
 

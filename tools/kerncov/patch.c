@@ -36,14 +36,19 @@ static char *next_line(struct parser *ps)
 	return line;
 }
 
-/* A name is in C's quotes if it has odd bytes, and otherwise ends at a tab. */
+/* A name is in C's quotes if it has odd bytes, and otherwise ends at a tab or the last word. */
 static char *take_name(const char *text)
 {
 	static const char letters[] = "abtnvfr";
 	char *name = xcalloc(strlen(text) + 1, 1), *out = name;
 
-	if (*text != '"')
-		return memcpy(name, text, strcspn(text, "\t"));
+	if (*text != '"') {
+		size_t len = strcspn(text, "\t");
+
+		while (len && text[len - 1] == ' ')
+			len--;
+		return memcpy(name, text, len);
+	}
 	for (text++; *text && *text != '"'; text++) {
 		if (*text != '\\' || !text[1]) {
 			*out++ = *text;
@@ -203,6 +208,8 @@ const char *patch_parse(struct vec *files, struct blob blob)
 
 	if (strlen(blob.data) != blob.size)
 		return "has NUL bytes, as UTF-16 does; save it as UTF-8";
+	if (!found && strchr(blob.data, '\r') && !strchr(blob.data, '\n'))
+		return "has only CR at its line ends; save it with LF or CRLF";
 	while (!problem && (line = next_line(&ps))) {
 		if (after(line, "diff --git ")) {
 			ps.moved_from = NULL;

@@ -109,6 +109,21 @@ everything_at_once() {
 	[ -s discards ]
 }
 
+capture_a_failed_init() {
+	not load failing
+	dmesg | grep -c 'failing: attempt' >/out/attempts
+	cp "$SNAPSHOT" /out/failing.tar
+}
+
+capture_a_sleeping_task() {
+	load quirks
+	sh -c 'echo >/sys/module/quirks/parameters/sleep' &
+	until grep -q '^State:.D' /proc/$!/status; do sleep 0.1; done
+	cp "$SNAPSHOT" /out/sleeping.tar
+	kill -9 $!
+	wait
+}
+
 scan_for_leaks() {
 	# kmemleak reports only what is five seconds old and has not changed since a scan.
 	echo scan >/sys/kernel/debug/kmemleak

@@ -106,9 +106,7 @@ case_r6_atomic_counts_on_two_cpus() {
 }
 
 case_r7_failed_init() {
-	not load failing
-	dmesg | grep -c 'failing: attempt' >/out/attempts
-	cp "$SNAPSHOT" /out/failing.tar
+	capture_a_failed_init
 }
 
 case_r8_shared_object() {
@@ -139,12 +137,7 @@ case_r13_r14_per_cpu_fortify_noinstr() {
 }
 
 case_t3_sleeping_task() {
-	load quirks
-	sh -c 'echo >/sys/module/quirks/parameters/sleep' &
-	until grep -q '^State:.D' /proc/$!/status; do sleep 0.1; done
-	cp "$SNAPSHOT" /out/sleeping.tar
-	kill -9 $!
-	wait
+	capture_a_sleeping_task
 }
 
 case_modes_side_by_side() {

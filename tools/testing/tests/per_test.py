@@ -110,7 +110,8 @@ def untested():
     return [f'eval.c:{n}' for n in (first, first + 1, line_of(TOP / 'samples/eval.c', 'ENOSPC'))]
 
 
-@test('git diff', 'CRLF', 'format-patch', 'gzip', 'no prefix', 'no context', 'diff -u', 'BOM')
+@test('git diff', 'CRLF', 'format-patch', 'gzip', 'no prefix', 'no context', 'diff -u', 'BOM',
+      'padded')
 def patch_lists_the_lines_that_never_ran(way):
     patch, folder = scratch() / 'patch', history()
     words = {'format-patch': ['format-patch', '--stdout', '-2'],
@@ -124,7 +125,8 @@ def patch_lists_the_lines_that_never_ran(way):
         data = run('diff', '-u', 'eval.c.orig', 'eval.c', cwd=patch.parent,
                    status=1).stdout.encode()
     patch.write_bytes({'CRLF': data.replace(b'\n', b'\r\n'), 'gzip': gzip.compress(data),
-                       'BOM': b'\xef\xbb\xbf' + data}.get(way, data))
+                       'BOM': b'\xef\xbb\xbf' + data,
+                       'padded': data.replace(b'\n', b'  \n')}.get(way, data))
     with patch.open() as stream:
         for name in patch, '-':
             done = kerncov('report', '-w', sample()[1], '--diff', name, stdin=stream)
@@ -164,6 +166,7 @@ def bad_patches_get_a_named_cause():
             (git(history(), 'diff', 'HEAD~2', 'HEAD~1').encode(), 'build with the patch applied'),
             (good.decode().encode('utf-16'), 'UTF-16'), (good[:-30], 'cut short'),
             (good.replace(b'b <= 0', b'b\n<= 0'), 'wrap'), (b'hello\n', 'not a unified diff'),
+            (good.replace(b'\n', b'\r'), 'only CR'),
             (gzip.compress(b' \n' * (40 << 20), 1), 'limit of 64 MiB')]:
         patch.write_bytes(content)
         done = kerncov('report', '-w', sample()[1], '--diff', patch, status=1, timeout=60)
