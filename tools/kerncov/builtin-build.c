@@ -8,6 +8,8 @@
 #include "survey.h"
 #include "work.h"
 
+#define PROFDATA_MAGIC	"\377lprofi\201"
+
 static const char help[] =
 "usage: kerncov build [OPTION...] SRC [-- MAKE-ARGS]\n"
 "\n"
@@ -73,6 +75,9 @@ static void parse(struct request *req, int argc, char **argv)
 			break;
 		case 'p':
 			req->profile = path_absolute(optarg);
+			if (!after(must_read(optarg).data, PROFDATA_MAGIC))
+				errx(1, "%s is not an indexed profile; 'kerncov report --profdata' makes one",
+				     escape(optarg));
 			break;
 		case 'a':
 			req->atomic = true;
@@ -190,7 +195,7 @@ static size_t count_units(const struct vec *binaries)
 }
 
 /* Make @binaries the latest. A module folder's, copied to @copy, count even without units. */
-static void record(struct work *work, const struct kbuild *kb, const struct mode *mode,
+static void record(struct work *work, const struct kbuild *kb, const struct request *req,
 		   const char *source, const struct vec *binaries, const char *copy)
 {
 	const struct binary *binary;
@@ -205,15 +210,17 @@ static void record(struct work *work, const struct kbuild *kb, const struct mode
 		if (!copy && !binary->nr_measured)
 			continue;
 		build->source = source;
-		build->mode = mode;
+		build->mode = req->mode;
 		build->alias = copy ? path_below(copy, work_path(work, "obj")) : source;
 		build->clang = llvm_major(kb->clang.version);
 		vec_add_all(&build->kernel_dirs, kb->kernel.dir, kb->kernel.source);
 		work_add(work, build, binary, copy);
-		printf("%s: %zu file%s measured, build ID %s\n",
+		printf("%s: %s, build ID %s\n",
 		       ends_with(build->file, ".ko") ?
 		       format("%s/modules/%s", work->dir, build->file) : binary->path,
-		       binary->nr_measured, binary->nr_measured == 1 ? "" : "s", binary->id);
+		       req->profile ? "optimised" :
+		       format("%zu file%s measured", binary->nr_measured,
+			      binary->nr_measured == 1 ? "" : "s"), binary->id);
 	}
 	work_save(work);
 }
@@ -280,7 +287,7 @@ static void build_module(struct request *req)
 	if (loadable)
 		kbuild_runtime(&kb);
 	/* Kbuild stops rather than write through a link, as for "foo-y += ../lib/bar.o". */
-	while ((outside = kbuild_module(&kb, copy, req->source, loadable))) {
+	while ((outside = kbuild_module(&kb, copy, req->source, loadable && !req->profile))) {
 		if (vec_has(&copied, outside))
 			errx(1, "the build would write to %s", escape(outside));
 		vec_add(&copied, outside);
@@ -297,7 +304,7 @@ static void build_module(struct request *req)
 	if (!req->profile && !count_units(&binaries))
 		errx(1, "no file of %s was measured; check --only, --skip and GCOV_PROFILE",
 		     escape(req->source));
-	record(&work, &kb, req->mode, req->source, &binaries, copy);
+	record(&work, &kb, req, req->source, &binaries, copy);
 	if (loadable)
 		copy_file(format("%s/kerncov.ko", kb.runtime),
 			  work_path(&work, "modules/kerncov.ko"));
@@ -358,7 +365,7 @@ static void build_tree(struct request *req)
 
 	/* The tree may be rebuilt, and "run" needs the kernel that these notes describe. */
 	remove_tree(work_path(&work, "kernel"));
-	record(&work, &kb, req->mode, kb.kernel.source, &binaries, NULL);
+	record(&work, &kb, req, kb.kernel.source, &binaries, NULL);
 	unlink(work_path(&work, "modules/kerncov.ko"));
 	image = format("%s/arch/x86/boot/bzImage", dir);
 	if (is_file(image))

@@ -130,6 +130,8 @@ static void read_patch(struct coverage *cov, const char *path, struct vec *files
 	problem = read_decompressed(path, PATCH_LIMIT, &blob) ?: patch_parse(files, blob);
 	if (problem)
 		errx(1, "%s %s", strcmp(path, "-") ? escape(path) : "the patch", problem);
+	if (!files->len)
+		warnx("the patch is empty");
 	vec_for_each(file, files)
 		vec_add(&cov->named, file->path);
 }

@@ -22,16 +22,18 @@ static bool is_wanted(const struct vec *wanted, const char *id)
 	return false;
 }
 
-/* Rival builds never add up. Prefer one that the user named, the latest, or a known one. */
+/* Rival builds never add up, so one of them is preferred. */
+enum { UNKNOWN, KNOWN, LATEST, WANTED };
+
 static int rank(const struct work *work, const struct vec *wanted, const struct seen_binary *binary)
 {
 	const struct build *latest = work_latest(work, binary->name);
 
 	if (is_wanted(wanted, binary->id))
-		return 3;
+		return WANTED;
 	if (latest && !strcmp(latest->id, binary->id))
-		return 2;
-	return !!work_build(work, binary->id);
+		return LATEST;
+	return work_build(work, binary->id) ? KNOWN : UNKNOWN;
 }
 
 static void choose_builds(struct chooser *ch, const struct vec *wanted)
@@ -54,11 +56,15 @@ static void choose_builds(struct chooser *ch, const struct vec *wanted)
 	vec_for_each(binary, &ch->all->binaries) {
 		best = map_get(&best_of, binary->name);
 		if (best != binary) {
-			warnx("%s: reporting build %s and skipping build %s; --build chooses",
-			      escape(binary->name), escape(best->id), escape(binary->id));
+			warnx("%s: reporting build %s and skipping build %s%s",
+			      escape(binary->name), escape(best->id), escape(binary->id),
+			      is_wanted(wanted, best->id) ? "" : "; --build chooses");
 			map_put(&ch->cov->skipped_builds, binary->id, binary);
 			continue;
 		}
+		if (rank(work, wanted, binary) == KNOWN && work_latest(work, binary->name))
+			warnx("%s has been rebuilt since this data was captured; 'kerncov run' tests the new build",
+			      escape(binary->name));
 		map_put(&ch->chosen, binary->id, binary);
 		map_put(&ch->builds, binary->id, work_build(work, binary->id));
 	}

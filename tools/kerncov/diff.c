@@ -92,7 +92,7 @@ struct tally report_patch(const struct vec *sources, const struct vec *files, FI
 		if (!found)
 			continue;
 		if (first_misfit(file, found)) {
-			warnx("%s is left out: line %lu of the patch's version is not that of %s; build with the patch applied",
+			warnx("%s is left out: line %lu of the patch's version is not that of %s as it was measured; build with the patch applied, and run",
 			      escape(file->path), first_misfit(file, found), escape(found->path));
 			*incomplete = true;
 			continue;

@@ -31,7 +31,7 @@ const char *make_tests_folder(const char *given, const char *usual)
 	if (given && list_dir(given).len)
 		errx(1, "%s is not empty; name another folder for the tests' captures",
 		     escape(given));
-	if (!given) {
+	if (!given && list_dir(usual).len) {
 		remove_tree(format("%s.old", usual));
 		rename(usual, format("%s.old", usual));
 	}
@@ -112,6 +112,13 @@ int save_tests(const struct machine *machine, const struct job *job, const struc
 			save(format("%s/%s", dir, name), folder, name);
 		saved += *name != '.';
 	}
+
+	if (!read_file(format("%s/" GUEST_CURRENT, first->exchange), &list))
+		warnx("the run ended in the test %s, whose counts are only in the whole run's capture",
+		      escape(list.data));
+	if (saved < job->tests.len)
+		warnx("%zu of the %zu tests have no capture", job->tests.len - saved,
+		      job->tests.len);
 
 	if (job->kunit && first->finished) {
 		if (read_suites(&suites, first->console))

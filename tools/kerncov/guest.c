@@ -277,9 +277,12 @@ char *test_file_name(size_t number, const char *test)
 static int run_test(const char *name, int (*run)(const void *arg), const void *arg)
 {
 	static size_t number;
-	int status = save_capture(format(GUEST_TESTS "/%s", test_file_name(++number, name)),
-				  (struct collection){ .test = name, .during = run, .arg = arg });
+	int status;
 
+	write_file(GUEST_CURRENT, name, strlen(name));
+	status = save_capture(format(GUEST_TESTS "/%s", test_file_name(++number, name)),
+			      (struct collection){ .test = name, .during = run, .arg = arg });
+	unlink(GUEST_CURRENT);
 	if (status)
 		warnx("%s failed with status %d", escape(name), status);
 	return status;

@@ -34,6 +34,7 @@
 #define GUEST_STDERR	"stderr"
 #define GUEST_CAPTURE	"capture.tar"
 #define GUEST_TESTS	"tests"		/* a folder of captures */
+#define GUEST_CURRENT	"current"	/* the name of a test, while it runs */
 #define GUEST_RERUN	"rerun"		/* a "suite NAME" line for each */
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */

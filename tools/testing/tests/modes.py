@@ -125,6 +125,7 @@ def refusals_name_the_cause():
     kdir, future = STOCK.dir(), scratch() / 'clang'
     assert 'clang 22 can' in refused('--mode', 'mcdc', '--continuous', '--', 'CC=clang-19')
     assert 'needs --mode' in refused('--continuous', status=2)
+    assert 'not an indexed' in refused('--profile-use', sample()[1] / 'capture.tar')
     assert 'unknown mode' in refused('--mode', 'mc/dc', status=2)
 
     # A compiler of a known release that writes a version of its own.
@@ -190,6 +191,7 @@ def real_driver_is_rebuilt_with_its_profile():
                    'KCFLAGS=-mllvm -pgo-warn-missing-function -Wbackend-plugin')
     assert not re.search('warning.*(profile|mismatch)', done.stderr), done.stderr
     module = (work / 'modules/dm-writeboost.ko').read_bytes()
-    assert b'__llvm_prf_cnts' not in module and b'.llvm.call-graph-profile' in \
-        next(work.rglob('dm-writeboost-target.o')).read_bytes()
+    assert b'__llvm_prf_cnts' not in module and b'kerncov_desc' not in module
+    assert 'has been rebuilt' in kerncov('report', '-w', work, '--profdata', profdata).stderr
+    assert b'.llvm.call-graph-profile' in next(work.rglob('dm-writeboost-target.o')).read_bytes()
     exercise_writeboost(work)

@@ -74,6 +74,18 @@ def one_capture_for_each_kunit_suite(kernel):
 
 
 @test()
+def crash_names_its_test_and_keeps_the_earlier_ones():
+    (source, work), tests = sample(), scratch() / 'tests'
+    work, crash = copy_of(work), f'{BOTH}; echo c >/proc/sysrq-trigger'
+    tests.write_text(f'{ADD}\n{crash}\n{ADD}\n')
+    done = kerncov('run', '-w', work, '--each', tests, status=1)
+    assert f'ended in the test {crash}' in done.stderr and '2 of the 3 tests' in done.stderr
+    place = f'eval.c:{line_of(source / "eval.c", "check_add")}'
+    assert which(work, place) == [(2, ADD)]
+    assert which(work, place, work / 'capture.tar')[0][0] == 2 + 1
+
+
+@test()
 def bad_lists_are_refused():
     tests = scratch() / 'tests'
     for content, cause in [(b'# none\n', 'has no command'), ('true'.encode('utf-16'), 'UTF-16'),
@@ -148,7 +160,8 @@ def fail_under_gates_the_patch_or_the_total():
     for least, status in ('50', 0), ('50.1%', 1):
         kerncov('report', '-w', work, '--diff', '-', '--fail-under', least, input=patch,
                 status=status)
-    kerncov('report', '-w', work, '--diff', '-', '--fail-under', '100', input='')
+    assert 'is empty' in kerncov('report', '-w', work, '--diff', '-', '--fail-under', '100',
+                                 input='').stderr
 
     lines = [count > 0 for counts in report(work).values() for count in counts.lines.values()]
     percent = 100 * sum(lines) / len(lines)
