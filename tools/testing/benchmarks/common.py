@@ -43,9 +43,12 @@ def build(initcall: str, *make_args: str) -> Build:
 @once
 def guest_files() -> dict[str, Path | str]:
     folder = scratch()
-    run('cc', '-O2', '-static', '-o', folder / 'stopwatch', HERE / 'stopwatch.c')
+    programs = 'stopwatch', 'empty-window'
+    for name in programs:
+        run('cc', '-O2', '-static', '-o', folder / name, HERE / f'{name}.c')
     kerncov('build', '-w', folder / 'work', '--kdir', KERNEL.dir(), MODULES)
-    return {'bin/stopwatch': folder / 'stopwatch', 'bin/kerncov': TOP / 'build/kerncov-static',
+    return {**{f'bin/{name}': folder / name for name in programs},
+            'bin/kerncov': TOP / 'build/kerncov-static',
             'modules/fake.ko': folder / 'work/modules/fake.ko', 'gather': gather_script()}
 
 

@@ -24,8 +24,7 @@ case_capture() {
 
 case_windows() {
 	mount -t tmpfs none /tmp
-	in_window :
-	cp window.tar /out/nothing.tar
+	empty-window "$WINDOW" >/out/nothing.tar
 	stopwatch kerncov collect --name test -o /tmp/true.tar -- true >/out/per-test
 	cp /tmp/true.tar /out
 }
