@@ -53,25 +53,6 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 	return 0;
 }
 
-/* Likewise for a window that has ended. This uses up the first unit's claim. */
-static void encode_window(struct gcov_unit *first, bool cohort, u32 *out)
-{
-	const u32 nr_counters = first->table->nr_counters;
-	struct gcov_unit *unit = first;
-	u64 *sum = first->claim;
-
-	list_for_each_entry_continue(unit, &first->node->units, in_node) {
-		for (u32 i = 0; cohort && i < nr_counters; i++)
-			sum[i] += unit->claim[i];
-	}
-	/* Racing plain increments can move a counter back. */
-	for (u32 i = 0; i < nr_counters; i++) {
-		if ((s64)sum[i] < 0)
-			sum[i] = 0;
-	}
-	gcda_encode(first->table, sum, out);
-}
-
 /* Write what the node's own file shows: the newest build. */
 void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf)
 {
@@ -95,7 +76,7 @@ static void add_member(struct kerncov_archive *ar, const char *prefix, struct gc
 	u32 *out = kerncov_tar_file(&ar->tar, prefix, unit->node->path, gcda_size(unit->table));
 
 	if (out && ar->window)
-		encode_window(unit, cohort, out);
+		gcov_window_encode(unit, cohort, out);
 	else if (out)
 		ar->tar.error = encode(unit, cohort, ar->claim, out);
 }

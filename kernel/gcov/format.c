@@ -64,14 +64,14 @@ static void gcov_settle(bool take)
 	each_unit(take ? gcov_unit_take_claim : gcov_unit_drop_claim);
 }
 
-static int gcov_reserve(void)
+static int gcov_reserve(bool end)
 {
 	struct kerncov_binary *binary;
 	struct gcov_unit *unit;
 
 	list_for_each_entry(binary, &kerncov_binaries, list) {
 		list_for_each_entry(unit, &binary->units, in_binary) {
-			if (gcov_unit_reserve(unit))
+			if (gcov_window_reserve(unit, end))
 				return -ENOMEM;
 		}
 	}
@@ -85,7 +85,7 @@ static void gcov_edge(bool end)
 
 	list_for_each_entry(binary, &kerncov_binaries, list) {
 		list_for_each_entry(unit, &binary->units, in_binary)
-			gcov_unit_edge(unit);
+			gcov_window_edge(unit, end);
 	}
 }
 

@@ -51,6 +51,9 @@ struct gcov_node {
  * @live: what the table's offsets start from; valid while @loaded; both locks
  * @loaded: both locks
  * @touched: it ran in the window that has ended; kerncov_lock
+ * @claims_span: in a window, @claim began as a copy of the span; kerncov_lock
+ * @span: if not 0, the arrays fill this many words from @live, in order and
+ *	with only padding between them; constant
  * @bias: added to the live counters, or NULL for zeros; both locks
  * @claim: its counts in the current claim, or NULL; kerncov_lock
  * @table: constant
@@ -71,6 +74,8 @@ struct gcov_unit {
 	void *live;
 	bool loaded;
 	bool touched;
+	bool claims_span;
+	u32 span;
 	s32 lowest;
 	u64 *bias;
 	u64 *claim;
@@ -103,6 +108,10 @@ struct gcov_totals {
 };
 
 extern struct gcov_totals gcov_totals;
+
+#define for_each_function(fn, table) \
+	for (typeof(&(table)->functions[0]) fn = (table)->functions, \
+	     __end = fn + (table)->nr_functions; fn < __end; fn++)
 
 /* The unit whose cohort the node's file shows. */
 static inline struct gcov_unit *gcov_newest(struct gcov_node *node)
@@ -142,10 +151,13 @@ void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
 void gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
 void gcov_unit_unload(struct gcov_unit *unit);
 void gcov_unit_reset(struct gcov_unit *unit);
-int gcov_unit_reserve(struct gcov_unit *unit);
-void gcov_unit_edge(struct gcov_unit *unit);
 void gcov_unit_drop_claim(struct gcov_unit *unit);
 void gcov_unit_take_claim(struct gcov_unit *unit);
 void gcov_unit_free(struct gcov_unit *unit);
+
+/* window.c */
+int gcov_window_reserve(struct gcov_unit *unit, bool end);
+void gcov_window_edge(struct gcov_unit *unit, bool end);
+void gcov_window_encode(struct gcov_unit *first, bool cohort, u32 *out);
 
 #endif /* _KERNCOV_GCOV_H */

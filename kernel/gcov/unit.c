@@ -8,10 +8,6 @@
 
 struct gcov_totals gcov_totals;
 
-#define for_each_function(fn, table) \
-	for (typeof(&(table)->functions[0]) fn = (table)->functions, \
-	     __end = fn + (table)->nr_functions; fn < __end; fn++)
-
 static size_t table_bytes(const struct gcda_table *table)
 {
 	return struct_size(table, functions, table->nr_functions);
@@ -123,6 +119,20 @@ static struct kerncov_entry *add_to_map(struct gcov_unit *unit)
 	return kerncov_map_add(&head, unit->binary, parts, gcov_rescue, unit);
 }
 
+/* Only for vmlinux: a window cannot compare a module's counters once they are gone. */
+static u32 measure_span(const struct gcda_table *table)
+{
+	s64 end = 0;
+
+	for_each_function(fn, table) {
+		/* A wider gap could hold another variable's red zone. */
+		if (fn->offset != end && fn->offset != end + sizeof(u64))
+			return 0;
+		end = fn->offset + (s64)sizeof(u64) * fn->nr_counters;
+	}
+	return end / sizeof(u64);
+}
+
 static void free_memory(struct gcov_unit *unit)
 {
 	kvfree(unit->claim);
@@ -144,6 +154,7 @@ static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_
 	unit->binary = binary;
 	if (kerncov_is_vmlinux(binary)) {
 		unit->table = alloc_for_good(table_bytes(table));
+		unit->span = measure_span(table);
 	} else {
 		unit->bias = kvzalloc(counts_bytes(table), gfp);
 		unit->table = unit->bias ? kvmalloc(table_bytes(table), gfp) : NULL;
@@ -247,40 +258,6 @@ void gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
 	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock));
 
 	__gcov_unit_read(unit, counts);
-}
-
-int gcov_unit_reserve(struct gcov_unit *unit)
-{
-	if (!unit->claim)
-		unit->claim = kvzalloc(counts_bytes(unit->table), GFP_KERNEL | __GFP_NOWARN);
-	return unit->claim ? 0 : -ENOMEM;
-}
-
-/* Make the claim the counts less the claim. The first loop is most of what a window costs. */
-void gcov_unit_edge(struct gcov_unit *unit)
-{
-	u64 *claim = unit->claim, any = 0;
-	const void *live = unit->live;
-
-	if (unit->loaded) {
-		for_each_function(fn, unit->table) {
-			const u64 *counter = live + fn->offset;
-
-			for (u32 left = fn->nr_counters; left; left--, counter++, claim++) {
-				*claim = READ_ONCE(*counter) - *claim;
-				any |= *claim;
-			}
-		}
-	}
-	if (unit->bias) {
-		any = 0;
-		claim = unit->claim;
-		for (u32 i = 0; i < unit->table->nr_counters; i++) {
-			claim[i] = unit->bias[i] + (unit->loaded ? claim[i] : -claim[i]);
-			any |= claim[i];
-		}
-	}
-	unit->touched = any;
 }
 
 void gcov_unit_drop_claim(struct gcov_unit *unit)

@@ -98,8 +98,8 @@ struct kerncov_archive {
  * @unload: the binary's memory is about to go away
  * @archive: append every member; a dry archive is only measured, with no walk of units
  * @settle: end a claim, and if @take, subtract the counts claimed
- * @reserve: give all data that has no claim one of zeros
- * @edge: make each claim the counts less that claim; this calls no measured code
+ * @reserve: give all data that has no claim one for the coming @edge
+ * @edge: start or end a window; this calls no measured code
  * @stats: print "name value" lines
  *
  * A window is a claim too, so there is only ever one of the two: after its first
@@ -114,7 +114,7 @@ struct kerncov_format {
 	void (*unload)(struct kerncov_binary *binary);
 	void (*archive)(struct kerncov_archive *ar);
 	void (*settle)(bool take);
-	int (*reserve)(void);
+	int (*reserve)(bool end);
 	void (*edge)(bool end);
 	void (*stats)(struct seq_file *seq);
 };

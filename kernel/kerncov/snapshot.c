@@ -11,6 +11,7 @@
  * kerncov/window is what runs between its opening and the first write to it.
  */
 #include <linux/debugfs.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/uuid.h>
 
@@ -195,9 +196,12 @@ static int window_edge(bool end)
 	const struct kerncov_format *format;
 
 	for_each_format(format) {
-		if (format->reserve())
+		if (format->reserve(end))
 			return -ENOMEM;
 	}
+	/* Tasks that have woken meanwhile would otherwise run first thing in the window. */
+	if (!end)
+		cond_resched();
 	for_each_format(format)
 		format->edge(end);
 	return 0;

@@ -74,7 +74,7 @@ static void profraw_settle(bool take)
 	}
 }
 
-static int profraw_reserve(void)
+static int profraw_reserve(bool end)
 {
 	struct llvm_profile *profile;
 

@@ -2,8 +2,9 @@
 """Windows, merging and "which", on the fully measured kernel."""
 
 from pathlib import Path
+from statistics import median
 
-from benchmarks.common import KERNEL, build, covered, figure, judge, measure, note, typical
+from benchmarks.common import KERNEL, Build, build, covered, figure, judge, measure, note, typical
 from fixtures import line_of
 from harness import KERNCOV, kerncov, run, scratch
 
@@ -25,13 +26,21 @@ def merging(what: str, captures: list[Path]) -> None:
               ours < 3 * floor)
 
 
+def windows(kernel: Build) -> None:
+    """One window is not enough: a timer tick lands in some of them."""
+    guest, target = measure(kernel, ['windows']), 3371
+    lines = [covered(kernel, capture) for capture in guest.out.glob('nothing-*.tar')]
+    judge(f'An empty window covers {median(lines)} lines in the median (target {target}); '
+          f'{sum(count > target for count in lines)} of {len(lines)} are over the target, and the '
+          f'worst covers {max(lines)}.', median(lines) <= target)
+    cost = figure(guest, 'per-test') / 1e6
+    judge(f'An empty command covers {covered(kernel, guest.out / "true.tar")} lines, and its '
+          f'capture takes {cost:.2f} M instructions (target 10).', cost <= 10)
+
+
 def main() -> None:
     kernel = build('kerncov_init')
-    guest = measure(kernel, ['windows'])
-    lines, cost = covered(kernel, guest.out / 'nothing.tar'), figure(guest, 'per-test') / 1e6
-    judge(f'An empty window covers {lines} lines (target 3371), and an empty command '
-          f'{covered(kernel, guest.out / "true.tar")}.', lines <= 3371)
-    judge(f"That command's capture takes {cost:.2f} M instructions (target 10).", cost <= 10)
+    windows(kernel)
 
     note('running 200 tests')
     tests = scratch() / 'tests'

@@ -24,9 +24,11 @@ case_capture() {
 
 case_windows() {
 	mount -t tmpfs none /tmp
-	empty-window "$WINDOW" >/out/nothing.tar
 	stopwatch kerncov collect --name test -o /tmp/true.tar -- true >/out/per-test
 	cp /tmp/true.tar /out
+	for i in $(seq 21); do
+		empty-window "$WINDOW" >"/out/nothing-$i.tar"
+	done
 }
 
 case_modes() {

@@ -254,6 +254,34 @@ case_vmlinux_counts() {
 	cp "$SNAPSHOT" /out/vmlinux.tar
 }
 
+use_proc() {
+	for file in cmdline self/cmdline self/stat self/limits self/status; do
+		read -r _ <"/proc/$file" || :
+	done
+}
+
+# Nothing forks while the files are opened, so nothing else uses fs/proc.
+case_vmlinux_windows() {
+	use_proc
+	exec 4<"$SNAPSHOT" 3<>"$WINDOW"
+	use_proc
+	use_proc
+	echo >&3
+	exec 5<"$SNAPSHOT"
+	cat <&3 >/out/window.tar
+	cat <&4 >/out/before-window.tar
+	cat <&5 >/out/after-window.tar
+
+	exec 3<&- 3<>"$WINDOW"
+	use_proc
+	echo >"$GCOV/reset"
+	use_proc
+	echo >&3
+	exec 5<"$SNAPSHOT"
+	cat <&3 >/out/reset-window.tar
+	cat <&5 >/out/after-reset.tar
+}
+
 case_module_without_descriptor() {
 	not load plain calls=junk
 	[ "$(count "$GCOV$(cat /plain-objects)/hit.gcda")" = 0 ]

@@ -4,11 +4,13 @@
 import os
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 from fixtures import (BUILT_IN, BUILTIN, MEASURED, build_tree, copy_of, gather_script, installed,
                       kunit_cases, runtime_guest, tree_work)
-from harness import get_kernel, kerncov, lcov_capture, once, read_lcov, report, run, scratch, test
+from harness import (TOP, get_kernel, kerncov, lcov_capture, members, once, read_lcov, report, run,
+                     scratch, test)
 
 
 def small_tree():
@@ -94,6 +96,31 @@ def vmlinux_counts_are_exact(kernel):
     assert readings(report(tree_work(kernel), runtime_guest(kernel).out / 'vmlinux.tar')) == 3
 
 
+def proc_counters(capture):
+    """Each counter of fs/proc that is not zero."""
+    found = Counter()
+    for name, data in members(capture, '.gcda').items():
+        words, at = memoryview(data).cast('I'), 3
+        while '/fs/proc/' in name and words[at]:
+            tag, end = words[at], at + 2 + words[at + 1]
+            for low in range(at + 2, end, 2) if tag == 0x01a10000 else ():
+                found[name, low] = words[low] | words[low + 1] << 32
+            at = end
+    return +found
+
+
+@test(*BUILT_IN)
+def vmlinux_window_is_the_difference_of_snapshots(kernel):
+    out = runtime_guest(kernel).out
+    before, window, after, reset_window, after_reset = (
+        proc_counters(out / f'{name}.tar') for name in
+        ('before-window', 'window', 'after-window', 'reset-window', 'after-reset'))
+    assert window == after - before and len(window) > 50
+    assert reset_window == after_reset
+    assert readings(report(tree_work(kernel), out / 'window.tar')) == 2
+    assert readings(report(tree_work(kernel), out / 'reset-window.tar')) == 1
+
+
 @test(BUILTIN)
 def build_run_and_report(kernel):
     work, _, output = moved_run(kernel)
@@ -157,15 +184,20 @@ def kernels_own_runtime_works_too(kernel):
 
 @test(only_in_all=True)
 def kunit_py_runs_the_suites_and_its_memory_gives_coverage():
-    """The recipe of Documentation/crashes.rst."""
-    source, ram = (BUILTIN.dir() / 'source').resolve(), scratch() / 'ram'
-    done = run('tools/testing/kunit/kunit.py', 'run', '--arch=x86_64',
-               '--kunitconfig=kernel/kerncov', f'--make_options=LLVM=-{BUILTIN.clang}',
-               '--kconfig_add=CONFIG_GCOV_PROFILE_ALL=y', f'--build_dir={source.parent / "kunit"}',
-               f'--qemu_args=-object memory-backend-file,id=ram,size=1G,mem-path={ram},share=on '
-               '-machine memory-backend=ram', cwd=source)
+    """The manual's recipe, for our suites only, and with its files outside the tree."""
+    source, out = (BUILTIN.dir() / 'source').resolve(), scratch()
+    recipe = re.search(r'(?s)rm -f /tmp/ram.*?\n\n',
+                       (TOP / 'Documentation/crashes.rst').read_text())[0]
+    recipe = re.sub(r'(?:/tmp/)?\b(kunit.tar|coverage|(?<=/tmp/)ram)\b', rf'{out}/\1', recipe)
+    recipe = recipe.replace(' run ', f' run "kerncov*" --build_dir={source.parent}/kunit ')
+    done = run('sh', '-ec', recipe, cwd=source,
+               env={**os.environ, 'PATH': f'{installed().parent}:{os.environ["PATH"]}'})
     assert set(re.findall(r'\[PASSED\] (\w+)', done.stdout)) >= kunit_cases()
-    kerncov('recover', '-o', ram.with_suffix('.tar'), ram)
-    counts = read_lcov(kerncov('report', '--lcov', '-', ram.with_suffix('.tar')).stdout)
+    assert (out / 'coverage/index.html').is_file()
+    counts = read_lcov(kerncov('report', '--lcov', '-', out / 'kunit.tar').stdout)
     functions = counts[f'{source}/lib/kunit/test.c'].functions
     assert functions['kunit_run_case_catch_errors'] == len(kunit_cases())
+
+    run('tools/testing/kunit/kunit.py', 'config', '--arch=x86_64', '--kunitconfig=kernel/kerncov',
+        f'--make_options=LLVM=-{BUILTIN.clang}', f'--build_dir={out}/small', cwd=source)
+    assert 'CONFIG_KERNCOV_KUNIT_TEST=y' in (out / 'small/.config').read_text()
