@@ -212,7 +212,7 @@ def exercise_writeboost(work: Path) -> None:
 
 def line_of(path: Path, text: str) -> int:
     """The number of the only line that holds text."""
-    [number] = [n for n, line in enumerate(path.read_text().splitlines(), 1) if text in line]
+    [number] = [n for n, line in enumerate(path.read_text().splitlines(True), 1) if text in line]
     return number
 
 

@@ -49,7 +49,7 @@ def sleeping_workers() -> None:
                                'kunit.enable=0'))
         [(path, counts)] = [item for item in report(work, guest.out / 'capture.tar').items()
                             if item[0].endswith('/kernel/workqueue.c')]
-        start = line_of(Path(path), 'static int worker_thread(')
+        start = line_of(Path(path), 'static int worker_thread(void *__worker)\n')
         lines = Path(path).read_text().splitlines()
         leave, again = (lines.index(text, start) + 1
                         for text in ('\t\treturn 0;', '\tgoto woke_up;'))

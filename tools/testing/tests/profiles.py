@@ -164,13 +164,13 @@ def vmlinux_gives_source_coverage(kernel):
 
 @test(BUILTIN, only_in_all=True)
 def vmlinux_gives_a_profile_for_the_optimiser(kernel):
-    """do_one_initcall() calls through a pointer, and the runtime starts after the first few."""
+    """A site keeps 24 targets. Each initcall runs once, and has no name unless it is measured."""
     work, path = raw_tree(kernel, 'pgo'), scratch() / 'profraw'
     [data] = members(read_cmdline(kernel, work / 'image'), 'vmlinux.profraw').values()
     path.write_bytes(data)
     text = shown(kernel, path)
-    assert re.search(r'cmdline_proc_show:\n(.*\n){,4}.*Block counts: \[3\]', text)
-    assert re.search(r'proc_cmdline_init, +1 \]|\[ *0, , +\d+ \]', text)
+    assert re.search(r'cmdline_proc_show:\n(.*\n){,4}.*Block counts: \[3(, 0)*\]', text)
+    assert re.search(r'do_one_initcall:\n(.*\n){5}\s*\[ *0, , +24 \]', text)
 
 
 @test(only_in_all=True)
