@@ -34,6 +34,10 @@ struct source {
 	bool hidden;		/* a kernel header that was not asked for */
 	size_t index;		/* in coverage.sources, until they are sorted */
 	__u32 last_line;
+	bool in_full;		/* it needs a full stand-in too; lines.c explains these */
+	__u32 nr_places;	/* lines of its short stand-in */
+	__u32 *places;		/* by number: the line's place there, or 0 */
+	__u32 *numbers;		/* by place */
 	struct line *lines;	/* by number, so last_line + 1 of them */
 	struct vec functions;	/* struct function */
 	struct vec inexact;	/* names of functions whose counts cannot be right */

@@ -4,7 +4,6 @@
  * say: which sources they name, and whether the counts can be right.
  */
 #include "gcno.h"
-#include "words.h"
 
 #define GCNO_MAGIC	0x67636e6f
 #define TAG_BLOCKS	0x01410000
@@ -37,12 +36,14 @@ static struct gcno_name *take_name(struct gcno *gcno, struct words *in)
 		return NULL;
 	name = xcalloc(1, sizeof(*name));
 	name->text = text;
+	name->lines.at = in->at;
 	vec_add(&gcno->names, name);
 	return name;
 }
 
 static bool note_line(struct gcno_name *name, __u32 line)
 {
+	name->lines.left++;
 	if (!name->first_line || line < name->first_line)
 		name->first_line = line;
 	if (line > name->last_line)
@@ -81,19 +82,20 @@ static bool read_arcs(struct gcno *gcno, struct gcno_function *fn, struct words 
 	return true;
 }
 
-/* Older versions of llvm-cov put every line in the function's file, and newer ones do not. */
-static bool read_lines(struct gcno *gcno, struct gcno_function *fn, struct words *in)
+static bool read_lines(struct gcno *gcno, const struct gcno_function *fn, struct words *in)
 {
-	struct gcno_name *file = fn->file;
+	struct gcno_name *file = NULL;
 
 	take_word(in);			/* the block */
-	while (in->left && file) {
+	while (in->left) {
 		__u32 line = take_word(in);
 
-		if (!line)
+		if (!line) {
 			file = take_name(gcno, in);
-		else if (!note_line(file, line) || !note_line(fn->file, line))
+			gcno->mixed |= file && strcmp(file->text, fn->file->text) != 0;
+		} else if (!file || !note_line(file, line)) {
 			return false;
+		}
 	}
 	return true;
 }

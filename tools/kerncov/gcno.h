@@ -3,12 +3,14 @@
 #define KERNCOV_GCNO_H
 
 #include "gcda-read.h"
+#include "words.h"
 
 #define GCNO_MAX_LINE	10000000
 
 /* One mention of a source file. */
 struct gcno_name {
 	char *text;		/* inside the file's data, with room for four bytes at least */
+	struct words lines;	/* the numbers that follow it, inside the data too */
 	__u32 first_line;	/* 0 if it has none */
 	__u32 last_line;
 };
@@ -38,6 +40,7 @@ struct gcno {
 	const char *end;	/* of the last function's records */
 	struct vec functions;	/* struct gcno_function */
 	struct vec names;	/* struct gcno_name */
+	bool mixed;		/* a function has lines of another file, as by an #include inside it */
 	size_t nr_arcs;
 	struct gcno_arc *arcs;	/* of all functions */
 };

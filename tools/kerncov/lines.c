@@ -7,6 +7,11 @@
  * every source is renamed to a stand-in: a file of empty lines, whose name is
  * the source's number. No user's text or path is then in the output that is
  * parsed here, sources may have moved, and hidden headers cost nothing.
+ *
+ * llvm-cov also prints all of a header for each unit that uses it, which would
+ * be most of the work. So lines are renumbered too, for a short stand-in with a
+ * place only for each line that the notes mention. Where a function has lines of
+ * two files, llvm-cov confuses equal numbers, so its unit gets full stand-ins.
  */
 #include <sys/param.h>
 
@@ -16,7 +21,7 @@
 /* Three of these and a NUL fit in the room of the shortest name. */
 static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 #define BASE		(sizeof(digits) - 1)
-#define MAX_SOURCES	(BASE * BASE * BASE)
+#define MAX_SOURCES	(BASE * BASE * BASE / 2)
 #define NAME_SIZE	4
 
 #define BATCHES_PER_CPU	4
@@ -24,14 +29,16 @@ static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN
 #define MAX_BATCH	250
 #define LONG_WORK	200	/* units */
 
-static void name_stand_in(char *out, size_t index)
+static void name_stand_in(char *out, const struct source *source, bool full)
 {
+	size_t index = 2 * source->index + full;
+
 	for (int i = 0; i < NAME_SIZE - 1; i++, index /= BASE)
 		out[i] = digits[index % BASE];
 	out[NAME_SIZE - 1] = '\0';
 }
 
-static struct source *stand_in_source(const struct coverage *cov, const char *name)
+static struct source *stand_in_source(const struct coverage *cov, const char *name, bool *full)
 {
 	size_t index = 0;
 
@@ -39,7 +46,8 @@ static struct source *stand_in_source(const struct coverage *cov, const char *na
 		return NULL;
 	for (int i = NAME_SIZE - 1; i--;)
 		index = index * BASE + (strchr(digits, name[i]) - digits);
-	return index < cov->sources.len ? cov->sources.at[index] : NULL;
+	*full = index % 2;
+	return index / 2 < cov->sources.len ? cov->sources.at[index / 2] : NULL;
 }
 
 static void show_progress(const struct coverage *cov, const char *step, size_t done, size_t total)
@@ -53,6 +61,25 @@ static void show_progress(const struct coverage *cov, const char *step, size_t d
 	else if (done * 4 / total != shown)
 		warnx("%s: %zu of %zu", step, done, total);
 	shown = done * 4 / total % 4;
+}
+
+static void place_lines(struct source *source, const struct gcno_name *name, bool full)
+{
+	if (name->last_line > source->last_line) {
+		source->places = xgrow(source->places, source->last_line + !!source->places,
+				       name->last_line + 1, sizeof(*source->places));
+		source->last_line = name->last_line;
+	}
+	for (size_t i = 0; !full && i < name->lines.left; i++) {
+		__u32 *line = &name->lines.at[i];
+
+		/* A function that the compiler made up starts at line 0. */
+		if (!*line)
+			continue;
+		if (!source->places[*line])
+			source->places[*line] = ++source->nr_places;
+		*line = source->places[*line];
+	}
 }
 
 static void rename_sources(struct coverage *cov, const struct choice *choice, struct gcno *gcno)
@@ -70,9 +97,10 @@ static void rename_sources(struct coverage *cov, const struct choice *choice, st
 		}
 		if (source->index >= MAX_SOURCES)
 			errx(1, "the data names more than %zu source files", MAX_SOURCES);
-		if (!source->hidden && name->last_line > source->last_line)
-			source->last_line = name->last_line;
-		name_stand_in(name->text, source->index);
+		source->in_full |= gcno->mixed;
+		if (!source->hidden)
+			place_lines(source, name, gcno->mixed);
+		name_stand_in(name->text, source, gcno->mixed);
 	}
 	free(last);
 }
@@ -80,9 +108,10 @@ static void rename_sources(struct coverage *cov, const struct choice *choice, st
 static void check_functions(struct coverage *cov, const struct gcno *gcno, __u64 *counts)
 {
 	const struct gcno_function *fn;
+	bool full;
 
 	vec_for_each(fn, &gcno->functions) {
-		struct source *source = stand_in_source(cov, fn->file->text);
+		struct source *source = stand_in_source(cov, fn->file->text, &full);
 
 		if (!gcno_flow_is_possible(fn, counts) && !vec_has(&source->inexact, fn->name))
 			vec_add(&source->inexact, format("%s", fn->name));
@@ -147,18 +176,29 @@ static bool stage_unit(struct coverage *cov, struct choice *choice, const char *
 	return true;
 }
 
+static void write_stand_in(const char *dir, const struct source *source, bool full)
+{
+	const size_t size = full ? source->last_line : source->nr_places;
+	char name[NAME_SIZE], *text = xcalloc(size, 1);
+
+	memset(text, '\n', size);
+	name_stand_in(name, source, full);
+	write_file(format("%s/%s", dir, name), text, size);
+	free(text);
+}
+
 static void write_stand_ins(struct coverage *cov, const char *dir)
 {
 	struct source *source;
 
 	vec_for_each(source, &cov->sources) {
-		char name[NAME_SIZE], *text = xcalloc(source->last_line, 1);
-
-		memset(text, '\n', source->last_line);
-		name_stand_in(name, source->index);
-		write_file(format("%s/%s", dir, name), text, source->last_line);
-		free(text);
+		write_stand_in(dir, source, false);
+		if (source->in_full)
+			write_stand_in(dir, source, true);
 		source->lines = xcalloc(source->last_line + 1, sizeof(*source->lines));
+		source->numbers = xcalloc(source->nr_places + 1, sizeof(*source->numbers));
+		for (__u32 number = 1; number <= source->last_line; number++)
+			source->numbers[source->places[number]] = number;
 	}
 }
 
@@ -176,6 +216,7 @@ static void add_count(__s64 *sum, const char *text)
 struct parser {
 	struct coverage *cov;
 	struct source *source;
+	bool full;		/* which of its stand-ins this is */
 	struct line *line;
 	size_t placed;		/* the source's functions that have their line */
 };
@@ -226,13 +267,15 @@ static bool parse_line(struct parser *ps, const char *text)
 		name = after(rest, ":Source:");
 		if (!name)
 			return true;
-		ps->source = stand_in_source(ps->cov, name);
+		ps->source = stand_in_source(ps->cov, name, &ps->full);
 		ps->placed = ps->source ? ps->source->functions.len : 0;
 		ps->line = NULL;
 		return ps->source;
 	}
-	if (!ps->source || number > ps->source->last_line)
+	if (!ps->source || number > (ps->full ? ps->source->last_line : ps->source->nr_places))
 		return false;
+	if (!ps->full)
+		number = ps->source->numbers[number];
 
 	while (ps->placed < ps->source->functions.len)
 		((struct function *)ps->source->functions.at[ps->placed++])->line = number;

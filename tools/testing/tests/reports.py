@@ -46,6 +46,26 @@ def plain_lcov_agrees():
 
 
 @test()
+def file_included_in_a_function_has_its_own_lines():
+    """b.c has the same header in a function of its own, so both kinds of stand-in add up."""
+    source, data = scratch(), scratch() / 'gcov'
+    data.mkdir()
+    (source / 'body.h').write_text('#ifdef WHOLE\nint g(int x) {\n#endif\n' + '\n' * 20 +
+                                   'if (x > 1)\nx += 2;\n#ifdef WHOLE\nreturn x; }\n#endif\n')
+    (source / 'a.c').write_text('int f(int x) {\nx++;\n#include "body.h"\nreturn x; }\n'
+                                'int g(int); int main(void) { f(0); f(5); f(6); g(7); }\n')
+    (source / 'b.c').write_text('#define WHOLE\n#include "body.h"\n')
+    run('clang-22', '--coverage', '-c', source / 'a.c', source / 'b.c', cwd=data)
+    run('clang-22', '--coverage', 'a.o', 'b.o', '-o', source / 'program', cwd=data)
+    run(source / 'program', cwd=data)
+    counts = read_lcov(kerncov('report', '--lcov', '-', data, cwd=source).stdout)
+    outer, body = counts[f'{source}/a.c'], counts[f'{source}/body.h']
+    assert outer.lines == {1: 3, 2: 3, 4: 3, 5: 1} and not outer.branches
+    assert body.lines == {2: 1, 24: 4, 25: 3, 27: 1}
+    assert sorted(body.branches) == [(24, 0), (24, 1)] and set(body.branches.values()) == {3, 1}
+
+
+@test()
 def gcovr_agrees():
     source, work = sample()
     folder = unpack(work / 'capture.tar')
