@@ -40,7 +40,7 @@ struct gcno {
 	const char *end;	/* of the last function's records */
 	struct vec functions;	/* struct gcno_function */
 	struct vec names;	/* struct gcno_name */
-	bool mixed;		/* a function has lines of another file, as by an #include inside it */
+	bool mixed;		/* a function has lines of a file that it includes */
 	size_t nr_arcs;
 	struct gcno_arc *arcs;	/* of all functions */
 };
