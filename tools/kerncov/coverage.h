@@ -32,12 +32,8 @@ struct source {
 	const char *kept;	/* the work folder's copy of the text, or NULL */
 	const char *test;	/* that of the choices that it counts */
 	bool hidden;		/* a kernel header that was not asked for */
-	size_t index;		/* in coverage.sources, until they are sorted */
 	__u32 last_line;
-	bool in_full;		/* it needs a full stand-in too; lines.c explains these */
-	__u32 nr_places;	/* lines of its short stand-in */
-	__u32 *places;		/* by number: the line's place there, or 0 */
-	__u32 *numbers;		/* by place */
+	size_t *places;		/* by number: the line's latest place in lines.c, from 1 */
 	struct line *lines;	/* by number, so last_line + 1 of them */
 	struct vec functions;	/* struct function */
 	struct vec inexact;	/* names of functions whose counts cannot be right */

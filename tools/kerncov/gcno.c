@@ -82,7 +82,7 @@ static bool read_arcs(struct gcno *gcno, struct gcno_function *fn, struct words 
 	return true;
 }
 
-static bool read_lines(struct gcno *gcno, const struct gcno_function *fn, struct words *in)
+static bool read_lines(struct gcno *gcno, struct gcno_function *fn, struct words *in)
 {
 	struct gcno_name *file = NULL;
 
@@ -90,6 +90,7 @@ static bool read_lines(struct gcno *gcno, const struct gcno_function *fn, struct
 	while (in->left) {
 		__u32 line = take_word(in);
 
+		fn->has_lines |= line != 0;
 		if (!line) {
 			file = take_name(gcno, in);
 			gcno->mixed |= file && strcmp(file->text, fn->file->text) != 0;

@@ -27,6 +27,7 @@ struct gcno_function {
 	struct gcno_name *file;
 	const char *start;		/* of its records in the file's data */
 	size_t first_name;		/* of the file's; its own run to the next function's */
+	bool has_lines;			/* an artificial one-line function has none */
 	__u32 nr_blocks;
 	size_t nr_arcs;
 	struct gcno_arc *arcs;

@@ -4,51 +4,39 @@
  *
  * llvm-cov prints counts only beside the text of a source that it can open, and
  * can be told no other place to look. So it gets a copy of each .gcno in which
- * every source is renamed to a stand-in: a file of empty lines, whose name is
- * the source's number. No user's text or path is then in the output that is
- * parsed here, sources may have moved, and hidden headers cost nothing.
- *
- * llvm-cov also prints all of a header for each unit that uses it, which would
- * be most of the work. So lines are renumbered too, for a short stand-in with a
- * place only for each line that the notes mention. Where a function has lines of
- * two files, llvm-cov confuses equal numbers, so its unit gets full stand-ins.
+ * the sources are renamed to one stand-in: a file of empty lines, with a place
+ * for each line that the unit mentions. No user's text or path is then in the
+ * output that is parsed here, and sources may have moved. Nor does llvm-cov print
+ * a whole header for each unit, or confuse equal line numbers of two files.
  */
 #include <sys/param.h>
 
 #include "coverage.h"
 #include "llvm.h"
 
-/* Three of these and a NUL fit in the room of the shortest name. */
-static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-#define BASE		(sizeof(digits) - 1)
-#define MAX_SOURCES	(BASE * BASE * BASE / 2)
-#define NAME_SIZE	4
+/* Units share stand-ins. Each is named by its length in steps: three hexadecimal digits. */
+#define STEP		256
+#define MAX_STEPS	0xfff
 
 #define BATCHES_PER_CPU	4
 #define MIN_BATCH	16
 #define MAX_BATCH	250
 #define LONG_WORK	200	/* units */
 
-static void name_stand_in(char *out, const struct source *source, bool full)
-{
-	size_t index = 2 * source->index + full;
+struct place {
+	struct source *source;
+	__u32 number;
+};
 
-	for (int i = 0; i < NAME_SIZE - 1; i++, index /= BASE)
-		out[i] = digits[index % BASE];
-	out[NAME_SIZE - 1] = '\0';
-}
-
-static struct source *stand_in_source(const struct coverage *cov, const char *name, bool *full)
-{
-	size_t index = 0;
-
-	if (strspn(name, digits) != NAME_SIZE - 1)
-		return NULL;
-	for (int i = NAME_SIZE - 1; i--;)
-		index = index * BASE + (strchr(digits, name[i]) - digits);
-	*full = index % 2;
-	return index / 2 < cov->sources.len ? cov->sources.at[index / 2] : NULL;
-}
+/* The folder in which llvm-cov runs. A unit's files there are named by its index. */
+struct stage {
+	const char *dir;
+	size_t nr_units;
+	size_t *first;		/* by unit, and one more: where its places start */
+	struct place *places;
+	size_t nr_places;
+	size_t room;
+};
 
 static void show_progress(const struct coverage *cov, const char *step, size_t done, size_t total)
 {
@@ -63,55 +51,94 @@ static void show_progress(const struct coverage *cov, const char *step, size_t d
 	shown = done * 4 / total % 4;
 }
 
-static void place_lines(struct source *source, const struct gcno_name *name, bool full)
+/* The line of the stand-in that holds line @number of @source, for the unit being staged. */
+static __u32 place_line(struct stage *stage, struct source *source, __u32 number)
 {
-	if (name->last_line > source->last_line) {
-		source->places = xgrow(source->places, source->last_line + !!source->places,
-				       name->last_line + 1, sizeof(*source->places));
-		source->last_line = name->last_line;
-	}
-	for (size_t i = 0; !full && i < name->lines.left; i++) {
-		__u32 *line = &name->lines.at[i];
+	const size_t first = stage->first[stage->nr_units];
 
-		/* A function that the compiler made up starts at line 0. */
-		if (!*line)
-			continue;
-		if (!source->places[*line])
-			source->places[*line] = ++source->nr_places;
-		*line = source->places[*line];
+	/* A function that the compiler made up starts at line 0. */
+	if (!number)
+		return 0;
+	if (number > source->last_line) {
+		source->places = xgrow(source->places, source->last_line + !!source->places,
+				       number + 1, sizeof(*source->places));
+		source->last_line = number;
 	}
+	if (source->places[number] <= first) {
+		if (stage->nr_places == stage->room) {
+			stage->room = 2 * stage->room + STEP;
+			stage->places = xgrow(stage->places, stage->nr_places, stage->room,
+					      sizeof(*stage->places));
+		}
+		stage->places[stage->nr_places++] = (struct place){ source, number };
+		source->places[number] = stage->nr_places;
+	}
+	return source->places[number] - first;
 }
 
-static void rename_sources(struct coverage *cov, const struct choice *choice, struct gcno *gcno)
+/* The source of each of @gcno's names. */
+static struct vec find_sources(struct coverage *cov, const struct choice *choice,
+			       const struct gcno *gcno)
 {
+	const struct gcno_name *name, *last = NULL;
 	struct source *source = NULL;
-	struct gcno_name *name;
-	char *last = NULL;
+	struct vec sources = {};
 
 	/* Each block names its file again, so most names repeat the one before. */
 	vec_for_each(name, &gcno->names) {
-		if (!last || strcmp(last, name->text)) {
-			free(last);
-			last = format("%s", name->text);
-			source = find_source(cov, choice, last);
-		}
-		if (source->index >= MAX_SOURCES)
-			errx(1, "the data names more than %zu source files", MAX_SOURCES);
-		source->in_full |= gcno->mixed;
-		if (!source->hidden)
-			place_lines(source, name, gcno->mixed);
-		name_stand_in(name->text, source, gcno->mixed);
+		if (!last || strcmp(last->text, name->text))
+			source = find_source(cov, choice, name->text);
+		last = name;
+		vec_add(&sources, source);
 	}
-	free(last);
+	return sources;
 }
 
-static void check_functions(struct coverage *cov, const struct gcno *gcno, __u64 *counts)
+/* A hidden header gets the empty stand-in, unless a function may have lines in it and outside. */
+static bool needs_places(const struct gcno *gcno, const struct source *source)
+{
+	return !source->hidden || gcno->mixed;
+}
+
+/* Return the length of the unit's stand-in, in steps. */
+static size_t renumber_lines(struct stage *stage, struct gcno *gcno, const struct vec *sources)
 {
 	const struct gcno_function *fn;
-	bool full;
+
+	/* llvm-cov omits a function that starts after the last line with code, as these could. */
+	vec_for_each(fn, &gcno->functions) {
+		if (!fn->has_lines && needs_places(gcno, sources->at[fn->first_name]))
+			place_line(stage, sources->at[fn->first_name], fn->file->first_line);
+	}
+	for (size_t i = 0; i < sources->len; i++) {
+		const struct words lines = ((struct gcno_name *)gcno->names.at[i])->lines;
+
+		for (size_t n = 0; n < lines.left && needs_places(gcno, sources->at[i]); n++)
+			lines.at[n] = place_line(stage, sources->at[i], lines.at[n]);
+	}
+	return howmany(stage->nr_places - stage->first[stage->nr_units], STEP);
+}
+
+/* Return its name, which fits in the room of the shortest in a .gcno. */
+static char *make_stand_in(const struct stage *stage, size_t steps)
+{
+	char *name = format("%03zx", steps), *path = format("%s/%s", stage->dir, name);
+
+	if (!is_file(path)) {
+		char *text = memset(xcalloc(steps, STEP), '\n', steps * STEP);
+
+		write_file(path, text, steps * STEP);
+		free(text);
+	}
+	return name;
+}
+
+static void check_functions(const struct gcno *gcno, const struct vec *sources, __u64 *counts)
+{
+	const struct gcno_function *fn;
 
 	vec_for_each(fn, &gcno->functions) {
-		struct source *source = stand_in_source(cov, fn->file->text, &full);
+		struct source *source = sources->at[fn->first_name];
 
 		if (!gcno_flow_is_possible(fn, counts) && !vec_has(&source->inexact, fn->name))
 			vec_add(&source->inexact, format("%s", fn->name));
@@ -155,51 +182,39 @@ bool read_notes(struct coverage *cov, const struct choice *choice, struct gcno *
 	return !problem;
 }
 
-/* Write llvm-cov's two files for @choice as @stem. Return false if it has no part in the report. */
-static bool stage_unit(struct coverage *cov, struct choice *choice, const char *stem)
+/* Write llvm-cov's files for @choice, unless it has no part in the report. */
+static void stage_unit(struct coverage *cov, struct stage *stage, struct choice *choice)
 {
 	const struct gcda *gcda = &choice->unit->gcda;
+	const char *stem, *stand_in, *empty;
+	struct vec sources;
 	struct gcno gcno;
 	struct blob blob;
+	size_t steps;
 
 	choice->counted = read_notes(cov, choice, &gcno);
 	if (!choice->counted)
-		return false;
-	rename_sources(cov, choice, &gcno);
-	check_functions(cov, &gcno, gcda->counts);
+		return;
+	sources = find_sources(cov, choice, &gcno);
+	check_functions(&gcno, &sources, gcda->counts);
+	steps = renumber_lines(stage, &gcno, &sources);
+	if (steps > MAX_STEPS)
+		errx(1, "%s has over %d lines of code", escape(choice->unit->path),
+		     MAX_STEPS * STEP);
+	stand_in = make_stand_in(stage, steps);
+	empty = make_stand_in(stage, 0);
+	for (size_t i = 0; i < sources.len; i++)
+		memcpy(((struct gcno_name *)gcno.names.at[i])->text,
+		       needs_places(&gcno, sources.at[i]) ? stand_in : empty, sizeof("000"));
+	free(sources.at);
+
+	stem = format("%s/%zu", stage->dir, stage->nr_units);
 	write_file(format("%s.gcno", stem), gcno.blob.data, gcno.blob.size);
 	gcno_free(&gcno);
-
 	blob = gcda_bytes(gcda);
 	write_file(format("%s.gcda", stem), blob.data, blob.size);
 	free(blob.data);
-	return true;
-}
-
-static void write_stand_in(const char *dir, const struct source *source, bool full)
-{
-	const size_t size = full ? source->last_line : source->nr_places;
-	char name[NAME_SIZE], *text = xcalloc(size, 1);
-
-	memset(text, '\n', size);
-	name_stand_in(name, source, full);
-	write_file(format("%s/%s", dir, name), text, size);
-	free(text);
-}
-
-static void write_stand_ins(struct coverage *cov, const char *dir)
-{
-	struct source *source;
-
-	vec_for_each(source, &cov->sources) {
-		write_stand_in(dir, source, false);
-		if (source->in_full)
-			write_stand_in(dir, source, true);
-		source->lines = xcalloc(source->last_line + 1, sizeof(*source->lines));
-		source->numbers = xcalloc(source->nr_places + 1, sizeof(*source->numbers));
-		for (__u32 number = 1; number <= source->last_line; number++)
-			source->numbers[source->places[number]] = number;
-	}
+	stage->first[++stage->nr_units] = stage->nr_places;
 }
 
 /* Add the number at @text. One that has wrapped belongs to a flagged function, and counts as 0. */
@@ -214,11 +229,10 @@ static void add_count(__s64 *sum, const char *text)
 }
 
 struct parser {
-	struct coverage *cov;
-	struct source *source;
-	bool full;		/* which of its stand-ins this is */
+	const struct stage *stage;
+	size_t unit;
 	struct line *line;
-	size_t placed;		/* the source's functions that have their line */
+	struct vec functions;	/* those that start at the next line */
 };
 
 /* "branch  0 taken 5" or "branch  0 never executed" */
@@ -239,47 +253,49 @@ static bool parse_branch(struct line *line, const char *text)
 }
 
 /* "function NAME called 7 returned ...", ahead of the function's first line */
-static bool parse_function(struct source *source, const char *text)
+static bool parse_function(struct parser *ps, const char *text)
 {
 	const char *called = strstr(text, " called ");
 	struct function *fn;
 
-	if (!source || !called)
+	if (!called)
 		return false;
 	fn = xcalloc(1, sizeof(*fn));
 	fn->name = format("%.*s", (int)(called - text), text);
 	add_count(&fn->count, after(called, " called "));
-	vec_add(&source->functions, fn);
+	vec_add(&ps->functions, fn);
 	return true;
 }
 
 /* "COUNT:NUMBER:TEXT", where the count is "-" without code and "#####" for none */
 static bool parse_line(struct parser *ps, const char *text)
 {
-	const char *colon = strchr(text, ':'), *name;
+	const char *colon = strchr(text, ':');
+	const struct stage *stage = ps->stage;
+	const struct place *place;
 	unsigned long number;
+	struct function *fn;
 	char *rest;
 
 	if (!colon)
 		return false;
+	ps->line = NULL;
 	number = strtoul(colon + 1, &rest, 10);
 	if (!number) {
-		name = after(rest, ":Source:");
-		if (!name)
-			return true;
-		ps->source = stand_in_source(ps->cov, name, &ps->full);
-		ps->placed = ps->source ? ps->source->functions.len : 0;
-		ps->line = NULL;
-		return ps->source;
+		if (after(rest, ":Graph:"))
+			ps->unit = strtoul(after(rest, ":Graph:"), NULL, 10);
+		return ps->unit < stage->nr_units;
 	}
-	if (!ps->source || number > (ps->full ? ps->source->last_line : ps->source->nr_places))
-		return false;
-	if (!ps->full)
-		number = ps->source->numbers[number];
+	if (number > stage->first[ps->unit + 1] - stage->first[ps->unit])
+		return colon[-1] == '-';
 
-	while (ps->placed < ps->source->functions.len)
-		((struct function *)ps->source->functions.at[ps->placed++])->line = number;
-	ps->line = &ps->source->lines[number];
+	place = &stage->places[stage->first[ps->unit] + number - 1];
+	vec_for_each(fn, &ps->functions) {
+		fn->line = place->number;
+		vec_add(&place->source->functions, fn);
+	}
+	ps->functions.len = 0;
+	ps->line = &place->source->lines[place->number];
 	if (colon[-1] != '-') {
 		ps->line->has_code = true;
 		add_count(&ps->line->count, text);
@@ -287,9 +303,9 @@ static bool parse_line(struct parser *ps, const char *text)
 	return true;
 }
 
-static void parse_output(struct coverage *cov, const char *path)
+static void parse_output(const struct stage *stage, const char *path)
 {
-	struct parser ps = { .cov = cov };
+	struct parser ps = { .stage = stage };
 	FILE *in = fopen(path, "re");
 	char *text = NULL;
 	size_t room = 0;
@@ -302,7 +318,7 @@ static void parse_output(struct coverage *cov, const char *path)
 		if (*text == 'b' && after(text, "branch "))
 			good = parse_branch(ps.line, after(text, "branch "));
 		else if (*text == 'f' && after(text, "function "))
-			good = parse_function(ps.source, after(text, "function "));
+			good = parse_function(&ps, after(text, "function "));
 		else
 			good = parse_line(&ps, text);
 		if (!good)
@@ -326,8 +342,10 @@ static pid_t start_batch(const char *llvm_cov, const char *dir, size_t first, si
 }
 
 /* Keep every CPU busy with llvm-cov, and parse each batch while the next ones run. */
-static void run_batches(struct coverage *cov, const char *llvm_cov, const char *dir, size_t total)
+static void run_batches(struct coverage *cov, const char *llvm_cov, const struct stage *stage)
 {
+	const size_t total = stage->nr_units;
+	const char *dir = stage->dir;
 	size_t cpus = nr_cpus(), size = total / (cpus * BATCHES_PER_CPU), started = 0;
 	pid_t *pids = xcalloc(total, sizeof(*pids));
 
@@ -343,7 +361,7 @@ static void run_batches(struct coverage *cov, const char *llvm_cov, const char *
 		errors = must_read(format("%s/%zu.err", dir, first));
 		if (status || errors.size)
 			errx(1, "%s failed with status %d:\n%s", llvm_cov, status, errors.data);
-		parse_output(cov, format("%s/%zu.out", dir, first));
+		parse_output(stage, format("%s/%zu.out", dir, first));
 		show_progress(cov, "counting units", MIN(first + size, total), total);
 	}
 }
@@ -378,7 +396,7 @@ static int compare_sources(const void *a, const void *b)
 	return strcmp((*(struct source **)a)->path, (*(struct source **)b)->path);
 }
 
-/* Leave in @cov the sources that have code, sorted. */
+/* Leave in @cov the sources that have code and are not hidden, sorted. */
 static void finish(struct coverage *cov)
 {
 	struct vec shown = {};
@@ -389,7 +407,7 @@ static void finish(struct coverage *cov)
 
 		merge_functions(source);
 		tally_source(&sum, source);
-		if (sum.lines.all)
+		if (sum.lines.all && !source->hidden)
 			vec_add(&shown, source);
 	}
 	vec_sort(&shown, compare_sources);
@@ -398,20 +416,24 @@ static void finish(struct coverage *cov)
 
 void count_lines(struct coverage *cov, const struct vec *choices)
 {
-	char *dir = make_temp_dir();
+	struct stage stage = { .dir = make_temp_dir() };
 	struct choice *choice;
-	size_t staged = 0, seen = 0;
+	struct source *source;
+	size_t seen = 0;
 	int clang = 0;
 
+	stage.first = xcalloc(choices->len + 1, sizeof(*stage.first));
 	vec_for_each(choice, choices) {
 		if (choice->build && choice->build->clang > clang)
 			clang = choice->build->clang;
-		staged += stage_unit(cov, choice, format("%s/%zu", dir, staged));
+		stage_unit(cov, &stage, choice);
 		show_progress(cov, "reading notes", ++seen, choices->len);
 		check_interrupted();
 	}
-	write_stand_ins(cov, dir);
-	if (staged)
-		run_batches(cov, find_program(choose_llvm_cov(clang).command), dir, staged);
+	vec_for_each(source, &cov->sources)
+		source->lines = xcalloc(source->last_line + 1, sizeof(*source->lines));
+	if (stage.nr_units)
+		run_batches(cov, find_program(choose_llvm_cov(clang).command), &stage);
+	free(stage.places);
 	finish(cov);
 }

@@ -125,7 +125,6 @@ struct source *find_source(struct coverage *cov, const struct choice *choice, co
 		source->kept = work_source(cov->work, choice->build, built);
 	if (source->kept && !is_file(source->kept))
 		source->kept = NULL;
-	source->index = cov->sources.len;
 	vec_add(&cov->sources, source);
 	map_put(&cov->source_index, key, source);
 	return source;

@@ -45,24 +45,54 @@ def plain_lcov_agrees():
     assert ours == {path: counts for path, counts in theirs.items() if path.startswith(str(source))}
 
 
-@test()
-def file_included_in_a_function_has_its_own_lines():
-    """b.c has the same header in a function of its own, so both kinds of stand-in add up."""
+def run_program(files):
+    """Compile and run these files with clang 22. Return their folder and that of the counts."""
     source, data = scratch(), scratch() / 'gcov'
     data.mkdir()
-    (source / 'body.h').write_text('#ifdef WHOLE\nint g(int x) {\n#endif\n' + '\n' * 20 +
-                                   'if (x > 1)\nx += 2;\n#ifdef WHOLE\nreturn x; }\n#endif\n')
-    (source / 'a.c').write_text('int f(int x) {\nx++;\n#include "body.h"\nreturn x; }\n'
-                                'int g(int); int main(void) { f(0); f(5); f(6); g(7); }\n')
-    (source / 'b.c').write_text('#define WHOLE\n#include "body.h"\n')
-    run('clang-22', '--coverage', '-c', source / 'a.c', source / 'b.c', cwd=data)
-    run('clang-22', '--coverage', 'a.o', 'b.o', '-o', source / 'program', cwd=data)
+    for name, text in files.items():
+        (source / name).parent.mkdir(parents=True, exist_ok=True)
+        (source / name).write_text(text)
+    run('clang-22', '--coverage', '-c', *source.glob('*.c'), cwd=data)
+    run('clang-22', '--coverage', *data.glob('*.o'), '-o', source / 'program')
     run(source / 'program', cwd=data)
-    counts = read_lcov(kerncov('report', '--lcov', '-', data, cwd=source).stdout)
+    return source, data
+
+
+@test('14', '19', '22')
+def file_included_in_a_function_has_its_own_lines(version):
+    """With any llvm-cov. b.c has the same header in a function of its own, and the two add up."""
+    source, data = run_program({
+        'body.h': 'if (x > 1)\nx += 2;\n',
+        'a.c': 'int f(int x) {\nx++;\n#include "body.h"\nreturn x; }\n'
+               'int g(int); int main(void) { f(0); f(5); f(6); g(7); }\n',
+        'b.c': 'int g(int x) {\nx++;\n#include "body.h"\nreturn x; }\n'})
+    tools = scratch()
+    (tools / 'llvm-cov').symlink_to(shutil.which(f'llvm-cov-{version}'))
+    counts = read_lcov(kerncov('report', '--lcov', '-', data, env={'PATH': str(tools)}).stdout)
     outer, body = counts[f'{source}/a.c'], counts[f'{source}/body.h']
     assert outer.lines == {1: 3, 2: 3, 4: 3, 5: 1} and not outer.branches
-    assert body.lines == {2: 1, 24: 4, 25: 3, 27: 1}
-    assert sorted(body.branches) == [(24, 0), (24, 1)] and set(body.branches.values()) == {3, 1}
+    assert body.lines == {1: 4, 2: 3}
+    assert sorted(body.branches) == [(1, 0), (1, 1)] and set(body.branches.values()) == {3, 1}
+
+
+@test()
+def kernel_header_included_in_a_function_is_hidden():
+    source, data = run_program({
+        'include/linux/kconfig.h': 'if (x > 1)\nx += 2;\n',
+        'a.c': 'int f(int x) {\nx++;\n#include "include/linux/kconfig.h"\nreturn x; }\n'
+               'int main(void) { f(0); f(5); }\n'})
+    [(path, counts)] = read_lcov(kerncov('report', '--lcov', '-', data).stdout).items()
+    assert path == f'{source}/a.c' and not counts.branches
+    assert counts.lines == {1: 2, 2: 2, 4: 2, 5: 1}
+
+
+@test()
+def function_without_lines_is_listed():
+    source, data = run_program({
+        'a.c': 'static inline __attribute__((artificial)) int f(int x) { return x + 1; }\n'
+               'int main(void) { f(1); f(2); }\n'})
+    counts = read_lcov(kerncov('report', '--lcov', '-', data).stdout)
+    assert counts[f'{source}/a.c'].functions == {'f': 2, 'main': 1}
 
 
 @test()
