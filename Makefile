@@ -58,14 +58,16 @@ demo:
 	$(BUILD)/kerncov run -w $(BUILD)/demo -- samples/test.sh
 	$(BUILD)/kerncov report -w $(BUILD)/demo --html $(BUILD)/demo/html
 
-# ONLY=WORD runs the tests whose names contain WORD.
+# ONLY=REGEX chooses tests by name. make puts it in the environment.
 test:
 	$(call prepare,test)
-	tools/testing/run.py $(ONLY)
+	tools/testing/run.py "$$ONLY"
 
+# Without micromamba the tests of clang 18 fail, and the others still run.
 test-all:
 	$(call prepare,test-all)
-	tools/testing/run.py --all $(ONLY)
+	-scripts/get-clang-18.sh $(BUILD)/clang-18
+	PATH="$$PATH:$(abspath $(BUILD))/clang-18" tools/testing/run.py --all "$$ONLY"
 
 bench:
 	$(call prepare,test)

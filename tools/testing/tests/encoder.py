@@ -4,7 +4,7 @@
 import re
 
 from fixtures import DEBUG, STOCK, STOCK_NEW
-from harness import HERE, TOP, kerncov, members, once, run, scratch, test
+from harness import HERE, TOP, kerncov, members, once, read_lcov, report, run, scratch, test
 from program import FLAGS, SEED, compile_program, profile_text, write_program
 
 
@@ -23,7 +23,7 @@ def random_tables(clang):
 def module_run(clang):
     """One boot with the program as a module in each mode."""
     # Stock kernels have mitigations that clang 14 cannot generate.
-    kernel = {'14': DEBUG, '19': STOCK, '22': STOCK_NEW}[clang]
+    kernel = {'14': DEBUG, '18': STOCK, '19': STOCK, '22': STOCK_NEW}[clang]
     work, sources = scratch() / 'work', {mode: scratch() for mode in modes_of(clang)}
     for mode, source in sources.items():
         names = write_program(source)
@@ -44,6 +44,7 @@ def modes_of(clang):
     return ['gcov', 'source', 'pgo'] + ['mcdc'] * (clang != '14')
 
 
+@once
 def user_run(clang, mode):
     """The same under compiler-rt, with those of the kernel's flags that change the graph."""
     kernel, _, sources = module_run(clang)
@@ -53,6 +54,7 @@ def user_run(clang, mode):
     return user
 
 
+@test('18', only_in_all=True)
 @test('14', '19', '22')
 def r12_module_and_user_space_give_the_same_bytes(clang):
     theirs = {path.name: path.read_bytes() for path in user_run(clang, 'gcov').glob('*.gcda')}
@@ -60,6 +62,7 @@ def r12_module_and_user_space_give_the_same_bytes(clang):
     assert {name.split('/')[-1]: data for name, data in ours.items()} == theirs and theirs
 
 
+@test('18 source', '18 pgo', '18 mcdc', only_in_all=True)
 @test(*(f'{clang} {mode}' for clang in ('14', '19', '22') for mode in modes_of(clang)[1:]))
 def module_and_user_space_give_the_same_profile(variant):
     clang, mode = variant.split()
@@ -75,3 +78,21 @@ def module_and_user_space_give_the_same_profile(variant):
     assert profile_text(clang, ours) == profile_text(clang, theirs)
     assert len(re.findall(r'\[ *0, +(\S*f\d|\d+), +\d+ \]', shown(ours))) >= 10 * (mode == 'pgo')
     assert ('Bitmap Byte' in ''.join(map(str, profile_text(clang, ours)))) == (mode == 'mcdc')
+
+
+@test('18 mcdc', only_in_all=True)
+@test('14 source', '19 mcdc', '22 mcdc')
+def module_and_user_space_give_the_same_report(variant):
+    clang, mode = variant.split()
+    (_, work, sources), user = module_run(clang), user_run(clang, mode)
+    run(f'llvm-profdata-{clang}', 'merge', '-o', 'profdata', 'default.profraw', cwd=user)
+    theirs = read_lcov(run(f'llvm-cov-{clang}', 'export', '--format=lcov', 'program',
+                           '--instr-profile=profdata', cwd=user).stdout)
+    path = scratch() / 'one.profraw'
+    [data] = members(work / 'capture.tar', f'made_{mode}.profraw').values()
+    path.write_bytes(data)
+    ours = report(work, path)
+    for name, counts in theirs.items():
+        assert ours[name].lines == counts.lines, name
+        assert [*ours[name].branches.values()] == [*counts.branches.values()], name
+    assert len(theirs[f'{sources[mode]}/unit0.c'].branches) > 50

@@ -186,6 +186,7 @@ def counts_saturate():
     assert first_count(gcda) == top and struct.pack('<2Q', top, 2) in raw
 
 
+@test('18 mcdc', '18 pgo', only_in_all=True)
 @test('19 gcov', '14 source', '22 mcdc', '14 pgo', '19 pgo')
 def any_order_and_grouping_gives_llvms_sum(variant):
     (clang, mode), rng, source = variant.split(), random.Random(SEED), scratch()
