@@ -66,7 +66,7 @@ static __u32 place_line(struct stage *stage, struct source *source, __u32 number
 	}
 	if (source->places[number] <= first) {
 		if (stage->nr_places == stage->room) {
-			stage->room = 2 * stage->room + STEP;
+			stage->room *= 2;
 			stage->places = xgrow(stage->places, stage->nr_places, stage->room,
 					      sizeof(*stage->places));
 		}
@@ -77,19 +77,19 @@ static __u32 place_line(struct stage *stage, struct source *source, __u32 number
 }
 
 /* The source of each of @gcno's names. */
-static struct vec find_sources(struct coverage *cov, const struct choice *choice,
-			       const struct gcno *gcno)
+static struct source **find_sources(struct coverage *cov, const struct choice *choice,
+				    const struct gcno *gcno)
 {
-	const struct gcno_name *name, *last = NULL;
-	struct source *source = NULL;
-	struct vec sources = {};
+	struct source **sources = xcalloc(gcno->names.len, sizeof(struct source *));
+	const char *last = NULL;
 
 	/* Each block names its file again, so most names repeat the one before. */
-	vec_for_each(name, &gcno->names) {
-		if (!last || strcmp(last->text, name->text))
-			source = find_source(cov, choice, name->text);
+	for (size_t i = 0; i < gcno->names.len; i++) {
+		const char *name = ((struct gcno_name *)gcno->names.at[i])->text;
+
+		sources[i] = last && !strcmp(last, name) ? sources[i - 1] :
+							   find_source(cov, choice, name);
 		last = name;
-		vec_add(&sources, source);
 	}
 	return sources;
 }
@@ -101,20 +101,20 @@ static bool needs_places(const struct gcno *gcno, const struct source *source)
 }
 
 /* Return the length of the unit's stand-in, in steps. */
-static size_t renumber_lines(struct stage *stage, struct gcno *gcno, const struct vec *sources)
+static size_t renumber_lines(struct stage *stage, struct gcno *gcno, struct source **sources)
 {
 	const struct gcno_function *fn;
 
 	/* llvm-cov omits a function that starts after the last line with code, as these could. */
 	vec_for_each(fn, &gcno->functions) {
-		if (!fn->has_lines && needs_places(gcno, sources->at[fn->first_name]))
-			place_line(stage, sources->at[fn->first_name], fn->file->first_line);
+		if (!fn->has_lines && needs_places(gcno, sources[fn->first_name]))
+			place_line(stage, sources[fn->first_name], fn->file->first_line);
 	}
-	for (size_t i = 0; i < sources->len; i++) {
+	for (size_t i = 0; i < gcno->names.len; i++) {
 		const struct words lines = ((struct gcno_name *)gcno->names.at[i])->lines;
 
-		for (size_t n = 0; n < lines.left && needs_places(gcno, sources->at[i]); n++)
-			lines.at[n] = place_line(stage, sources->at[i], lines.at[n]);
+		for (size_t n = 0; n < lines.left && needs_places(gcno, sources[i]); n++)
+			lines.at[n] = place_line(stage, sources[i], lines.at[n]);
 	}
 	return howmany(stage->nr_places - stage->first[stage->nr_units], STEP);
 }
@@ -133,12 +133,12 @@ static char *make_stand_in(const struct stage *stage, size_t steps)
 	return name;
 }
 
-static void check_functions(const struct gcno *gcno, const struct vec *sources, __u64 *counts)
+static void check_functions(const struct gcno *gcno, struct source **sources, __u64 *counts)
 {
 	const struct gcno_function *fn;
 
 	vec_for_each(fn, &gcno->functions) {
-		struct source *source = sources->at[fn->first_name];
+		struct source *source = sources[fn->first_name];
 
 		if (!gcno_flow_is_possible(fn, counts) && !vec_has(&source->inexact, fn->name))
 			vec_add(&source->inexact, format("%s", fn->name));
@@ -187,7 +187,7 @@ static void stage_unit(struct coverage *cov, struct stage *stage, struct choice 
 {
 	const struct gcda *gcda = &choice->unit->gcda;
 	const char *stem, *stand_in, *empty;
-	struct vec sources;
+	struct source **sources;
 	struct gcno gcno;
 	struct blob blob;
 	size_t steps;
@@ -196,17 +196,17 @@ static void stage_unit(struct coverage *cov, struct stage *stage, struct choice 
 	if (!choice->counted)
 		return;
 	sources = find_sources(cov, choice, &gcno);
-	check_functions(&gcno, &sources, gcda->counts);
-	steps = renumber_lines(stage, &gcno, &sources);
+	check_functions(&gcno, sources, gcda->counts);
+	steps = renumber_lines(stage, &gcno, sources);
 	if (steps > MAX_STEPS)
 		errx(1, "%s has over %d lines of code", escape(choice->unit->path),
 		     MAX_STEPS * STEP);
 	stand_in = make_stand_in(stage, steps);
 	empty = make_stand_in(stage, 0);
-	for (size_t i = 0; i < sources.len; i++)
+	for (size_t i = 0; i < gcno.names.len; i++)
 		memcpy(((struct gcno_name *)gcno.names.at[i])->text,
-		       needs_places(&gcno, sources.at[i]) ? stand_in : empty, sizeof("000"));
-	free(sources.at);
+		       needs_places(&gcno, sources[i]) ? stand_in : empty, sizeof("000"));
+	free(sources);
 
 	stem = format("%s/%zu", stage->dir, stage->nr_units);
 	write_file(format("%s.gcno", stem), gcno.blob.data, gcno.blob.size);
@@ -416,12 +416,13 @@ static void finish(struct coverage *cov)
 
 void count_lines(struct coverage *cov, const struct vec *choices)
 {
-	struct stage stage = { .dir = make_temp_dir() };
+	struct stage stage = { .dir = make_temp_dir(), .room = STEP };
 	struct choice *choice;
 	struct source *source;
 	size_t seen = 0;
 	int clang = 0;
 
+	stage.places = xcalloc(stage.room, sizeof(*stage.places));
 	stage.first = xcalloc(choices->len + 1, sizeof(*stage.first));
 	vec_for_each(choice, choices) {
 		if (choice->build && choice->build->clang > clang)
