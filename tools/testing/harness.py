@@ -82,6 +82,7 @@ def get_kernel(*what: str) -> Path:
 class Kernel:
     """A row of kernels.list."""
     name: str
+    tier: str
     linux: str
     arch: str
     clang: str
@@ -104,7 +105,7 @@ class Kernel:
                              'arch/x86/boot/bzImage')
 
 
-KERNELS = {line.split()[0]: Kernel(*line.split(None, 5))
+KERNELS = {line.split()[0]: Kernel(*line.split(None, 6))
            for line in (HERE / 'kernels.list').read_text().splitlines() if line[0] != '#'}
 
 

@@ -15,7 +15,7 @@ if [ "$1" = --configure ]; then
 	build=
 	shift
 fi
-read -r name linux arch clang runtime config < <(grep "^$1	" "$here/kernels.list")
+read -r name _ linux arch clang runtime config < <(grep "^$1	" "$here/kernels.list")
 
 [ "$config" != stock ] || exec "$top/scripts/get-kernel.sh" stock "$linux"
 
