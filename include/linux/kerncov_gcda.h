@@ -56,8 +56,8 @@ static inline int gcda_version_known(__u32 version)
 	return version == GCDA_VERSION_408 || version == GCDA_VERSION_B11;
 }
 
-int gcda_same_shape(const struct gcda_table *a, const struct gcda_table *b);
-unsigned long gcda_size(const struct gcda_table *table);
-void gcda_encode(const struct gcda_table *table, const __u64 *counts, __u32 *out);
+int kerncov_gcda_same_shape(const struct gcda_table *a, const struct gcda_table *b);
+unsigned long kerncov_gcda_size(const struct gcda_table *table);
+void kerncov_gcda_encode(const struct gcda_table *table, const __u64 *counts, __u32 *out);
 
 #endif /* _LINUX_KERNCOV_GCDA_H */

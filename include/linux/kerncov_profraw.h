@@ -76,7 +76,7 @@ struct profraw_layout {
  * @names_size: in bytes
  * @nr_vtables: none for C
  * @vtable_names_size: likewise
- * @records: after profraw_clean_records()
+ * @records: after kerncov_profraw_clean_records()
  * @names: as the compiler wrote them
  * @vtables: their records
  * @vtable_names: their names
@@ -108,12 +108,12 @@ struct profraw_value {
 };
 
 /**
- * struct profraw_tally - the counts
+ * struct profraw_counts - the counts
  * @values: the slots of each site in turn; NULL for none
  * @counters: bytes, if the version has PROFRAW_FLAG_BYTES
  * @bitmap: for MC/DC
  */
-struct profraw_tally {
+struct profraw_counts {
 	struct profraw_value *values;
 	__u64 *counters;
 	__u8 *bitmap;
@@ -136,20 +136,25 @@ static inline unsigned long profraw_counters_size(const struct profraw_shape *sh
 }
 
 /* encode.c */
-void profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta, __u64 bitmap_delta);
-__u64 profraw_name_at(const struct profraw_target *targets, unsigned long count, __u64 address);
-int profraw_add_value(struct profraw_value *site, unsigned int slots, __u64 value, __u64 count);
-unsigned long profraw_counters_at(const struct profraw_shape *shape);
-unsigned long profraw_encode(const struct profraw_shape *shape, const struct profraw_tally *tally,
-			     void *out);
+void kerncov_profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta,
+				   __u64 bitmap_delta);
+__u64 kerncov_profraw_name_at(const struct profraw_target *targets, unsigned long count,
+			      __u64 address);
+int kerncov_profraw_add_value(struct profraw_value *site, unsigned int slots, __u64 value,
+			      __u64 count);
+unsigned long kerncov_profraw_counters_at(const struct profraw_shape *shape);
+unsigned long kerncov_profraw_encode(const struct profraw_shape *shape,
+				     const struct profraw_counts *counts, void *out);
 
 /* layout.c */
-const struct profraw_layout *profraw_layout(__u64 version);
-unsigned int profraw_header_size(const struct profraw_layout *layout);
-void profraw_put_header(const struct profraw_layout *layout, const __u64 *fields, __u64 *out);
-void profraw_get_header(const struct profraw_layout *layout, const __u64 *in, __u64 *fields);
-unsigned int profraw_sites(const struct profraw_layout *layout, const void *record,
-			   unsigned int kind);
-unsigned int profraw_all_sites(const struct profraw_layout *layout, const void *record);
+const struct profraw_layout *kerncov_profraw_layout(__u64 version);
+unsigned int kerncov_profraw_header_size(const struct profraw_layout *layout);
+void kerncov_profraw_put_header(const struct profraw_layout *layout, const __u64 *fields,
+				__u64 *out);
+void kerncov_profraw_get_header(const struct profraw_layout *layout, const __u64 *in,
+				__u64 *fields);
+unsigned int kerncov_profraw_sites(const struct profraw_layout *layout, const void *record,
+				   unsigned int kind);
+unsigned int kerncov_profraw_all_sites(const struct profraw_layout *layout, const void *record);
 
 #endif /* _LINUX_KERNCOV_PROFRAW_H */

@@ -48,7 +48,7 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 			kvfree(counts);
 	}
 
-	gcda_encode(table, sum, out);
+	kerncov_gcda_encode(table, sum, out);
 	kvfree(sum);
 	return 0;
 }
@@ -65,7 +65,7 @@ void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf)
 		buf->error = -ENOENT;
 		return;
 	}
-	out = kerncov_buf_grow(buf, gcda_size(newest->table));
+	out = kerncov_buf_grow(buf, kerncov_gcda_size(newest->table));
 	if (out)
 		buf->error = encode(newest, true, false, out);
 }
@@ -73,7 +73,8 @@ void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf)
 static void add_member(struct kerncov_archive *ar, const char *prefix, struct gcov_unit *unit,
 		       bool cohort)
 {
-	u32 *out = kerncov_tar_file(&ar->tar, prefix, unit->node->path, gcda_size(unit->table));
+	u32 *out = kerncov_tar_file(&ar->tar, prefix, unit->node->path,
+				    kerncov_gcda_size(unit->table));
 
 	if (out && ar->window)
 		gcov_window_encode(unit, cohort, out);
@@ -83,7 +84,7 @@ static void add_member(struct kerncov_archive *ar, const char *prefix, struct gc
 
 static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
 {
-	char apart[sizeof(CAPTURE_BUILDS "/gcov/") + 2 * KERNCOV_ID_MAX];
+	char apart[CAPTURE_FOLDER_MAX];
 	struct gcov_unit *newest = gcov_newest(node), *unit;
 	const char *prefix = CAPTURE_GCOV;
 	bool rivals = false, touched = false;
@@ -97,8 +98,7 @@ static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
 
 	list_for_each_entry(unit, &node->units, in_node) {
 		if (rivals) {
-			snprintf(apart, sizeof(apart), CAPTURE_BUILDS "%s/gcov/", unit->binary->id);
-			prefix = apart;
+			prefix = capture_folder(apart, CAPTURE_GCOV_DIR, unit->binary->id, 1);
 			add_member(ar, prefix, unit, false);
 		}
 		kerncov_manifest_add(ar, "member", unit->binary->id, prefix, node->path);
@@ -155,7 +155,7 @@ void gcov_archive(struct kerncov_archive *ar)
 void gcov_rescue(void *owner)
 {
 	const struct gcov_unit *unit = owner;
-	const size_t size = gcda_size(unit->table);
+	const size_t size = kerncov_gcda_size(unit->table);
 	struct region_block *block;
 	void *data;
 	u64 *counts;
@@ -170,7 +170,7 @@ void gcov_rescue(void *owner)
 	counts = PTR_ALIGN_DOWN(data + size, sizeof(u64));
 	counts -= unit->table->nr_counters;
 	__gcov_unit_read(unit, counts);
-	gcda_encode(unit->table, counts, data);
+	kerncov_gcda_encode(unit->table, counts, data);
 	block->apart = !list_is_singular(&unit->node->units);
 	kerncov_region_seal(block);
 }

@@ -3,7 +3,7 @@
 #include <linux/kerncov_gcda.h>
 
 /* Whether two tables describe the same functions, so that their counts line up. */
-int gcda_same_shape(const struct gcda_table *a, const struct gcda_table *b)
+int kerncov_gcda_same_shape(const struct gcda_table *a, const struct gcda_table *b)
 {
 	if (a->version != b->version || a->stamp != b->stamp || a->nr_functions != b->nr_functions)
 		return 0;
@@ -18,8 +18,8 @@ int gcda_same_shape(const struct gcda_table *a, const struct gcda_table *b)
 	return 1;
 }
 
-/* The exact number of bytes that gcda_encode() writes. */
-unsigned long gcda_size(const struct gcda_table *table)
+/* The exact number of bytes that kerncov_gcda_encode() writes. */
+unsigned long kerncov_gcda_size(const struct gcda_table *table)
 {
 	const unsigned long header = 3, function = 7, counter = 2, end = 2;
 	const unsigned long summary = table->version == GCDA_VERSION_408 ? 5 : 4;
@@ -29,14 +29,14 @@ unsigned long gcda_size(const struct gcda_table *table)
 }
 
 /**
- * gcda_encode() - write a .gcda file
+ * kerncov_gcda_encode() - write a .gcda file
  * @table: the unit, of a known version
  * @counts: the counters of all its functions, one after another
- * @out: room for gcda_size() bytes
+ * @out: room for kerncov_gcda_size() bytes
  *
  * Record lengths count words in both versions. The summary states one run.
  */
-void gcda_encode(const struct gcda_table *table, const __u64 *counts, __u32 *out)
+void kerncov_gcda_encode(const struct gcda_table *table, const __u64 *counts, __u32 *out)
 {
 	const struct gcda_function *fn = table->functions, *end = fn + table->nr_functions;
 

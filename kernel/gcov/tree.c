@@ -243,7 +243,7 @@ void gcov_node_changed(struct gcov_node *node)
 
 	gcov_measure(node);
 	if (newest)
-		i_size_write(d_inode(node->dentry), gcda_size(newest->table));
+		i_size_write(d_inode(node->dentry), kerncov_gcda_size(newest->table));
 	else
 		prune(node);
 }

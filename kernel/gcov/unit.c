@@ -62,7 +62,7 @@ static unsigned long pick_cohort(struct gcov_node *node, const struct gcov_unit 
 	if (!newest)
 		return ++last;
 
-	rival = !gcda_same_shape(newest->table, unit->table);
+	rival = !kerncov_gcda_same_shape(newest->table, unit->table);
 	list_for_each_entry(other, &node->units, in_node) {
 		if (other->cohort == newest->cohort &&
 		    !strcmp(other->binary->name, unit->binary->name))

@@ -121,5 +121,5 @@ void gcov_window_encode(struct gcov_unit *first, bool cohort, u32 *out)
 		signs |= sum[i];
 	for (u32 i = 0; (s64)signs < 0 && i < nr_counters; i++)
 		sum[i] = max_t(s64, sum[i], 0);
-	gcda_encode(first->table, sum, out);
+	kerncov_gcda_encode(first->table, sum, out);
 }

@@ -33,13 +33,12 @@ static bool has_rival(const struct region_boot *boot, const struct region_block 
 
 static void add_block(struct kerncov_archive *ar, const struct region_block *block, bool apart)
 {
-	char prefix[sizeof(CAPTURE_BUILDS "/llvm-cov/") + sizeof(block->id)];
+	char prefix[CAPTURE_FOLDER_MAX];
 	char name[sizeof(block->name) + sizeof(".profraw")], *notes;
 	const char *path = (const char *)(block + 1), *link = path + block->path_size;
 	u8 *out, *bitmap;
 
-	sprintf(prefix, "%s%s%s%s/", apart ? CAPTURE_BUILDS : CAPTURE_ROOT, apart ? block->id : "",
-		apart ? "/" : "", *path ? "gcov" : "llvm-cov");
+	capture_folder(prefix, *path ? CAPTURE_GCOV_DIR : CAPTURE_PROFILES_DIR, block->id, apart);
 	sprintf(name, "%s.profraw", block->name);
 	kerncov_manifest_add(ar, "binary", block->id, "", block->name);
 	kerncov_manifest_add(ar, "member", block->id, prefix, *path ? path : name);

@@ -4,20 +4,22 @@
 #include "profile.h"
 
 /* Write the saved counts to the region, and point @tally at them. No lock, no allocation. */
-static struct region_block *lay_out(const struct llvm_profile *profile, struct profraw_tally *tally)
+static struct region_block *lay_out(const struct llvm_profile *profile,
+				    struct profraw_counts *tally)
 {
 	const struct profraw_shape *shape = &profile->shape;
 	struct region_block *block;
 
 	*tally = profile->saved;
 	tally->values = NULL;
-	block = kerncov_region_add(profile->binary, "", "", profraw_encode(shape, tally, NULL),
+	block = kerncov_region_add(profile->binary, "", "",
+				   kerncov_profraw_encode(shape, tally, NULL),
 				   bitmap_room(profile));
 	if (!block)
 		return NULL;
 
-	profraw_encode(shape, tally, region_data(block));
-	block->live_at = profraw_counters_at(shape);
+	kerncov_profraw_encode(shape, tally, region_data(block));
+	block->live_at = kerncov_profraw_counters_at(shape);
 	block->live_size = profraw_counters_size(shape) + bitmap_room(profile);
 	tally->counters = region_data(block) + block->live_at;
 	tally->bitmap = (u8 *)(tally->counters + shape->nr_counters);
@@ -27,7 +29,7 @@ static struct region_block *lay_out(const struct llvm_profile *profile, struct p
 /* Keep a new profile's saved counts in the region, if there is room. */
 void continuous_move_in(struct llvm_profile *profile)
 {
-	struct profraw_tally there;
+	struct profraw_counts there;
 
 	profile->block = lay_out(profile, &there);
 	if (!profile->block)
@@ -59,7 +61,7 @@ void profile_rescue(void *owner)
 	const struct llvm_profile *profile = owner;
 	const struct kerncov_desc *desc = READ_ONCE(profile->desc);
 	struct region_block *block;
-	struct profraw_tally there;
+	struct profraw_counts there;
 
 	block = profile->block ? NULL : lay_out(profile, &there);
 	if (!block)

@@ -11,7 +11,7 @@ size_t tally_bytes(const struct llvm_profile *profile)
 	       2 * bitmap_room(profile);
 }
 
-int tally_alloc(const struct llvm_profile *profile, struct profraw_tally *tally)
+int tally_alloc(const struct llvm_profile *profile, struct profraw_counts *tally)
 {
 	void *memory = kvzalloc(tally_bytes(profile), GFP_KERNEL | __GFP_NOWARN);
 
@@ -23,7 +23,7 @@ int tally_alloc(const struct llvm_profile *profile, struct profraw_tally *tally)
 	return 0;
 }
 
-void tally_free(struct profraw_tally *tally)
+void tally_free(struct profraw_counts *tally)
 {
 	kvfree(tally->values);
 	tally->values = NULL;
@@ -104,7 +104,7 @@ static void clear_new_bits(struct llvm_profile *profile, size_t i, u8 bits)
 }
 
 /* Store the profile's whole counts in @tally. */
-void tally_read(struct llvm_profile *profile, struct profraw_tally *tally)
+void tally_read(struct llvm_profile *profile, struct profraw_counts *tally)
 {
 	lockdep_assert_held(&kerncov_data_lock);
 
@@ -140,7 +140,7 @@ void tally_reset(struct llvm_profile *profile)
 }
 
 /* Subtract what tally_read() gave since the last reset. Return whether nothing is left. */
-bool tally_take(struct llvm_profile *profile, const struct profraw_tally *taken)
+bool tally_take(struct llvm_profile *profile, const struct profraw_counts *taken)
 {
 	struct profraw_value *values = profile->saved.values;
 	u64 left = !!profile->desc;
@@ -169,7 +169,7 @@ bool tally_take(struct llvm_profile *profile, const struct profraw_tally *taken)
  */
 void tally_edge(struct llvm_profile *profile, bool end)
 {
-	struct profraw_tally *claim = &profile->claim;
+	struct profraw_counts *claim = &profile->claim;
 	u64 any = 0;
 
 	lockdep_assert_held(&kerncov_data_lock);

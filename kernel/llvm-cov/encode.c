@@ -5,7 +5,7 @@
 #define WORD	sizeof(__u64)
 
 /**
- * profraw_clean_records() - take every address out of the records, and count their sites
+ * kerncov_profraw_clean_records() - take every address out of the records, and count their sites
  * @shape: with a copy of the records
  * @counters_delta: from the first record to the first counter
  * @bitmap_delta: likewise, to the bitmap
@@ -13,7 +13,8 @@
  * A function's address becomes the hash of its name. Distances become those that
  * they would be if records, counters and bitmap all started at one address.
  */
-void profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta, __u64 bitmap_delta)
+void kerncov_profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta,
+				   __u64 bitmap_delta)
 {
 	const struct profraw_layout *layout = shape->layout;
 
@@ -29,12 +30,13 @@ void profraw_clean_records(struct profraw_shape *shape, __u64 counters_delta, __
 			*bitmap = 0;
 		*function = *function ? *(__u64 *)record : 0;
 		*(__u64 *)(record + layout->values_at) = 0;
-		shape->nr_sites += profraw_all_sites(layout, record);
+		shape->nr_sites += kerncov_profraw_all_sites(layout, record);
 	}
 }
 
 /* Look among @targets, sorted by address. LLVM's tools take 0 for a function of another binary. */
-__u64 profraw_name_at(const struct profraw_target *targets, unsigned long count, __u64 address)
+__u64 kerncov_profraw_name_at(const struct profraw_target *targets, unsigned long count,
+			      __u64 address)
 {
 	while (count && address) {
 		const struct profraw_target *middle = targets + count / 2;
@@ -51,7 +53,8 @@ __u64 profraw_name_at(const struct profraw_target *targets, unsigned long count,
 }
 
 /* Add to a value's count, saturating. Return 0 if the site has no room for it. */
-int profraw_add_value(struct profraw_value *site, unsigned int slots, __u64 value, __u64 count)
+int kerncov_profraw_add_value(struct profraw_value *site, unsigned int slots, __u64 value,
+			      __u64 count)
 {
 	struct profraw_value *found = (void *)0;
 
@@ -103,7 +106,7 @@ static void put_front(struct cursor *to, const struct profraw_shape *shape)
 	const struct profraw_layout *layout = shape->layout;
 	__u64 header[PROFRAW_FIELDS], id_size = 0;
 	__u8 id[PROFRAW_ID_MAX];
-	/* The deltas stay 0, as profraw_clean_records() made them. */
+	/* The deltas stay 0, as kerncov_profraw_clean_records() made them. */
 	__u64 fields[PROFRAW_FIELDS] = {
 		[PROFRAW_MAGIC_WORD] = PROFRAW_MAGIC,
 		[PROFRAW_VERSION] = shape->version,
@@ -121,8 +124,8 @@ static void put_front(struct cursor *to, const struct profraw_shape *shape)
 	for (const char *hex = shape->id; hex[0] && hex[1] && id_size < sizeof(id); hex += 2)
 		id[id_size++] = hex_digit(hex[0]) << 4 | hex_digit(hex[1]);
 	fields[PROFRAW_IDS_SIZE] = id_size ? WORD + id_size + -id_size % WORD : 0;
-	profraw_put_header(layout, fields, header);
-	put(to, header, profraw_header_size(layout));
+	kerncov_profraw_put_header(layout, fields, header);
+	put(to, header, kerncov_profraw_header_size(layout));
 	if (id_size) {
 		put(to, &id_size, sizeof(id_size));
 		put_padded(to, id, id_size);
@@ -159,11 +162,11 @@ static void put_values(struct cursor *to, const struct profraw_shape *shape,
 		struct cursor start = *to;
 		__u32 kinds = 0;
 
-		if (!profraw_all_sites(shape->layout, record))
+		if (!kerncov_profraw_all_sites(shape->layout, record))
 			continue;
 		to->at += 2 * sizeof(__u32);
 		for (__u32 kind = 0; kind < PROFRAW_KINDS; kind++) {
-			__u32 nr_sites = profraw_sites(shape->layout, record, kind);
+			__u32 nr_sites = kerncov_profraw_sites(shape->layout, record, kind);
 
 			if (!nr_sites)
 				continue;
@@ -179,7 +182,7 @@ static void put_values(struct cursor *to, const struct profraw_shape *shape,
 }
 
 /* Where the counters are in the file. The bitmap follows them. */
-unsigned long profraw_counters_at(const struct profraw_shape *shape)
+unsigned long kerncov_profraw_counters_at(const struct profraw_shape *shape)
 {
 	struct cursor to = {};
 
@@ -188,18 +191,18 @@ unsigned long profraw_counters_at(const struct profraw_shape *shape)
 }
 
 /* Write a raw profile to @out, unless that is a null pointer. Return its size, a multiple of 8. */
-unsigned long profraw_encode(const struct profraw_shape *shape, const struct profraw_tally *tally,
-			     void *out)
+unsigned long kerncov_profraw_encode(const struct profraw_shape *shape,
+				     const struct profraw_counts *counts, void *out)
 {
 	struct cursor to = { out };
 
 	put_front(&to, shape);
-	put_padded(&to, tally->counters, profraw_counters_size(shape));
-	put_padded(&to, tally->bitmap, shape->bitmap_size);
+	put_padded(&to, counts->counters, profraw_counters_size(shape));
+	put_padded(&to, counts->bitmap, shape->bitmap_size);
 	put_padded(&to, shape->names, shape->names_size);
 	put(&to, shape->vtables, shape->nr_vtables * PROFRAW_VTABLE_SIZE);
 	put_padded(&to, shape->vtable_names, shape->vtable_names_size);
 	if (shape->nr_sites)
-		put_values(&to, shape, tally->values);
+		put_values(&to, shape, counts->values);
 	return to.at;
 }

@@ -18,16 +18,15 @@ static bool has_rival(const struct llvm_profile *profile)
 
 static void archive_profile(struct kerncov_archive *ar, struct llvm_profile *profile)
 {
-	char prefix[sizeof(CAPTURE_BUILDS "/llvm-cov/") + 2 * KERNCOV_ID_MAX] = CAPTURE_PROFILES;
+	char prefix[CAPTURE_FOLDER_MAX];
 	char name[MODULE_NAME_LEN + sizeof(".profraw")];
 	const struct profraw_shape *shape = &profile->shape;
-	struct profraw_tally own = {}, *tally = ar->claim || ar->window ? &profile->claim : &own;
+	struct profraw_counts own = {}, *tally = ar->claim || ar->window ? &profile->claim : &own;
 	void *out;
 
 	if (ar->window && !profile->touched)
 		return;
-	if (has_rival(profile))
-		sprintf(prefix, CAPTURE_BUILDS "%s/llvm-cov/", shape->id);
+	capture_folder(prefix, CAPTURE_PROFILES_DIR, shape->id, has_rival(profile));
 	snprintf(name, sizeof(name), "%s.profraw", profile->binary->name);
 	kerncov_manifest_add(ar, "member", profile->binary->id, prefix, name);
 
@@ -40,9 +39,10 @@ static void archive_profile(struct kerncov_archive *ar, struct llvm_profile *pro
 		profile_resize(profile);
 	}
 	out = kerncov_tar_file(&ar->tar, prefix, name,
-			       ar->window ? profraw_encode(shape, tally, NULL) : profile->size);
+			       ar->window ? kerncov_profraw_encode(shape, tally, NULL) :
+					    profile->size);
 	if (out)
-		profraw_encode(shape, tally, out);
+		kerncov_profraw_encode(shape, tally, out);
 	tally_free(&own);
 }
 

@@ -26,7 +26,7 @@ void profile_resize(struct llvm_profile *profile)
 
 	lockdep_assert_held(&kerncov_data_lock);
 
-	profile->size = profraw_encode(&profile->shape, &profile->saved, NULL);
+	profile->size = kerncov_profraw_encode(&profile->shape, &profile->saved, NULL);
 	if (profile->dentry)
 		i_size_write(d_inode(profile->dentry), profile->size);
 	list_for_each_entry(profile, &profile_list, list)
@@ -36,7 +36,7 @@ void profile_resize(struct llvm_profile *profile)
 
 static void append(struct kerncov_buf *buf, struct llvm_profile *profile)
 {
-	struct profraw_tally tally;
+	struct profraw_counts tally;
 	void *out;
 
 	if (tally_alloc(profile, &tally)) {
@@ -47,7 +47,7 @@ static void append(struct kerncov_buf *buf, struct llvm_profile *profile)
 	profile_resize(profile);
 	out = kerncov_buf_grow(buf, profile->size);
 	if (out)
-		profraw_encode(&profile->shape, &tally, out);
+		kerncov_profraw_encode(&profile->shape, &tally, out);
 	tally_free(&tally);
 }
 

@@ -20,7 +20,7 @@ static const struct profraw_layout layouts[PROFRAW_NEWEST - PROFRAW_OLDEST + 1] 
 };
 
 /* The layout of @version, whose upper half holds flags, or a null pointer if it is unknown. */
-const struct profraw_layout *profraw_layout(__u64 version)
+const struct profraw_layout *kerncov_profraw_layout(__u64 version)
 {
 	__u32 number = (__u32)version;
 
@@ -34,7 +34,7 @@ static int has_field(const struct profraw_layout *layout, int field)
 	return !(layout->absent >> field & 1);
 }
 
-unsigned int profraw_header_size(const struct profraw_layout *layout)
+unsigned int kerncov_profraw_header_size(const struct profraw_layout *layout)
 {
 	unsigned int size = 0;
 
@@ -44,7 +44,8 @@ unsigned int profraw_header_size(const struct profraw_layout *layout)
 }
 
 /* Write those of the PROFRAW_FIELDS @fields that the version has. */
-void profraw_put_header(const struct profraw_layout *layout, const __u64 *fields, __u64 *out)
+void kerncov_profraw_put_header(const struct profraw_layout *layout, const __u64 *fields,
+				__u64 *out)
 {
 	for (int i = 0; i < PROFRAW_FIELDS; i++) {
 		if (has_field(layout, i))
@@ -53,26 +54,26 @@ void profraw_put_header(const struct profraw_layout *layout, const __u64 *fields
 }
 
 /* The reverse, with 0 for the others. */
-void profraw_get_header(const struct profraw_layout *layout, const __u64 *in, __u64 *fields)
+void kerncov_profraw_get_header(const struct profraw_layout *layout, const __u64 *in, __u64 *fields)
 {
 	for (int i = 0; i < PROFRAW_FIELDS; i++)
 		fields[i] = has_field(layout, i) ? *in++ : 0;
 }
 
 /* The number of @record's value sites of one @kind. */
-unsigned int profraw_sites(const struct profraw_layout *layout, const void *record,
-			   unsigned int kind)
+unsigned int kerncov_profraw_sites(const struct profraw_layout *layout, const void *record,
+				   unsigned int kind)
 {
 	const __u16 *sites = record + layout->sites_at;
 
 	return kind < layout->kinds ? sites[kind] : 0;
 }
 
-unsigned int profraw_all_sites(const struct profraw_layout *layout, const void *record)
+unsigned int kerncov_profraw_all_sites(const struct profraw_layout *layout, const void *record)
 {
 	unsigned int sites = 0;
 
 	for (int kind = 0; kind < PROFRAW_KINDS; kind++)
-		sites += profraw_sites(layout, record, kind);
+		sites += kerncov_profraw_sites(layout, record, kind);
 	return sites;
 }

@@ -65,7 +65,7 @@ static int copy_shape(struct profraw_shape *shape, const struct kerncov_desc *de
 	const size_t records_size = desc->records_end - desc->records;
 
 	shape->version = desc->raw_version;
-	shape->layout = profraw_layout(desc->raw_version);
+	shape->layout = kerncov_profraw_layout(desc->raw_version);
 	shape->nr_records = records_size / shape->layout->record_size;
 	shape->nr_counters = desc->counters_end - desc->counters;
 	shape->bitmap_size = desc->bitmap_end - desc->bitmap;
@@ -78,8 +78,8 @@ static int copy_shape(struct profraw_shape *shape, const struct kerncov_desc *de
 		return -ENOMEM;
 	memcpy(shape->records, desc->records, records_size);
 	memcpy(shape->names, desc->names, shape->names_size);
-	profraw_clean_records(shape, (void *)desc->counters - desc->records,
-			      (void *)desc->bitmap - desc->records);
+	kerncov_profraw_clean_records(shape, (void *)desc->counters - desc->records,
+				      (void *)desc->bitmap - desc->records);
 	return 0;
 }
 
@@ -120,7 +120,7 @@ void profile_load(struct kerncov_binary *binary, const struct kerncov_desc *desc
 
 	if (desc->mode != KERNCOV_MODE_PROFRAW || desc->records == desc->records_end)
 		return;
-	if (!profraw_layout(desc->raw_version)) {
+	if (!kerncov_profraw_layout(desc->raw_version)) {
 		kerncov_drop(binary, "the profile", KERNCOV_UNKNOWN_VERSION);
 		return;
 	}

@@ -47,9 +47,9 @@ struct llvm_profile {
 	struct live_value *live_values;
 	struct profraw_target *targets;
 	const struct kerncov_desc *desc;
-	struct profraw_tally saved;
+	struct profraw_counts saved;
 	u8 *aside;
-	struct profraw_tally claim;
+	struct profraw_counts claim;
 	bool touched;
 	size_t size;
 	struct dentry *dentry;
@@ -80,12 +80,12 @@ void profile_rescue(void *profile);
 
 /* counts.c */
 size_t tally_bytes(const struct llvm_profile *profile);
-int tally_alloc(const struct llvm_profile *profile, struct profraw_tally *tally);
-void tally_free(struct profraw_tally *tally);
+int tally_alloc(const struct llvm_profile *profile, struct profraw_counts *tally);
+void tally_free(struct profraw_counts *tally);
 void tally_drain(struct llvm_profile *profile);
-void tally_read(struct llvm_profile *profile, struct profraw_tally *tally);
+void tally_read(struct llvm_profile *profile, struct profraw_counts *tally);
 void tally_reset(struct llvm_profile *profile);
-bool tally_take(struct llvm_profile *profile, const struct profraw_tally *taken);
+bool tally_take(struct llvm_profile *profile, const struct profraw_counts *taken);
 void tally_edge(struct llvm_profile *profile, bool end);
 
 /* fs.c */

@@ -90,7 +90,7 @@ void values_attach(struct llvm_profile *profile)
 		attached->values = values;
 		/* vmlinux's code is running already. Pairs with note_value(). */
 		smp_store_release(&attached->name, 0);
-		values += profraw_all_sites(layout, record) * MAP_SLOTS;
+		values += kerncov_profraw_all_sites(layout, record) * MAP_SLOTS;
 	}
 	sort(profile->targets, profile->shape.nr_records, sizeof(*profile->targets),
 	     compare_targets, NULL);
@@ -107,8 +107,10 @@ static void drain_site(struct llvm_profile *profile, size_t first, int kind)
 		if (!count)
 			continue;
 		if (kind == PROFRAW_CALL)
-			value = profraw_name_at(profile->targets, profile->shape.nr_records, value);
-		if (!profraw_add_value(&profile->saved.values[first], MAP_SLOTS, value, count))
+			value = kerncov_profraw_name_at(profile->targets, profile->shape.nr_records,
+							value);
+		if (!kerncov_profraw_add_value(&profile->saved.values[first], MAP_SLOTS, value,
+					       count))
 			atomic_long_add(count, &values_dropped);
 	}
 }
@@ -125,7 +127,7 @@ void values_drain(struct llvm_profile *profile)
 		return;
 	profraw_for_each_record(record, shape) {
 		for (int kind = 0; kind < PROFRAW_KINDS; kind++) {
-			for (int n = profraw_sites(shape->layout, record, kind); n; n--)
+			for (int n = kerncov_profraw_sites(shape->layout, record, kind); n; n--)
 				drain_site(profile, MAP_SLOTS * site++, kind);
 		}
 	}

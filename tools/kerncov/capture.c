@@ -146,7 +146,7 @@ static void add_unit(struct reading *rd, const struct member *member)
 	problem = gcda_parse(&gcda, member->blob);
 	key = format("%s %x %s", owners, gcda.table->stamp, path);
 	sum = map_get(&rd->all->unit_index, key);
-	if (!problem && sum && !gcda_same_shape(sum->gcda.table, gcda.table))
+	if (!problem && sum && !kerncov_gcda_same_shape(sum->gcda.table, gcda.table))
 		problem = "has other functions than in an earlier input";
 	if (problem) {
 		complain_of(rd, member, problem);

@@ -77,9 +77,10 @@ void add_counts(__u64 *sum, const __u64 *more, size_t count)
 /* The file. The caller frees its data. */
 struct blob gcda_bytes(const struct gcda *gcda)
 {
-	struct blob blob = { xcalloc(gcda_size(gcda->table) + 1, 1), gcda_size(gcda->table) };
+	struct blob blob = { xcalloc(kerncov_gcda_size(gcda->table) + 1, 1),
+			     kerncov_gcda_size(gcda->table) };
 
-	gcda_encode(gcda->table, gcda->counts, (__u32 *)blob.data);
+	kerncov_gcda_encode(gcda->table, gcda->counts, (__u32 *)blob.data);
 	return blob;
 }
 

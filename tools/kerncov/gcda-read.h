@@ -6,7 +6,7 @@
 
 #include "util.h"
 
-/* A .gcda file, in the form that gcda_encode() takes. */
+/* A .gcda file, in the form that kerncov_gcda_encode() takes. */
 struct gcda {
 	struct gcda_table *table;
 	__u64 *counts;

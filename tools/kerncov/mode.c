@@ -80,7 +80,7 @@ __u64 mode_raw_version(const struct mode *mode, struct llvm_tool clang)
 	vec_add_all(&argv, "sh", data_file("scripts/raw-version.sh"));
 	vec_add_list(&argv, (const char *const *)command_words(clang.command).at);
 	version = strtoull(output_of(&argv) ?: "", NULL, 10);
-	if (!profraw_layout(version))
+	if (!kerncov_profraw_layout(version))
 		errx(1, "%s writes raw profiles of version %llu, and kerncov knows %d to %d",
 		     escape(clang.command), version, PROFRAW_OLDEST, PROFRAW_NEWEST);
 	return version | (mode->mapped ? 0 : PROFRAW_FLAG_IR);

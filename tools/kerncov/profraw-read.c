@@ -130,13 +130,13 @@ static bool take_sites(struct reader *rd, struct bytes *in, __u32 kind, __u32 nr
 
 			memcpy(&pair, pairs + n * sizeof(pair), sizeof(pair));
 			if (kind == PROFRAW_CALL)
-				pair.value = profraw_name_at(rd->functions, shape->nr_records,
-							     pair.value);
+				pair.value = kerncov_profraw_name_at(rd->functions,
+								     shape->nr_records, pair.value);
 			else if (kind == PROFRAW_VTABLE)
 				pair.value = vtable_at(rd, pair.value);
 			if (pair.count)
-				profraw_add_value(site + i * shape->slots, shape->slots, pair.value,
-						  pair.count);
+				kerncov_profraw_add_value(site + i * shape->slots, shape->slots,
+							  pair.value, pair.count);
 		}
 	}
 	return true;
@@ -151,12 +151,12 @@ static const char *take_values(struct reader *rd, struct bytes *in, struct profr
 		size_t start = in->at, size;
 		bool good = true;
 
-		if (!profraw_all_sites(shape->layout, record))
+		if (!kerncov_profraw_all_sites(shape->layout, record))
 			continue;
 		size = take_u32(in);
 		take_u32(in);
 		for (__u32 kind = 0; good && kind < PROFRAW_KINDS; kind++) {
-			size_t nr_sites = profraw_sites(shape->layout, record, kind);
+			size_t nr_sites = kerncov_profraw_sites(shape->layout, record, kind);
 
 			good = !nr_sites || take_sites(rd, in, kind, nr_sites, site);
 			if (site)
@@ -180,14 +180,14 @@ static const char *take_header(struct bytes *in, struct profraw_shape *shape, __
 	if (header[PROFRAW_MAGIC_WORD] != PROFRAW_MAGIC)
 		return "is not a raw profile of a 64-bit, little-endian machine";
 	shape->version = header[PROFRAW_VERSION];
-	shape->layout = profraw_layout(shape->version);
+	shape->layout = kerncov_profraw_layout(shape->version);
 	if (!shape->layout)
 		return format("has raw version %u, and kerncov knows %d to %d",
 			      (__u32)shape->version, PROFRAW_OLDEST, PROFRAW_NEWEST);
-	take(in, profraw_header_size(shape->layout) - 2 * WORD, 1);
+	take(in, kerncov_profraw_header_size(shape->layout) - 2 * WORD, 1);
 	if (in->overrun)
 		return "is cut short";
-	profraw_get_header(shape->layout, header, fields);
+	kerncov_profraw_get_header(shape->layout, header, fields);
 
 	ids = take(in, fields[PROFRAW_IDS_SIZE], 1);
 	if (in->overrun)
@@ -202,7 +202,7 @@ static const char *take_header(struct bytes *in, struct profraw_shape *shape, __
 static const char *take_profile(struct reader *rd)
 {
 	struct profraw_shape *shape = &rd->profile->shape;
-	struct profraw_tally *tally = &rd->profile->tally;
+	struct profraw_counts *tally = &rd->profile->tally;
 	struct bytes *in = &rd->in, again;
 	__u64 fields[PROFRAW_FIELDS] = {};
 	const char *problem = take_header(in, shape, fields);
@@ -230,7 +230,8 @@ static const char *take_profile(struct reader *rd)
 		return "is cut short";
 
 	list_targets(rd);
-	profraw_clean_records(shape, fields[PROFRAW_COUNTERS_DELTA], fields[PROFRAW_BITMAP_DELTA]);
+	kerncov_profraw_clean_records(shape, fields[PROFRAW_COUNTERS_DELTA],
+				      fields[PROFRAW_BITMAP_DELTA]);
 	for (size_t i = 0; i < shape->nr_vtables; i++)
 		((struct vtable *)shape->vtables)[i].address = vtable_place(i);
 

@@ -48,7 +48,8 @@ static size_t sum_site(struct profraw_value *site, const struct profraw *const b
 			if (!from[slot].count)
 				continue;
 			site[used].count = 0;
-			profraw_add_value(site, used + 1, from[slot].value, from[slot].count);
+			kerncov_profraw_add_value(site, used + 1, from[slot].value,
+						  from[slot].count);
 			used += !!site[used].count;
 		}
 	}
@@ -105,10 +106,11 @@ const char *profraw_add(struct profraw *sum, const struct profraw *more)
 /* The file. The caller frees its data. */
 struct blob profraw_bytes(const struct profraw *profile)
 {
-	struct blob blob = { .size = profraw_encode(&profile->shape, &profile->tally, NULL) };
+	struct blob blob = { .size = kerncov_profraw_encode(&profile->shape, &profile->tally,
+							    NULL) };
 
 	blob.data = xcalloc(blob.size + 1, 1);
-	profraw_encode(&profile->shape, &profile->tally, blob.data);
+	kerncov_profraw_encode(&profile->shape, &profile->tally, blob.data);
 	return blob;
 }
 

@@ -9,7 +9,7 @@
 /* One binary's raw profile, with no addresses. It owns its memory. */
 struct profraw {
 	struct profraw_shape shape;
-	struct profraw_tally tally;
+	struct profraw_counts tally;
 	struct vec shares;	/* struct share */
 };
 

@@ -104,7 +104,7 @@ static void add_units(struct captures *all, const struct vec *same)
 
 	vec_for_each(found, same)
 		rivals |= found->cohort != first->cohort ||
-			  !gcda_same_shape(found->unit.gcda.table, first->unit.gcda.table);
+			  !kerncov_gcda_same_shape(found->unit.gcda.table, first->unit.gcda.table);
 	vec_for_each(found, same) {
 		if (rivals || found == first) {
 			vec_add(&all->units, &found->unit);
@@ -126,7 +126,7 @@ static void drain_values(struct profraw *raw, const struct map_item *item)
 
 	profraw_for_each_record(record, &raw->shape) {
 		for (unsigned int kind = 0; kind < PROFRAW_KINDS; kind++) {
-			size_t sites = profraw_sites(raw->shape.layout, record, kind);
+			size_t sites = kerncov_profraw_sites(raw->shape.layout, record, kind);
 			size_t slots = sites * MAP_SLOTS;
 
 			for (size_t i = 0; i < slots; i++) {
@@ -135,10 +135,11 @@ static void drain_values(struct profraw *raw, const struct map_item *item)
 				if (!live[i].value || !live[i].count)
 					continue;
 				if (kind == PROFRAW_CALL)
-					value = profraw_name_at(targets, raw->shape.nr_records,
-								value);
-				profraw_add_value(site + i - i % MAP_SLOTS, MAP_SLOTS, value,
-						  live[i].count);
+					value = kerncov_profraw_name_at(targets,
+									raw->shape.nr_records,
+									value);
+				kerncov_profraw_add_value(site + i - i % MAP_SLOTS, MAP_SLOTS,
+							  value, live[i].count);
 			}
 			live += slots;
 			site += slots;
@@ -165,10 +166,14 @@ static const char *recover_profile(struct recovery *rc, const struct map_item *i
 {
 	const struct blob *parts = item->parts;
 	struct profraw_shape shape = {
-		.layout = profraw_layout(item->head.fact), .version = item->head.fact,
+		.layout = kerncov_profraw_layout(item->head.fact),
+		.version = item->head.fact,
 		.nr_counters = parts[MAP_SAVED].size / sizeof(__u64),
-		.bitmap_size = parts[MAP_SAVED_BITMAP].size, .names_size = parts[MAP_LINK].size,
-		.records = parts[MAP_TABLE].data, .id = id, .slots = MAP_SLOTS,
+		.bitmap_size = parts[MAP_SAVED_BITMAP].size,
+		.names_size = parts[MAP_LINK].size,
+		.records = parts[MAP_TABLE].data,
+		.id = id,
+		.slots = MAP_SLOTS,
 	};
 	struct profraw *raw;
 
@@ -176,7 +181,7 @@ static const char *recover_profile(struct recovery *rc, const struct map_item *i
 		return DAMAGED;
 	shape.nr_records = parts[MAP_TABLE].size / shape.layout->record_size;
 	profraw_for_each_record(record, &shape)
-		shape.nr_sites += profraw_all_sites(shape.layout, record);
+		shape.nr_sites += kerncov_profraw_all_sites(shape.layout, record);
 	if (!parts_fit(parts, &shape))
 		return DAMAGED;
 

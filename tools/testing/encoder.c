@@ -58,7 +58,7 @@ static void write_theirs(const char *name, const struct gcda_table *table, __u64
 	llvm_gcda_end_file();
 }
 
-/* The buffer has the exact size, so that AddressSanitizer checks gcda_size() too. */
+/* The buffer has the exact size, so that AddressSanitizer checks kerncov_gcda_size() too. */
 static int write_ours(const char *name, const struct gcda_table *table, const __u64 *counts)
 {
 	FILE *file = fopen(name, "wb");
@@ -66,9 +66,9 @@ static int write_ours(const char *name, const struct gcda_table *table, const __
 
 	if (!file)
 		return -1;
-	out = malloc(gcda_size(table));
-	gcda_encode(table, counts, out);
-	fwrite(out, 1, gcda_size(table), file);
+	out = malloc(kerncov_gcda_size(table));
+	kerncov_gcda_encode(table, counts, out);
+	fwrite(out, 1, kerncov_gcda_size(table), file);
 	free(out);
 	return fclose(file);
 }

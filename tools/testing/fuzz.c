@@ -17,7 +17,8 @@ static void fuzz_gcda(struct blob blob)
 	if (!gcda_parse(&gcda, blob)) {
 		struct blob written = gcda_bytes(&gcda);
 
-		if (gcda_parse(&again, written) || !gcda_same_shape(gcda.table, again.table) ||
+		if (gcda_parse(&again, written) ||
+		    !kerncov_gcda_same_shape(gcda.table, again.table) ||
 		    memcmp(gcda.counts, again.counts, gcda.table->nr_counters * sizeof(__u64)))
 			abort();
 		gcda_free(&again);
