@@ -4,9 +4,9 @@ PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 BUILD := build
 
-TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -Wall -Wextra -Wmissing-prototypes -Wshadow \
-	      -Wno-unused-parameter -Wno-missing-field-initializers
-TOOL_SOURCES := $(wildcard tools/kerncov/*.c) kernel/gcov/gcda.c \
+TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote tools/kerncov -Wall -Wextra \
+	      -Wmissing-prototypes -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
+TOOL_SOURCES := $(wildcard tools/kerncov/*/*.c) kernel/gcov/gcda.c \
 		kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
@@ -21,13 +21,13 @@ $(BUILD)/%.o: %.c
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/kerncov: $(TOOL_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -larchive -lelf -ljansson
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -larchive -lelf -ljansson -lz -pthread
 
 # For a machine with no libraries, and as the init of "kerncov run".
 # --gc-sections drops the formats of libarchive that need further libraries.
 $(BUILD)/kerncov-static: $(TOOL_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		-larchive -lelf -ljansson -lbz2 -llzma -lz -lzstd
+		-larchive -lelf -ljansson -lbz2 -llzma -lz -lzstd -lnettle -pthread
 
 -include $(TOOL_OBJECTS:.o=.d)
 

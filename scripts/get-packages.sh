@@ -5,7 +5,7 @@
 set -euo pipefail
 
 use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22 qemu-system-x86 kmod lcov
-	libbz2-dev libjansson-dev liblzma-dev libzstd-dev zlib1g-dev xz-utils)
+	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19)
 test=("${use[@]}" "${kernels[@]}" clang-14 lld-14 llvm-14 lld-22 libclang-rt-{14,19,22}-dev
 	busybox-static cpio dmsetup gcovr git procps python3 strace time zstd)

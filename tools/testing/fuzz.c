@@ -3,9 +3,10 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-#include "../kerncov/patch.h"
-#include "../kerncov/pattern.h"
-#include "../kerncov/recover.h"
+#include "format/patch.h"
+#include "capture/pattern.h"
+#include "recover/recover.h"
+#include "lib/legacy.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

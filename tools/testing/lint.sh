@@ -35,7 +35,7 @@ step checkpatch
 checkpatch=("$linux/scripts/checkpatch.pl" --file --terse)
 declare -A exempt=(
 	[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
-	[tools/kerncov/util.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
+	[tools/kerncov/lib/base.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
 	[tools/testing/modules/wide.c]=COMPLEX_MACRO
 )
 for file in "${!exempt[@]}"; do
@@ -58,7 +58,7 @@ for page in $(files '*.rst'); do
 done
 
 step the tool: -Werror and clang-tidy
-sources=(tools/kerncov/*.c tools/testing/*.c kernel/gcov/gcda.c kernel/llvm-cov/{encode,layout}.c)
+sources=(tools/kerncov/*/*.c tools/testing/*.c kernel/gcov/gcda.c kernel/llvm-cov/{encode,layout}.c)
 printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 cc "$@" -O2 -Werror -S -o /dev/null
 printf '%s\n' "${sources[@]}" |
 	xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- "$@" 2>&1 |

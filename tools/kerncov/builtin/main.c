@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kerncov: from a kernel source folder to a coverage report. */
+#include <stdarg.h>
+
+#include "builtin/builtin.h"
+#include "guest/guest.h"
+#include "lib/legacy.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *summary;
+} commands[] = {
+	{ "build", cmd_build, "build a module or a kernel tree with coverage" },
+	{ "run", cmd_run, "run a command on that build in QEMU, and save a capture" },
+	{ "collect", cmd_collect, "save a capture on the machine under test" },
+	{ "recover", cmd_recover, "get a capture out of a dead kernel's memory" },
+	{ "merge", cmd_merge, "add captures up" },
+	{ "report", cmd_report, "turn captures into a table, an lcov file or HTML" },
+	{ "which", cmd_which, "name the tests that reach a line" },
+	{ "install-tree", cmd_install_tree, "add the runtime to a kernel source tree" },
+};
+
+/* getopt_long(), with errors and the option 'h' dealt with. @letters must hold ":h". */
+int next_option(int argc, char **argv, const char *letters, const struct option *options,
+		const char *help)
+{
+	int option;
+
+	opterr = 0;
+	option = getopt_long(argc, argv, letters, options, NULL);
+	if (option == 'h') {
+		fputs(help, stdout);
+		exit(0);
+	}
+	if (option == ':' || (option > 1 && optarg && !*optarg))
+		usage_error("%s needs a value", escape(argv[optind - 1 - !*argv[optind - 1]]));
+	for (; option > 1 && optarg && optarg == argv[optind - 1] && options->name; options++) {
+		if (!strcmp(optarg, format("--%s", options->name)))
+			usage_error("%s needs a value", escape(argv[optind - 2]));
+	}
+	if (option == '?' && optopt && !after(argv[optind - 1], "--"))
+		usage_error("unknown option -%c", optopt);
+	if (option == '?')
+		usage_error("unknown option %s", escape(argv[optind - 1]));
+	return option;
+}
+
+static void print_help(FILE *out)
+{
+	fputs("usage: kerncov COMMAND [OPTION...]\n\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
+	fputs("\n'kerncov COMMAND --help' lists a command's options.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+	const struct command *chosen = NULL;
+	int status;
+
+	program_invocation_short_name = "kerncov";
+	if (getpid() == 1 && !strcmp(argv[0], GUEST_INIT))
+		guest_main();
+
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return 0;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		if (!strcmp(argv[1], commands[i].name))
+			chosen = &commands[i];
+	}
+	if (!chosen)
+		usage_error("unknown command %s", escape(argv[1]));
+
+	/* Inherited as ignored, it would hide the exit status of every child. */
+	signal(SIGCHLD, SIG_DFL);
+	signals_end_tool();
+	status = chosen->run(argc - 1, argv + 1);
+	if (fflush(stdout) || ferror(stdout))
+		err(1, "cannot write standard output");
+	return interrupted ? 128 + interrupted : status < 0 ? 1 : status;
+}

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kerncov_capture.h>
+
+#include "lib/text.h"
+
+char *vformat(const char *fmt, va_list args)
+{
+	char *text;
+
+	return must_have(vasprintf(&text, fmt, args) < 0 ? NULL : text);
+}
+
+char *format(const char *fmt, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, fmt);
+	text = vformat(fmt, args);
+	va_end(args);
+	return text;
+}
+
+char *hex(const void *data, size_t size)
+{
+	char *text = xcalloc(2 * size + 1, 1);
+
+	for (size_t i = 0; i < size; i++)
+		sprintf(text + 2 * i, "%02x", ((const unsigned char *)data)[i]);
+	return text;
+}
+
+/* @text made safe for one line of a file or a terminal. */
+char *escape(const char *text)
+{
+	char *safe = xcalloc(4 * strlen(text) + 1, 1), *out = safe;
+
+	for (; *text; text++) {
+		if (capture_escapes(*text))
+			out += sprintf(out, "\\%03o", (unsigned char)*text);
+		else
+			*out++ = *text;
+	}
+	return safe;
+}
+
+/* What follows @prefix in @text, or NULL if it does not start so. */
+const char *after(const char *text, const char *prefix)
+{
+	size_t len = strlen(prefix);
+
+	return strncmp(text, prefix, len) ? NULL : text + len;
+}
+
+bool ends_with(const char *text, const char *suffix)
+{
+	size_t len = strlen(text), suffix_len = strlen(suffix);
+
+	return len >= suffix_len && !strcmp(text + len - suffix_len, suffix);
+}
+
+/* The length of the byte order mark that some editors put first, or 0. */
+size_t bom_length(const char *text)
+{
+	return (after(text, "\xef\xbb\xbf") ?: text) - text;
+}
+
+/* A stream into memory. After blob_close(), @blob has what was written. */
+FILE *blob_open(struct blob *blob)
+{
+	return must_have(open_memstream(&blob->data, &blob->size));
+}
+
+void blob_close(FILE *file)
+{
+	if (ferror(file) || fclose(file))
+		must_have(NULL);
+}

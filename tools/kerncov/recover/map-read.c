@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Find the runtime's map in an image of memory, and follow it. */
+#include <sys/param.h>
+
+#include "recover/recover.h"
+#include "lib/legacy.h"
+
+#define HOLE_END	0x100000000ULL
+#define MAX_ENTRY	(4U << 20)
+
+static bool sums_agree(__u64 stated, __u64 computed)
+{
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+	/* A fuzzer would never get past them. */
+	return true;
+#else
+	return stated == computed;
+#endif
+}
+
+/*
+ * In plain RAM, the anchor's own address shows how far addresses are from offsets.
+ * On a PC that applies only above the hole, where the anchor is if any RAM is.
+ */
+static void place_memory(struct found_map *map, const struct image *image, __u64 offset)
+{
+	const __u64 shift = map->anchor.self - offset, size = image->segments->size;
+	const __u64 low = map->anchor.has_hole && shift ? MIN(HOLE_END - shift, size) : 0;
+
+	map->memory = *image;
+	if (!image->flat)
+		return;
+	map->ram[0] = (struct segment){ 0, 0, low };
+	map->ram[1] = (struct segment){ low + shift, low, size - low };
+	map->memory.segments = map->ram;
+	map->memory.nr_segments = ARRAY_SIZE(map->ram);
+}
+
+/* Return NULL if the anchor that was read at @address is the live one, or else what it is. */
+static const char *check_anchor(struct found_map *map, const struct image *image, __u64 address)
+{
+	const struct kerncov_map_anchor *anchor = &map->anchor;
+	__u64 witness;
+
+	if (anchor->version > MAP_VERSION && anchor->version < 0x100)
+		return format("has a map of version %u; use the newer kerncov that made it",
+			      anchor->version);
+	if (!sums_agree(anchor->sum, map_anchor_sum(anchor)))
+		return "has a map that has been overwritten";
+	if (!image->flat && anchor->self != address)
+		return "has only a copy of another machine's map";
+
+	place_memory(map, image, address);
+	if (!image_read(&map->memory, anchor->witness, &witness, sizeof(witness)))
+		return "is cut short";
+	if (witness != anchor->nonce)
+		return "has only a stale map, from an earlier boot";
+	return NULL;
+}
+
+/* Return NULL, or why @image has no map that can be used. */
+const char *map_find(struct found_map *map, const struct image *image)
+{
+	const char *problem = NULL;
+	__u64 found_at = 0;
+	size_t found = 0;
+
+	for (size_t i = 0; i < image->nr_segments; i++) {
+		const struct segment *segment = &image->segments[i];
+
+		for (__u64 at = -segment->address % MAP_ALIGN; at < segment->size;
+		     at += MAP_ALIGN) {
+			const __u64 address = segment->address + at;
+			struct found_map other;
+			const char *verdict;
+
+			if (pread(image->fd, &other.anchor, sizeof(other.anchor),
+				  (off_t)(segment->offset + at)) != sizeof(other.anchor) ||
+			    other.anchor.magic != MAP_MAGIC)
+				continue;
+			verdict = check_anchor(&other, image, address);
+			problem = verdict ?: problem;
+			if (verdict || (found && address == found_at))
+				continue;
+			map->anchor = other.anchor;
+			found_at = address;
+			found++;
+		}
+	}
+	if (found > 1)
+		return "has the maps of several boots, and no sign of which was the last";
+	if (found)
+		return check_anchor(map, image, found_at);
+	if (image->cut_short)
+		return "is cut short";
+	return problem ?: "has no map: the runtime was not running, or the image is cut short";
+}
+
+/* Return false if no entry is at @address. */
+bool map_read_head(const struct found_map *map, __u64 address, struct map_item *item)
+{
+	struct kerncov_map_entry *head = &item->head;
+
+	*item = (struct map_item){};
+	return image_read(&map->memory, address, head, sizeof(*head)) &&
+	       sums_agree(head->sum, map_entry_sum(map->anchor.nonce, head)) &&
+	       head->size >= sizeof(*head) && head->size <= MAX_ENTRY &&
+	       ((head->kind == MAP_GCOV && head->nr_parts == MAP_GCOV_PARTS) ||
+		(head->kind == MAP_PROFRAW && head->nr_parts == MAP_PROFRAW_PARTS));
+}
+
+static bool gather(const struct found_map *map, const struct kerncov_map_part *part,
+		   struct blob *blob)
+{
+	const __u64 *page = part->pages;
+
+	*blob = (struct blob){ xcalloc(part->size + 1UL, 1), part->size };
+	for (size_t at = 0, size; at < blob->size; at += size, page++) {
+		size = MIN(blob->size - at, MAP_PAGE - *page % MAP_PAGE);
+		if (!*page || (at && *page % MAP_PAGE) ||
+		    !image_read(&map->memory, *page, blob->data + at, size))
+			return false;
+	}
+	return true;
+}
+
+static bool is_live(unsigned int index)
+{
+	return index == MAP_LIVE || index >= MAP_LIVE_BITMAP;
+}
+
+/* Read the parts of the entry whose head @item has. Return NULL, or why they are no good. */
+const char *map_read_parts(const struct found_map *map, __u64 address, struct map_item *item)
+{
+	char *entry __scoped = xcalloc(item->head.size, 1);
+	const struct kerncov_map_entry *head = &item->head;
+	size_t at = sizeof(*head);
+
+	if (!image_read(&map->memory, address, entry, head->size))
+		return "is not in the image";
+	for (unsigned int i = 0; i < head->nr_parts; i++) {
+		const struct kerncov_map_part *part = (void *)(entry + at);
+		struct blob blob = {};
+		bool whole = true;
+
+		if (i == MAP_SAVED && head->state == MAP_BUSY)
+			return "was being reset or removed";
+		if (head->size - at < sizeof(*part) || part->size > FILE_LIMIT ||
+		    head->size - at < map_part_bytes(part->size))
+			return "has been overwritten";
+		at += map_part_bytes(part->size);
+		if (is_live(i) && head->state == MAP_UNLOADED)
+			continue;
+
+		if (i != MAP_SAVED || part->pages[0])
+			whole = gather(map, part, &blob);
+		if (!sums_agree(part->sum, map_part_sum(map->anchor.nonce, part, i, blob.data)) ||
+		    !whole) {
+			free(blob.data);
+			return whole ? "has been overwritten" : "is overwritten or missing";
+		}
+		item->parts[i] = blob;
+	}
+	if (head->state != MAP_LOADED && head->state != MAP_UNLOADED && head->state != MAP_MOVING)
+		return "has been overwritten";
+	return NULL;
+}
+
+void map_item_free(struct map_item *item)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(item->parts); i++)
+		free(item->parts[i].data);
+}

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_SURVEY_H
-#define KERNCOV_SURVEY_H
-
-#include "binary.h"
-
-void survey(struct binary *binary, const char *dir, const char *shown);
-
-#endif /* KERNCOV_SURVEY_H */
