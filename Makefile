@@ -9,10 +9,11 @@ TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote tools/kerncov -Wall -We
 TOOL_SOURCES := $(wildcard tools/kerncov/*/*.c) kernel/gcov/gcda.c \
 		kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
+TOOL_LIBS := -larchive -lelf -ljansson -lz -pthread
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
 GLUE := $(filter-out scripts/get-%,$(wildcard scripts/*))
 
-.PHONY: all install uninstall deps demo test test-all bench lint clean
+.PHONY: all install uninstall deps demo test-programs check test test-ci test-all bench lint clean
 
 all: $(TOOLS)
 
@@ -21,13 +22,13 @@ $(BUILD)/%.o: %.c
 	$(CC) $(TOOL_FLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/kerncov: $(TOOL_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -larchive -lelf -ljansson -lz -pthread
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
 # For a machine with no libraries, and as the init of "kerncov run".
 # --gc-sections drops the formats of libarchive that need further libraries.
 $(BUILD)/kerncov-static: $(TOOL_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		-larchive -lelf -ljansson -lbz2 -llzma -lz -lzstd -lnettle -pthread
+		$(TOOL_LIBS) -lbz2 -llzma -lzstd -lnettle
 
 -include $(TOOL_OBJECTS:.o=.d)
 
@@ -42,10 +43,10 @@ install: all
 uninstall:
 	rm -rf $(foreach path,bin/kerncov bin/kerncov-static share/kerncov,"$(DESTDIR)$(PREFIX)/$(path)")
 
-# Install the packages of a group in get-packages.sh, and then build the tool.
+# Install the packages of a group in get-packages.sh, and then build the tool and $2.
 define prepare
 @scripts/get-packages.sh $1
-+@$(MAKE) -s -j$$(nproc) all
++@$(MAKE) -s -j$$(nproc) all $2
 endef
 
 deps:
@@ -58,16 +59,56 @@ demo:
 	$(BUILD)/kerncov run -w $(BUILD)/demo -- samples/test.sh
 	$(BUILD)/kerncov report -w $(BUILD)/demo --html $(BUILD)/demo/html
 
+# The tests use the tool under ASan, LSan and UBSan. The fuzzer links the same objects.
+SANITIZE := clang-19 -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+SANITIZED_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
+SANITIZED_LIBRARY := $(BUILD)/sanitized/libkerncov.a
+TEST_PROGRAMS := $(BUILD)/kerncov-sanitized $(BUILD)/fuzz
+
+$(BUILD)/sanitized/%.o: %.c
+	@mkdir -p $(@D)
+	$(SANITIZE) $(TOOL_FLAGS) -MMD -MP -c -o $@ $<
+
+-include $(SANITIZED_OBJECTS:.o=.d)
+
+$(SANITIZED_LIBRARY): $(filter-out %/main.o,$(SANITIZED_OBJECTS))
+	rm -f $@ && $(AR) qcs $@ $^
+
+$(BUILD)/kerncov-sanitized: $(SANITIZED_OBJECTS) tools/testing/sanitizers.c
+	$(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+
+# A reader that checks a checksum is compiled again without that check.
+$(BUILD)/fuzz: tools/testing/fuzz.c $(shell grep -l FUZZING_BUILD_MODE $(TOOL_SOURCES)) \
+	       tools/testing/sanitizers.c $(SANITIZED_LIBRARY)
+	$(SANITIZE) $(TOOL_FLAGS) -fsanitize=fuzzer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
+		-o $@ $^ $(TOOL_LIBS)
+
+test-programs: all $(TEST_PROGRAMS)
+
+# Run the tests of the tiers $1, which tools/testing/tiers.py explains.
 # ONLY=REGEX chooses tests by name. make puts it in the environment.
+JOBS ?= 2
+pytest = /usr/bin/python3 -m pytest tools/testing -n $(JOBS) --dist loadgroup --tiers "$1" \
+	 --only="$$ONLY"
+
+check:
+	$(call prepare,check,test-programs)
+	$(call pytest,check)
+
+# A test that is asked for by name may be one of CI's.
 test:
-	$(call prepare,test)
-	tools/testing/run.py "$$ONLY"
+	$(call prepare,test,test-programs)
+	$(call pytest,check test$${ONLY:+ ci})
+
+test-ci:
+	$(call prepare,test,test-programs)
+	$(call pytest,ci)
 
 # Without micromamba the tests of clang 18 fail, and the others still run.
 test-all:
-	$(call prepare,test-all)
+	$(call prepare,test-all,test-programs)
 	-scripts/get-clang-18.sh $(BUILD)/clang-18
-	PATH="$$PATH:$(abspath $(BUILD))/clang-18" tools/testing/run.py --all "$$ONLY"
+	PATH="$$PATH:$(abspath $(BUILD))/clang-18" $(call pytest,check test ci all)
 
 bench:
 	$(call prepare,test)

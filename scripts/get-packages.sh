@@ -7,17 +7,19 @@ set -euo pipefail
 use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22 qemu-system-x86 kmod lcov
 	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19)
-test=("${use[@]}" "${kernels[@]}" clang-14 lld-14 llvm-14 lld-22 libclang-rt-{14,19,22}-dev
-	busybox-static cpio dmsetup gcovr git procps python3 strace time zstd)
+check=("${use[@]}" clang-{14,19} llvm-{14,19} libclang-rt-{14,19,22}-dev git python3-pytest
+	python3-pytest-xdist strace zstd)
+test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 
 case ${1:-} in
 use) wanted=("${use[@]}") ;;
+check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
 test-all) wanted=("${test[@]}" qemu-system-arm) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-tidy-19 flake8 git mypy python3-docutils
-	shellcheck sparse) ;;
+	python3-pytest shellcheck sparse) ;;
 *)
-	echo "usage: get-packages.sh use|test|test-all|lint" >&2
+	echo "usage: get-packages.sh use|check|test|test-all|lint" >&2
 	exit 2
 	;;
 esac

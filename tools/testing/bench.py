@@ -3,8 +3,8 @@
 """Run the benchmarks in benchmarks/. Documentation/speed.rst has their method."""
 
 import argparse
-import os
 
+import harness
 from benchmarks import many_tests, modes, recovery, runtime
 
 PARTS = {'runtime': runtime.main, 'tests': many_tests.main, 'recovery': recovery.main,
@@ -15,7 +15,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('part', nargs='?', choices=PARTS, help='run only this one')
     chosen = parser.parse_args().part
-    os.environ.pop('MAKEFLAGS', None)
+    harness.KERNCOV = harness.PLAIN_KERNCOV
     for name in [chosen] if chosen else PARTS:
         print(f'== {name}', flush=True)
         PARTS[name]()

@@ -1,14 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Builds and runs that several tests look at. Each is made once."""
 
-import functools
 import re
 import shutil
 import textwrap
-from collections.abc import Callable
 from pathlib import Path
 
-from harness import (AWKWARD, HERE, KERNELS, TOP, Guest, Kernel, add_test, bare_qemu, boot,
+from harness import (AWKWARD, HERE, KERNELS, TOP, Guest, Kernel, bare_qemu, boot,
                      get_kernel, kerncov, once, run, scratch)
 
 MODULES = HERE / 'modules'
@@ -23,7 +21,7 @@ MEASURED = ['--only', 'fs/proc/*', '--only', 'kernel/sys.c', '--skip', 'fs/proc/
 
 def compiler(kernel: Kernel) -> str:
     """Stock 6.1 links with GNU ld, and all others with lld."""
-    return f'CC=clang-{kernel.clang}' if kernel is STOCK else f'LLVM=-{kernel.clang}'
+    return f'CC=clang-{kernel.clang}' if kernel == STOCK else f'LLVM=-{kernel.clang}'
 
 
 def build_id(binary: Path) -> str:
@@ -75,7 +73,7 @@ def raw_work(kernel: Kernel) -> Path:
     }
     if kernel.config == 'stock':
         others['continuous-decide'] = [best, '--continuous', '--']
-        others['linker-decide'] = [best, '--', 'LD=ld.lld-22' if kernel is STOCK else 'LD=ld']
+        others['linker-decide'] = [best, '--', 'LD=ld.lld-22' if kernel == STOCK else 'LD=ld']
     build = 'build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--mode'
     for name, words in others.items():
         module = name.split('-')[1]
@@ -127,23 +125,13 @@ def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
 
 def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
     def applies(case: str) -> bool:
-        if case.startswith(('r4_', 'nothing_leaks')):
-            return kernel is DEBUG
+        if case.startswith(('each_allocation_', 'nothing_leaks')):
+            return 'debug' in kernel.config
         if case.startswith(('collect_', 'stripped_', 'other_linker')):
             return kernel.config == 'stock'
         return not case.startswith('vmlinux_' if kernel.runtime == 'loadable' else 'persistence_')
     return [case for script in scripts
             for case in re.findall(r'^case_(\w+)', script.read_text(), re.M) if applies(case)]
-
-
-def add_cases(module: str, guest: Callable[[Kernel], Guest], *scripts: Path) -> None:
-    """Make a test of each case of the scripts, on each kernel that it applies to."""
-    def check(case: str, kernel: Kernel) -> None:
-        guest(kernel).check(case)
-
-    for kernel in TESTED:
-        for case in cases_for(kernel, *scripts):
-            add_test(module, case, functools.partial(check, case), kernel)
 
 
 @once

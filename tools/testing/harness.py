@@ -3,14 +3,18 @@
 
 import atexit
 import base64
+import fcntl
 import functools
+import hashlib
 import io
+import os
+import pickle
 import re
 import shutil
 import subprocess
 import tarfile
 import tempfile
-import threading
+import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,37 +22,61 @@ from typing import Any, TypeVar, cast
 
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parent.parent
-KERNCOV = TOP / 'build/kerncov'
-SCRATCH = Path(tempfile.mkdtemp(prefix='kerncov-test-')).resolve()
+PLAIN_KERNCOV = TOP / 'build/kerncov'
+KERNCOV = TOP / 'build/kerncov-sanitized'
+
+# pytest's workers inherit both variables. A folder that the user names is kept, with its fixtures.
+RUN = os.environ.setdefault('KERNCOV_TEST_RUN', uuid.uuid4().hex)
+if 'KERNCOV_SCRATCH' not in os.environ:
+    os.environ['KERNCOV_SCRATCH'] = tempfile.mkdtemp(prefix='kerncov-test-')
+    atexit.register(shutil.rmtree, os.environ['KERNCOV_SCRATCH'])
+SCRATCH = Path(os.environ['KERNCOV_SCRATCH']).resolve()
+SCRATCH.mkdir(exist_ok=True)
 SCRATCH.chmod(0o755)
-atexit.register(shutil.rmtree, SCRATCH)
+
+# Neither the make that started this nor the user's choice of compiler may reach Kbuild.
+for variable in 'MAKEFLAGS', 'MAKELEVEL', 'LLVM':
+    os.environ.pop(variable, None)
+
+# From the quickest to the slowest; see tiers.py. conftest.py narrows the second for each test.
+TIERS = ['check', 'test', 'ci', 'all']
+allowed_tiers = TIERS.copy()
 
 # Text that means something to a shell, a page and a line-based file.
 AWKWARD = 'a "b" <i>&\'$(touch pwned)`id`\\n\nend'
 
-FAULTS = re.compile(r'^.*(BUG:|BUG at|WARNING:|Oops|Kernel panic|INFO: task|CFI failure|'
-                    r'detected stall|suspected memory leak).*$', re.M)
+# Only a test can cause the two panics that are left out.
+FAULTS = re.compile(r'^.*(BUG:|BUG at|WARNING:|Oops|INFO: task|CFI failure|detected stall|'
+                    r'suspected memory leak|'
+                    r'Kernel panic(?! - not syncing: (as asked|sysrq triggered crash))).*$', re.M)
+SANITIZER_REPORT = re.compile(r'^.*(ERROR: \w+Sanitizer|: runtime error: )', re.M)
 
 Function = TypeVar('Function', bound=Callable[..., Any])
 Word = str | Path
 
 
 def once(function: Function) -> Function:
-    """Compute a fixture once for each set of arguments; a failure is kept too."""
-    locks: dict[object, threading.Lock] = {}
-    results: dict[object, Any] = {}
+    """Compute a fixture once for each set of arguments, whichever worker asks first.
 
+    pytest's own fixtures would be computed by each worker. A failure is kept too, for this run.
+    """
+    @functools.cache
     @functools.wraps(function)
     def wrapper(*args: object) -> Any:
-        with locks.setdefault(args, threading.Lock()):
-            if args not in results:
+        key = hashlib.sha1(repr((function.__module__, args)).encode()).hexdigest()
+        result = SCRATCH / f'{function.__name__}-{key}'
+        failure = result.with_suffix(f'.failed-{RUN}')
+        with result.with_suffix('.lock').open('w') as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            assert not failure.exists(), \
+                f'{function.__name__}() has failed before: {failure.read_text()}'
+            if not result.exists():
                 try:
-                    results[args] = function(*args)
+                    result.write_bytes(pickle.dumps(function(*args)))
                 except Exception as error:
-                    results[args] = error
-        if isinstance(results[args], Exception):
-            raise results[args]
-        return results[args]
+                    failure.write_text(ascii(error)[:500])
+                    raise
+        return pickle.loads(result.read_bytes())
     return cast(Function, wrapper)
 
 
@@ -58,15 +86,33 @@ def scratch() -> Path:
     return path
 
 
-def run(*argv: Word, status: int | None = 0, timeout: int = 3600,
+def console_of_run(words: list[str], cwd: Word) -> Path | None:
+    """Where the guest's console goes, if words are those of a "kerncov run"."""
+    if not any(Path(word).name.startswith('kerncov') and command == 'run'
+               for word, command in zip(words, words[1:])):
+        return None
+    work = words[words.index('-w') + 1] if '-w' in words else 'kerncov-out'
+    return Path(cwd, work, 'console.log')
+
+
+def run(*argv: Word, status: int | None = 0, timeout: int = 3600, crash: str | None = None,
         **options: Any) -> 'subprocess.CompletedProcess[str]':
-    """Run a command, which must exit with status unless that is None."""
+    """Run a command, which must exit with status unless that is None.
+
+    No sanitizer may report. If the command is "kerncov run", its kernel may not complain
+    either, up to the line of the console that holds the text crash.
+    """
+    words = [str(word) for word in argv]
     if 'input' not in options:
         options.setdefault('stdin', subprocess.DEVNULL)
-    done = subprocess.run([str(word) for word in argv], capture_output=True, timeout=timeout,
+    done = subprocess.run(words, capture_output=True, timeout=timeout,
                           encoding='utf-8', errors='surrogateescape', **options)
+    finding = SANITIZER_REPORT.search(done.stderr)
+    assert not finding, f'{words}\n{done.stderr[finding.start():][:6000]}'
     assert status in (None, done.returncode), \
         f'{done.args} exited with {done.returncode}\n{done.stdout[-4000:]}{done.stderr[-6000:]}'
+    if (console := console_of_run(words, options.get('cwd', '.'))) and console.exists():
+        assert_no_faults(console.read_text(errors='replace'), crash)
     return done
 
 
@@ -74,7 +120,9 @@ def kerncov(*argv: Word, **options: Any) -> 'subprocess.CompletedProcess[str]':
     return run(KERNCOV, *argv, **options)
 
 
+@once
 def get_kernel(*what: str) -> Path:
+    assert 'test' in allowed_tiers, "a test that fetches a package needs @tier('test')"
     return Path(run(TOP / 'scripts/get-kernel.sh', *what).stdout.strip())
 
 
@@ -95,6 +143,7 @@ class Kernel:
     @once
     def dir(self) -> Path:
         """A loadable kernel is built. A built-in one is left for "kerncov build"."""
+        assert self.tier in allowed_tiers, f"a test that uses {self} needs @tier('{self.tier}')"
         only_configure = ['--configure'] if self.runtime == 'builtin' else []
         return Path(run(HERE / 'kernel.sh', *only_configure, self.name).stdout.strip())
 
@@ -166,24 +215,27 @@ def read_guest(console: str) -> Guest:
 
 
 def boot(argv: Sequence[Word], timeout: int = 1500) -> Guest:
-    return read_guest(run('timeout', str(timeout), *argv, status=None).stdout)
+    console = run('timeout', str(timeout), *argv, status=None).stdout
+    assert_no_faults(console)
+    return read_guest(console)
 
 
-def assert_no_faults(console: str) -> None:
+def assert_no_faults(console: str, crash: str | None = None) -> None:
+    """The kernel's first complaint, if any, must be the crash that the test asks for."""
     fault = FAULTS.search(console)
-    assert not fault, console[fault.start():][:6000]
+    assert not fault or (crash and crash in fault[0]), console[fault.start():][:6000]
 
 
 @dataclass
 class Counts:
-    """One source file of an lcov tracefile. A branch that was never reached is None."""
+    """One source file of an lcov file. A branch that was never reached is None."""
     lines: dict[int, int] = field(default_factory=dict)
     functions: dict[str, int] = field(default_factory=dict)
     branches: dict[tuple[int, int], int | None] = field(default_factory=dict)
 
 
 def read_lcov(text: str) -> dict[str, Counts]:
-    """Parse a tracefile, adding up records of the same source."""
+    """Parse an lcov file, adding up records of the same source."""
     files: dict[str, Counts] = {}
     for line in text.split('\n'):
         key, _, value = line.partition(':')
@@ -228,7 +280,7 @@ def first_count(gcda: bytes) -> int:
     return int.from_bytes(gcda[40:48], 'little')
 
 
-@once
+@functools.cache
 def entry_counts(profraw: bytes, clang: str) -> dict[str, int]:
     """How often each function of a source-based profile was entered, as llvm-profdata reads it."""
     path = scratch() / 'profraw'
@@ -252,35 +304,3 @@ def lcov_capture(folder: Path, clang: str, *args: Word, counts: bool = True) -> 
                gcov_wrapper(clang), '--rc', 'lcov_branch_coverage=1', '--no-markers',
                *(['--rc', 'geninfo_intermediate=0'] if counts else []), *args,
                cwd=scratch()).stdout
-
-
-@dataclass
-class Test:
-    """Tests of one lane share fixtures, so they run in turn."""
-    name: str
-    body: Callable[[], None]
-    lane: str
-    only_in_all: bool
-
-
-TESTS: list[Test] = []
-# The kernels of "make test", slowest first. "make test-all" adds the others.
-EVERYDAY = ('debug', 'builtin', 'stock-6.12', 'stock-6.1')
-
-
-def add_test(module: str, name: str, body: Callable[..., None], variant: object,
-             only_in_all: bool = False) -> None:
-    module = module.split('.')[-1]
-    kernel = variant.name if isinstance(variant, Kernel) else None
-    TESTS.append(Test(f'{module}.{name}' + ('' if variant is None else f' [{variant}]'),
-                      functools.partial(body, *([] if variant is None else [variant])),
-                      kernel or module, only_in_all or kernel not in (None, *EVERYDAY)))
-
-
-def test(*variants: object, only_in_all: bool = False) -> Callable[[Function], Function]:
-    """Register a test: once, or once for each variant, which it gets as its argument."""
-    def register(body: Function) -> Function:
-        for variant in variants or [None]:
-            add_test(body.__module__, body.__name__, body, variant, only_in_all)
-        return body
-    return register

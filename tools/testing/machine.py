@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness import HERE, Word, bare_qemu, scratch
+from harness import HERE, Word, assert_no_faults, bare_qemu, scratch
 
 PATIENCE = 600
 INTERRUPT = '\x03'
@@ -102,18 +102,22 @@ class Machine:
 
 @contextlib.contextmanager
 def running(argv: Sequence[Word]) -> Iterator[Machine]:
+    """A guest whose kernel may not complain."""
     machine = Machine(argv)
     try:
         yield machine
     finally:
         machine.kill()
+    assert_no_faults(machine.console())
 
 
 @contextlib.contextmanager
 def booted(image: Path, files: Mapping[str, Path | str], ram: Path, append: str = '',
            size: str = '512M', cpus: int = 2) -> Iterator[Machine]:
     """A bare guest that waits for commands. The file ram is its memory, and may exist."""
-    argv = bare_qemu('x86_64', image, OBEY, ['obey'], files, f'quiet kunit.enable=0 {append}', cpus)
+    # "quiet" would hide warnings too.
+    argv = bare_qemu('x86_64', image, OBEY, ['obey'], files,
+                     f'loglevel=5 kunit.enable=0 {append}', cpus)
     with running([*argv, '-m', size, '-machine', 'memory-backend=ram', '-object',
                   f'memory-backend-file,id=ram,size={size},mem-path={ram},share=on']) as machine:
         machine.await_boot()

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fixtures import MODULES, gather_script
-from harness import (HERE, KERNELS, TOP, Guest, Word, assert_no_faults, bare_qemu, boot, kerncov,
+from harness import (HERE, KERNELS, TOP, Guest, Word, bare_qemu, boot, kerncov,
                      once, report, run, scratch)
 
 Result = TypeVar('Result')
@@ -60,7 +60,6 @@ def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> l
 
 def measure(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> Guest:
     guest = boot(qemu(kernel, cases, append, units), timeout=3600)
-    assert_no_faults(guest.console)
     for case in cases:
         guest.check(case)
     return guest

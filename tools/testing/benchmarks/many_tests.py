@@ -6,7 +6,7 @@ from statistics import median
 
 from benchmarks.common import KERNEL, Build, build, covered, figure, judge, measure, note, typical
 from fixtures import line_of
-from harness import KERNCOV, kerncov, run, scratch
+from harness import PLAIN_KERNCOV, kerncov, run, scratch
 
 COMMANDS = ['true', 'read x </proc/stat', 'read x </proc/meminfo', 'echo >/tmp/file', 'kill -0 1',
             'cd /sys/kernel', 'echo | read x', 'read x </proc/self/maps', 'echo /proc/*', 'umask']
@@ -18,7 +18,7 @@ def merging(what: str, captures: list[Path]) -> None:
         for number in range(count):
             (folder / f'{number}.tar').hardlink_to(captures[number % len(captures)])
         ours, floor = typical(
-            lambda: run('time', '-f', '%M', '-o', out / 'peak', KERNCOV, 'merge', '-o',
+            lambda: run('time', '-f', '%M', '-o', out / 'peak', PLAIN_KERNCOV, 'merge', '-o',
                         out / 'sum.tar', folder),
             lambda: run('sh', '-c', 'cat * | sha1sum', cwd=folder))
         judge(f'Merging {count} {what} takes {ours:.2f} s, {ours / floor:.2f} times cat and '

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Cases for raw profiles. A file is judged here against one from a single plain load, and
-# tests/profiles.py has llvm-profdata judge those.
+# tests/test_profiles.py has llvm-profdata judge those.
 
 ONE=$PROFILES/one.profraw
 
@@ -14,7 +14,7 @@ tidy() {
 	echo >"$PROFILES/reset"
 }
 
-case_r1_sizes_are_true_and_copies_equal() {
+case_sizes_are_true_and_copies_equal() {
 	load one calls=3
 	cat "$ONE" >/out/calls-3
 	load decide
@@ -32,7 +32,7 @@ case_r1_sizes_are_true_and_copies_equal() {
 	[ "$(stat -c %s "$ONE")" = "$(wc -c </out/calls-3)" ]
 }
 
-case_r2_write_discards_saved_data() {
+case_write_discards_saved_data() {
 	load one calls=1
 	rmmod one
 	load decide
@@ -43,11 +43,11 @@ case_r2_write_discards_saved_data() {
 	cmp "$ONE" /out/calls-3
 }
 
-case_r3_everything_at_once() {
+case_loads_reads_and_resets_at_once_give_whole_files() {
 	everything_at_once "$ONE" "$(wc -c </out/calls-3)" "$PROFILES/reset"
 }
 
-case_r3_open_file_outlives_its_module() {
+case_open_file_outlives_its_module() {
 	load one calls=3
 	exec 3<"$ONE"
 	rmmod one
@@ -56,7 +56,7 @@ case_r3_open_file_outlives_its_module() {
 	cmp - /out/calls-3 <&3
 }
 
-case_r4_each_allocation_fails_in_turn() {
+case_each_allocation_fails_in_turn() {
 	echo 0 >/sys/kernel/debug/failslab/ignore-gfp-wait
 	echo 0 >/sys/kernel/debug/failslab/verbose
 	load fault
@@ -85,7 +85,7 @@ case_r4_each_allocation_fails_in_turn() {
 	[ $losses -gt 3 ]
 }
 
-case_r5_reloads() {
+case_reloads_add_up_and_a_reset_frees_them() {
 	bytes="$(stat_of profile_bytes) $(stat_of map_bytes)"
 	set +x
 	for _ in $(seq 100); do
@@ -99,17 +99,17 @@ case_r5_reloads() {
 	[ "$(stat_of profile_bytes) $(stat_of map_bytes)" = "$bytes" ]
 }
 
-case_r6_atomic_counts_on_two_cpus() {
+case_atomic_counts_on_two_cpus() {
 	load one
 	echo 1000000 >/sys/module/one/parameters/race
 	cp "$ONE" /out/raced
 }
 
-case_r7_failed_init() {
+case_failed_init_is_captured() {
 	capture_a_failed_init
 }
 
-case_r8_shared_object() {
+case_object_in_two_modules_outlives_each() {
 	for order in 'one two' 'two one'; do
 		load one calls=2
 		load two calls=3
@@ -122,7 +122,7 @@ case_r8_shared_object() {
 	done
 }
 
-case_r9_rebuild_stays_apart() {
+case_rebuild_stays_apart() {
 	load old-one calls=2
 	rmmod one
 	load one calls=3
@@ -131,12 +131,12 @@ case_r9_rebuild_stays_apart() {
 	cp "$SNAPSHOT" /out/rivals.tar
 }
 
-case_r13_r14_per_cpu_fortify_noinstr() {
+case_per_cpu_fortified_and_noinstr_code_loads() {
 	load quirks
 	[ -s "$PROFILES/quirks.profraw" ]
 }
 
-case_t3_sleeping_task() {
+case_sleeping_task_is_captured() {
 	capture_a_sleeping_task
 }
 

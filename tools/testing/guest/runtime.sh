@@ -16,7 +16,7 @@ case_two_cpus() {
 	[ "$(nproc)" = 2 ]
 }
 
-case_r1_sizes_are_true_and_copies_equal() {
+case_sizes_are_true_and_copies_equal() {
 	load one calls=3
 	[ "$(stat -c %s "$HIT")" = "$HIT_SIZE" ]
 	cat "$HIT" >by-cat
@@ -59,7 +59,7 @@ case_reset_zeroes_the_loaded_and_discards_the_rest() {
 	[ "$(count)" = 2 ]
 }
 
-case_r2_write_discards_saved_data() {
+case_write_discards_saved_data() {
 	load one calls=1
 	rmmod one
 	[ "$(count)" = 1 ]
@@ -72,11 +72,11 @@ case_r2_write_discards_saved_data() {
 	[ "$(count)" = 2 ]
 }
 
-case_r3_everything_at_once() {
+case_loads_reads_and_resets_at_once_give_whole_files() {
 	everything_at_once "$HIT" "$HIT_SIZE" "$GCOV/reset"
 }
 
-case_r3_open_file_outlives_its_module() {
+case_open_file_outlives_its_module() {
 	load one calls=5
 	exec 3<"$HIT"
 	rmmod one
@@ -119,7 +119,7 @@ save_two_calls() {
 	rmmod one
 }
 
-case_r4_each_allocation_fails_in_turn() {
+case_each_allocation_fails_in_turn() {
 	echo 0 >/sys/kernel/debug/failslab/ignore-gfp-wait
 	echo 0 >/sys/kernel/debug/failslab/verbose
 	load fault
@@ -128,7 +128,7 @@ case_r4_each_allocation_fails_in_turn() {
 	fail_each save_two_calls 2
 }
 
-case_r5_reloads() {
+case_reloads_add_up_and_a_reset_frees_them() {
 	bytes=$(stat_of bytes)
 	set +x
 	for _ in $(seq 100); do
@@ -142,17 +142,17 @@ case_r5_reloads() {
 	[ "$(stat_of bytes)" = "$bytes" ]
 }
 
-case_r6_atomic_counts_on_two_cpus() {
+case_atomic_counts_on_two_cpus() {
 	load one
 	echo 1000000 >/sys/module/one/parameters/race
 	[ "$(count)" = 2000000 ]
 }
 
-case_r7_failed_init() {
+case_failed_init_is_captured() {
 	capture_a_failed_init
 }
 
-case_r8_shared_object() {
+case_object_in_two_modules_outlives_each() {
 	for order in 'one two' 'two one'; do
 		load one calls=2
 		load two calls=3
@@ -166,13 +166,13 @@ case_r8_shared_object() {
 	done
 }
 
-case_r10_awkward_names() {
+case_awkward_names_are_captured() {
 	load fake
 	cp "$SNAPSHOT" /out/names.tar
 	tar -cf /out/names-tree.tar "$GCOV/fake"
 }
 
-case_r11_unknown_version() {
+case_unknown_version_is_dropped_and_named() {
 	dropped=$(stat_of dropped_unknown_version)
 	load fake units=1 version=0x4232312a
 	dmesg | grep 'format version "B21\*"'
@@ -182,12 +182,12 @@ case_r11_unknown_version() {
 	cp "$SNAPSHOT" /out/partial.tar
 }
 
-case_r13_r14_per_cpu_fortify_noinstr() {
+case_per_cpu_fortified_and_noinstr_code_loads() {
 	load quirks
 	[ -s "$GCOV$OBJECTS/quirks.gcda" ]
 }
 
-case_t3_sleeping_task() {
+case_sleeping_task_is_captured() {
 	capture_a_sleeping_task
 }
 

@@ -7,10 +7,13 @@ import shutil
 import struct
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from fixtures import copy_of, sample
-from harness import (KERNCOV, TOP, entry_counts, first_count, kerncov, manifest, members, once,
-                     read_lcov, run, scratch, test, unpack)
+from harness import (KERNCOV, PLAIN_KERNCOV, TOP, entry_counts, first_count, kerncov, manifest,
+                     members, once, read_lcov, run, scratch, unpack)
 from program import FLAGS, SEED, compile_program, profile_text, write_program
+from tiers import in_tier, tier
 
 
 @once
@@ -55,14 +58,17 @@ def total_of(*inputs, **options):
 
 
 def traced(*words, status=0):
-    """Run the tool under strace, whose options come first. Return its messages and the trace."""
+    """Run the tool under strace, whose options come first. Return its messages and the trace.
+
+    The sanitizers make system calls of their own, and LeakSanitizer cannot work under strace.
+    """
     log, at = scratch() / 'log', words.index('merge')
-    done = run('strace', '-o', log, *words[:at], KERNCOV, *words[at:], status=status)
+    done = run('strace', '-o', log, *words[:at], PLAIN_KERNCOV, *words[at:], status=status)
     return done.stderr, log.read_text()
 
 
-@test(11, 32)
-def writers_at_once_are_exact(writers):
+@pytest.mark.parametrize('writers', [11, 32])
+def test_writers_at_once_are_exact(writers):
     inputs = [pair(2, 1)] * (writers - 1) + [pair(1, 0)]
     for _ in range(3):
         total = scratch() / 'total.tar'
@@ -73,8 +79,8 @@ def writers_at_once_are_exact(writers):
         assert f'runs {2 * writers}' in manifest(total)
 
 
-@test()
-def two_guests_write_to_one_share():
+@tier('test')
+def test_two_guests_write_to_one_share():
     share = scratch()
     for name, capture in ('a', pair(2, 1)), ('b', pair(1, 0)):
         shutil.copy(capture, share / name)
@@ -95,8 +101,7 @@ def two_guests_write_to_one_share():
     assert total_of(share / 'pool') == (63, 31)
 
 
-@test()
-def t6_writer_killed_at_random_points():
+def test_killed_writer_leaves_the_old_total_or_the_new():
     rng, folder, runs, outcomes = random.Random(SEED), scratch(), 2, set()
     add = 'merge', '--add', '-o', folder / 'total.tar', pair(2, 1)
     kerncov(*add)
@@ -114,8 +119,8 @@ def t6_writer_killed_at_random_points():
     assert total_of(folder) == (2 * runs, runs)
 
 
-@test('write', 'fsync', 'rename')
-def t6_disk_fills(call):
+@pytest.mark.parametrize('call', ['write', 'fsync', 'rename'])
+def test_full_disk_leaves_the_total_alone(call):
     total = scratch() / 'total.tar'
     shutil.copy(pair(1, 0), total)
     messages, _ = traced('-e', f'inject={call}:error=ENOSPC:when=1', 'merge', '--add', '-o', total,
@@ -125,8 +130,8 @@ def t6_disk_fills(call):
     assert not list(total.parent.glob('.kerncov-*'))
 
 
-@test('.tar', '.profraw', '.gcda')
-def t6_truncated_input(suffix):
+@pytest.mark.parametrize('suffix', ['.tar', '.profraw', '.gcda'])
+def test_truncated_input_leaves_the_total_alone(suffix):
     total, cut = scratch() / 'total.tar', scratch() / f'cut{suffix}'
     shutil.copy(pair(1, 0), total)
     whole = pair(2, 1).read_bytes().rstrip(b'\0') if suffix == '.tar' else \
@@ -141,8 +146,7 @@ def t6_truncated_input(suffix):
     assert total.stat().st_size == 1500
 
 
-@test()
-def failed_lock_gives_a_file_of_its_own():
+def test_failed_lock_gives_a_file_of_its_own():
     total = scratch() / 'total.tar'
     shutil.copy(pair(1, 0), total)
     messages, _ = traced('-P', total.parent / '.total.tar.lock', '-e', 'inject=fcntl:error=ENOLCK',
@@ -151,8 +155,7 @@ def failed_lock_gives_a_file_of_its_own():
     assert counts(total) == (1, 0) and total_of(total.parent) == (3, 1)
 
 
-@test()
-def inputs_are_mapped_or_else_read():
+def test_inputs_are_mapped_or_else_read():
     def calls(*options):
         total = scratch() / 'total.tar'
         trace = traced('-P', pair(2, 1), *options, 'merge', '-o', total, pair(2, 1))[1]
@@ -164,8 +167,7 @@ def inputs_are_mapped_or_else_read():
     assert calls('-e', 'inject=mmap:error=ENODEV') == {'mmap', 'read'}
 
 
-@test()
-def t5_builds_of_one_shape_stay_apart():
+def test_builds_of_one_shape_stay_apart():
     folder = scratch()
     for name, limit, calls in ('a', 0, 3), ('b', 1, 6), ('c', 0, 4):
         run(pair_program(limit), str(calls), '0',
@@ -175,8 +177,7 @@ def t5_builds_of_one_shape_stay_apart():
                   for data in members(folder / 'all.tar', '.profraw').values()) == [6 - 1, 3 + 4]
 
 
-@test()
-def counts_saturate():
+def test_counts_saturate():
     folder, top = unpack(pair(0x1234567, 1)), (1 << 64) - 1
     for path in [*folder.rglob('first.gcda'), *folder.rglob('*.profraw')]:
         path.write_bytes(path.read_bytes().replace(struct.pack('<Q', 0x1234567),
@@ -186,9 +187,9 @@ def counts_saturate():
     assert first_count(gcda) == top and struct.pack('<2Q', top, 2) in raw
 
 
-@test('18 mcdc', '18 pgo', only_in_all=True)
-@test('19 gcov', '14 source', '22 mcdc', '14 pgo', '19 pgo')
-def any_order_and_grouping_gives_llvms_sum(variant):
+@pytest.mark.parametrize('variant', ['19 gcov', '14 source', '22 mcdc', '14 pgo', '19 pgo',
+                                     *in_tier('all', '18 mcdc', '18 pgo')])
+def test_any_order_and_grouping_gives_llvms_sum(variant):
     (clang, mode), rng, source = variant.split(), random.Random(SEED), scratch()
     write_program(source)
     built, runs = compile_program(source, clang, '-O1', *FLAGS[mode]), [scratch() for _ in range(7)]
@@ -219,8 +220,8 @@ def any_order_and_grouping_gives_llvms_sum(variant):
             profile_text(clang, *(folder / 'default.profraw' for folder in runs))
 
 
-@test()
-def kernel_captures_keep_their_build_and_overlap_is_named():
+@tier('test')
+def test_kernel_captures_keep_their_build_and_overlap_is_named():
     (source, work), total = sample(), scratch() / 'total.tar'
     kerncov('merge', '-o', total, work)
     assert 'count twice' in kerncov('merge', '--add', '-o', total, work).stderr
@@ -229,8 +230,7 @@ def kernel_captures_keep_their_build_and_overlap_is_named():
     assert 'would count twice' in kerncov('merge', '--add', '-o', total, total, status=2).stderr
 
 
-@test()
-def bad_patterns_are_refused():
+def test_bad_patterns_are_refused():
     for pattern, cause in [('a%', "a '%'"), ('%x', "a '%'"), ('%3p', "a '%'"), ('%m%2m', 'twice'),
                            ('%99999999999999999999m', 'pool of over'), ('%t/a', 'TMPDIR'),
                            ('%p/', 'names no file'), ('%p' * 3000, 'too long')]:

@@ -3,13 +3,16 @@
 
 import re
 
+import pytest
+
 from fixtures import DEBUG, STOCK, STOCK_NEW
-from harness import HERE, TOP, kerncov, members, once, read_lcov, report, run, scratch, test
+from harness import HERE, TOP, kerncov, members, once, read_lcov, report, run, scratch
 from program import FLAGS, SEED, compile_program, profile_text, write_program
+from tiers import in_tier, tier
 
 
-@test('14', '19', '22')
-def random_tables(clang):
+@pytest.mark.parametrize('clang', ['14', '19', '22'])
+def test_random_tables_encode_as_in_compiler_rt(clang):
     folder = scratch()
     run(f'clang-{clang}', '-O1', '-I', TOP / 'include', '-c', HERE / 'encoder.c',
         TOP / 'kernel/gcov/gcda.c', '-fsanitize=address', cwd=folder)
@@ -54,17 +57,20 @@ def user_run(clang, mode):
     return user
 
 
-@test('18', only_in_all=True)
-@test('14', '19', '22')
-def r12_module_and_user_space_give_the_same_bytes(clang):
+@tier('test')
+@pytest.mark.parametrize('clang', ['19', *in_tier('ci', '14', '22'), *in_tier('all', '18')])
+def test_module_and_user_space_give_the_same_bytes(clang):
     theirs = {path.name: path.read_bytes() for path in user_run(clang, 'gcov').glob('*.gcda')}
     ours = members(module_run(clang)[1] / 'capture.tar', '.gcda')
     assert {name.split('/')[-1]: data for name, data in ours.items()} == theirs and theirs
 
 
-@test('18 source', '18 pgo', '18 mcdc', only_in_all=True)
-@test(*(f'{clang} {mode}' for clang in ('14', '19', '22') for mode in modes_of(clang)[1:]))
-def module_and_user_space_give_the_same_profile(variant):
+@tier('test')
+@pytest.mark.parametrize('variant', [
+    '19 source', '19 pgo', '19 mcdc',
+    *in_tier('ci', '14 source', '14 pgo', '22 source', '22 pgo', '22 mcdc'),
+    *in_tier('all', '18 source', '18 pgo', '18 mcdc')])
+def test_module_and_user_space_give_the_same_profile(variant):
     clang, mode = variant.split()
     ours, theirs = scratch() / 'profraw', user_run(clang, mode) / 'default.profraw'
     [data] = members(module_run(clang)[1] / 'capture.tar', f'made_{mode}.profraw').values()
@@ -80,9 +86,10 @@ def module_and_user_space_give_the_same_profile(variant):
     assert ('Bitmap Byte' in ''.join(map(str, profile_text(clang, ours)))) == (mode == 'mcdc')
 
 
-@test('18 mcdc', only_in_all=True)
-@test('14 source', '19 mcdc', '22 mcdc')
-def module_and_user_space_give_the_same_report(variant):
+@tier('test')
+@pytest.mark.parametrize('variant', ['19 mcdc', *in_tier('ci', '14 source', '22 mcdc'),
+                                     *in_tier('all', '18 mcdc')])
+def test_module_and_user_space_give_the_same_report(variant):
     clang, mode = variant.split()
     (_, work, sources), user = module_run(clang), user_run(clang, mode)
     run(f'llvm-profdata-{clang}', 'merge', '-o', 'profdata', 'default.profraw', cwd=user)

@@ -6,9 +6,12 @@ import os
 import subprocess
 import time
 
-from fixtures import (MODULES, STOCK, copy_of, exercise_writeboost, line_of, module_work, sample,
-                      writeboost)
-from harness import AWKWARD, KERNCOV, get_kernel, kerncov, manifest, report, run, scratch, test
+import pytest
+
+from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, module_work,
+                      sample, writeboost)
+from harness import AWKWARD, KERNCOV, kerncov, manifest, report, run, scratch
+from tiers import on, tier
 
 SURROUNDINGS = '''
 import json, os, sys
@@ -33,8 +36,8 @@ def processes_using(folder):
     return found.stdout.split()
 
 
-@test()
-def t8_command_gets_its_surroundings():
+@tier('test')
+def test_command_gets_its_surroundings():
     folder, share, capture = scratch() / AWKWARD, scratch() / 'a, b', scratch() / 'c.tar'
     folder.mkdir()
     share.mkdir()
@@ -51,8 +54,8 @@ def t8_command_gets_its_surroundings():
     assert functions == {'rpn_init': 1, 'rpn_exit': 1, 'rpn_read': 0, 'rpn_write': 0}
 
 
-@test()
-def r1_parameters_and_gnu_tools():
+@tier('test')
+def test_parameters_reach_modules_and_gnu_tools_copy_counts():
     work = copy_of(module_work(STOCK))
     for name in 'failing', 'fake':
         (work / f'modules/{name}.ko').unlink()
@@ -69,8 +72,8 @@ def r1_parameters_and_gnu_tools():
     assert report(work, work)[str(MODULES / 'hit.c')].functions == {'hit': 32}
 
 
-@test()
-def module_that_fails_to_load_fails_the_run():
+@tier('test')
+def test_module_that_fails_to_load_fails_the_run():
     work = copy_of(module_work(STOCK))
     (work / 'modules/fake.ko').unlink()
     (work / 'capture.tar').write_text('precious')
@@ -82,8 +85,9 @@ def module_that_fails_to_load_fails_the_run():
     assert report(work)[str(MODULES / 'failing.c')].lines[error_line] == 1
 
 
-@test('oops', 'panic')
-def crash_fails_shows_the_console_and_leaves_the_counts(kind):
+@tier('test')
+@pytest.mark.parametrize('kind', ['oops', 'panic'])
+def test_crash_fails_shows_the_console_and_leaves_the_counts(kind):
     work = copy_of(module_work(STOCK))
     (work / 'capture.tar').write_text('stale')
     command, sign = {
@@ -92,7 +96,7 @@ def crash_fails_shows_the_console_and_leaves_the_counts(kind):
         'panic': ('echo c >/proc/sysrq-trigger', 'sysrq triggered crash'),
     }[kind]
     done = kerncov('run', '-w', work, '--no-load', '--', 'sh', '-c',
-                   f'insmod $KERNCOV_MODULES/one.ko calls=7; {command}', status=1)
+                   f'insmod $KERNCOV_MODULES/one.ko calls=7; {command}', status=1, crash=sign)
     assert 'crashed' in done.stderr and sign in done.stderr
     assert (work / 'capture.tar.old').read_text() == 'stale'
     assert 'recovered 1' in manifest(work / 'capture.tar')
@@ -100,8 +104,8 @@ def crash_fails_shows_the_console_and_leaves_the_counts(kind):
     assert 'approximate' in kerncov('report', '-w', work).stderr
 
 
-@test()
-def hang_times_out_and_leaves_only_the_counts():
+@tier('test')
+def test_hang_times_out_and_leaves_only_the_counts():
     temp, work = scratch(), copy_of(module_work(STOCK))
     # On a slow machine, the first limit runs out during the boot.
     for seconds in 15, 60, 240:
@@ -116,8 +120,8 @@ def hang_times_out_and_leaves_only_the_counts():
     assert report(work)[str(MODULES / 'hit.c')].functions == {'hit': 7}
 
 
-@test()
-def output_streams_and_a_killed_run_leaves_no_process():
+@tier('test')
+def test_output_streams_and_a_killed_run_leaves_no_process():
     temp = scratch()
     with subprocess.Popen([KERNCOV, 'run', '-w', copy_of(sample()[1]), '--', 'sh', '-c',
                            'echo early; sleep 1000'], stdout=subprocess.PIPE,
@@ -132,22 +136,26 @@ def output_streams_and_a_killed_run_leaves_no_process():
     raise AssertionError('QEMU outlived the tool')
 
 
-@test()
-def refusals_name_the_cause():
+@tier('test')
+def test_refusals_name_the_cause():
     work = copy_of(sample()[1])
     assert 'kerncov build' in kerncov('run', '-w', scratch(), '--', 'true', status=1).stderr
     assert 'no such module' in kerncov('run', '-w', work, '--param', 'a.b=1', '--', 'true',
                                        status=2).stderr
-    other = next(get_kernel('stock', '6.12').parents[2].glob('boot/vmlinuz-*'))
-    assert 'the build is for 6.1.' in kerncov('run', '-w', work, '--kernel', other, '--', 'true',
-                                              status=1).stderr
     config = work / 'kernel/config'
     config.write_text(config.read_text().replace('CONFIG_9P_FS=m\n', ''))
     assert 'lacks CONFIG_9P_FS' in kerncov('run', '-w', work, '--', 'true', status=1).stderr
 
 
-@test()
-def real_driver_covers_its_write_path():
+@on(STOCK_NEW)
+def test_kernel_of_another_release_is_refused(kernel):
+    done = kerncov('run', '-w', copy_of(sample()[1]), '--kernel', kernel.image(), '--', 'true',
+                   status=1)
+    assert 'the build is for 6.1.' in done.stderr
+
+
+@tier('test')
+def test_real_driver_covers_its_write_path():
     source, work = writeboost(), scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
     exercise_writeboost(work)

@@ -11,9 +11,11 @@ import struct
 import tarfile
 from pathlib import Path
 
+import pytest
+
 from fixtures import MODULES, STOCK, installed, module_work, runtime_guest, sample
-from harness import (AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, test,
-                     unpack)
+from harness import AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, unpack
+from tiers import tier
 
 ROOT = 'sys/kernel/debug/'
 
@@ -36,8 +38,8 @@ def refusal(*captures):
     return done.stderr
 
 
-@test()
-def plain_lcov_agrees():
+@tier('test')
+def test_plain_lcov_agrees():
     source, work = sample()
     ours = report(work)
     theirs = read_lcov(lcov_capture(unpack(work / 'capture.tar') / ROOT / 'gcov', '22'))
@@ -58,8 +60,8 @@ def run_program(files):
     return source, data
 
 
-@test('14', '19', '22')
-def file_included_in_a_function_has_its_own_lines(version):
+@pytest.mark.parametrize('version', ['14', '19', '22'])
+def test_file_included_in_a_function_has_its_own_lines(version):
     """With any llvm-cov. b.c has the same header in a function of its own, and the two add up."""
     source, data = run_program({
         'body.h': 'if (x > 1)\nx += 2;\n',
@@ -75,8 +77,7 @@ def file_included_in_a_function_has_its_own_lines(version):
     assert sorted(body.branches) == [(1, 0), (1, 1)] and set(body.branches.values()) == {3, 1}
 
 
-@test()
-def kernel_header_included_in_a_function_is_hidden():
+def test_kernel_header_included_in_a_function_is_hidden():
     source, data = run_program({
         'include/linux/kconfig.h': 'if (x > 1)\nx += 2;\n',
         'a.c': 'int f(int x) {\nx++;\n#include "include/linux/kconfig.h"\nreturn x; }\n'
@@ -86,8 +87,7 @@ def kernel_header_included_in_a_function_is_hidden():
     assert counts.lines == {1: 2, 2: 2, 4: 2, 5: 1}
 
 
-@test()
-def function_without_lines_is_listed():
+def test_function_without_lines_is_listed():
     source, data = run_program({
         'a.c': 'static inline __attribute__((artificial)) int f(int x) { return x + 1; }\n'
                'int main(void) { f(1); f(2); }\n'})
@@ -95,8 +95,8 @@ def function_without_lines_is_listed():
     assert counts[f'{source}/a.c'].functions == {'f': 2, 'main': 1}
 
 
-@test()
-def gcovr_agrees():
+@tier('test')
+def test_gcovr_agrees():
     source, work = sample()
     folder = unpack(work / 'capture.tar')
     done = run('gcovr', '--gcov-executable', 'llvm-cov-22 gcov', '--root', source, '--json', '-',
@@ -107,8 +107,8 @@ def gcovr_agrees():
     assert theirs == {path: counts.lines for path, counts in report(work).items()}
 
 
-@test()
-def table_and_html_show_the_same_totals():
+@tier('test')
+def test_table_and_html_show_the_same_totals():
     source, work = sample()
     html = scratch() / 'html'
     table = run(installed(), 'report', '--html', html, cwd=source).stdout
@@ -120,15 +120,17 @@ def table_and_html_show_the_same_totals():
     assert 'return -EDOM' in next(html.rglob('eval.c.gcov.html')).read_text()
 
 
-@test()
-def kernel_headers_only_on_request():
+@tier('test')
+def test_kernel_headers_only_on_request():
     work = sample()[1]
     headers = set(report(work, '--headers')) - set(report(work))
     assert headers and all('/include/' in path and Path(path).is_file() for path in headers)
 
 
-@test('gzip', 'zstd', 'xz', 'busybox tar', 'leading ./', 'folder', 'gcov folder', 'CRLF', 'pipe')
-def saved_in_another_way(way):
+@tier('test')
+@pytest.mark.parametrize('way', [
+    'gzip', 'zstd', 'xz', 'busybox tar', 'leading ./', 'folder', 'gcov folder', 'CRLF', 'pipe'])
+def test_capture_saved_in_another_way_gives_the_same_report(way):
     work = sample()[1]
     capture, folder, path = work / 'capture.tar', unpack(work / 'capture.tar'), scratch() / 'saved'
     if way == 'pipe':
@@ -150,8 +152,8 @@ def saved_in_another_way(way):
     assert report(work, path) == report(work)
 
 
-@test()
-def captures_add_up_and_overlap_is_named():
+@tier('test')
+def test_captures_add_up_and_overlap_is_named():
     source, work = sample()
     folder = scratch()
     for name in 'a.tar', 'b.tar':
@@ -161,8 +163,9 @@ def captures_add_up_and_overlap_is_named():
     assert 'count twice' in done.stderr
 
 
-@test('gone', 'from another build', 'cut short')
-def t1_bad_notes_leave_out_one_unit(fault):
+@tier('test')
+@pytest.mark.parametrize('fault', ['gone', 'from another build', 'cut short'])
+def test_bad_notes_leave_out_one_unit(fault):
     work = Path(shutil.copytree(module_work(STOCK), scratch() / 'work', symlinks=True))
     captures = [runtime_guest(STOCK).out / name for name in ('shared.tar', 'wide.tar')]
     notes = next((work / 'builds').rglob('wide.gcno'))
@@ -177,8 +180,7 @@ def t1_bad_notes_leave_out_one_unit(fault):
     assert 'wide.gcno' in done.stderr
 
 
-@test()
-def t2_moved_to_another_machine():
+def test_work_folder_reports_on_another_machine():
     """The stored sample was built in a folder that does not exist here."""
     work = unpack(HERE / 'formats/work-1.tar.gz') / 'work'
     source = shutil.copytree(next(work.glob('builds/*/source')), scratch() / 'moved')
@@ -189,8 +191,8 @@ def t2_moved_to_another_machine():
     assert 'cannot find' not in done.stderr
 
 
-@test('sub/a.gcda', '.')
-def t2_relative_sources_beside_loose_files(name):
+@pytest.mark.parametrize('name', ['sub/a.gcda', '.'])
+def test_relative_sources_are_found_beside_loose_files(name):
     folder = scratch()
     (folder / 'sub').mkdir()
     (folder / 'sub/a.c').write_text('int main(void)\n{\nreturn 0;\n}\n')
@@ -202,16 +204,15 @@ def t2_relative_sources_beside_loose_files(name):
     assert read_lcov(done.stdout)[f'{moved}/sub/a.c'].functions == {'main': 1}
 
 
-@test()
-def format_1_still_opens():
+def test_format_1_still_opens():
     work = unpack(HERE / 'formats/work-1.tar.gz') / 'work'
     counts = report(work)
     assert counts['/srv/rpn/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
     assert counts['/srv/rpn/device.c'].functions['rpn_write'] == 3
 
 
-@test()
-def newer_formats_are_refused():
+@tier('test')
+def test_newer_formats_are_refused():
     work = sample()[1]
     assert 'newer kerncov' in refusal(repack(work / 'capture.tar', lambda name, data:
                                              data.replace(b'format 1\n', b'format 2\n')))
@@ -219,8 +220,9 @@ def newer_formats_are_refused():
                                                data.replace(b'runs 1\n', b'runs 1\nfuture a b\n')))
 
 
-@test(0, 1 << 63, (1 << 64) - 1)
-def t3_impossible_counts_are_flagged(value):
+@tier('test')
+@pytest.mark.parametrize('value', [0, 1 << 63, (1 << 64) - 1])
+def test_impossible_counts_are_flagged(value):
     """Each counter of eval.c is given the value in turn: a lost increment, or a wrapped one."""
     source, work = sample()
     with tarfile.open(work / 'capture.tar') as tar:
@@ -241,8 +243,8 @@ def t3_impossible_counts_are_flagged(value):
     assert flagged and 'Inexact' not in kerncov('report', '-w', work).stdout
 
 
-@test()
-def t4_wrong_tools_first_on_path():
+@tier('test')
+def test_wrong_tools_first_on_path_change_nothing():
     work, folder = sample()[1], scratch()
     (folder / 'llvm-cov').symlink_to(shutil.which('llvm-cov-14'))
     (folder / 'gcov').symlink_to(shutil.which('gcov'))
@@ -253,8 +255,8 @@ def t4_wrong_tools_first_on_path():
     assert 'version 14' in done.stderr and 'needs 22' in done.stderr
 
 
-@test('dots', 'link', 'hard link', 'length', 'bomb')
-def t7_hostile_archive_is_refused(kind):
+@pytest.mark.parametrize('kind', ['dots', 'link', 'hard link', 'length', 'bomb'])
+def test_hostile_archive_is_refused(kind):
     outside, path = scratch(), scratch() / 'bad.tar'
     first = tarfile.TarInfo(f'{ROOT}gcov/a.gcda')
     if kind == 'dots':
@@ -267,12 +269,11 @@ def t7_hostile_archive_is_refused(kind):
     data = first.tobuf(tarfile.GNU_FORMAT) + tarfile.TarInfo(f'{ROOT}gcov/b.gcda').tobuf()
     path.write_bytes(gzip.compress(data + bytes(1 << 20)) if kind == 'bomb' else data + bytes(1024))
     cause = {'dots': 'leads outside', 'link': 'has the link', 'hard link': 'has the link'}
-    assert cause.get(kind, 'larger than the limit') in refusal(path)
+    assert cause.get(kind, 'larger than the limit') in kerncov('report', path, status=1).stderr
     assert not list(outside.iterdir())
 
 
-@test()
-def t7_notes_link_is_never_written_through():
+def test_notes_link_is_never_written_through():
     victim, path = scratch() / 'victim', scratch() / 'bad.tar'
     victim.write_text('precious')
     with tarfile.open(path, 'w') as tar:
@@ -282,11 +283,12 @@ def t7_notes_link_is_never_written_through():
         file = tarfile.TarInfo(link.name)
         file.size = 4
         tar.addfile(file, io.BytesIO(b'evil'))
-    assert 'twice' in refusal(path) and victim.read_text() == 'precious'
+    assert 'twice' in kerncov('report', path, status=1).stderr
+    assert victim.read_text() == 'precious'
 
 
-@test()
-def damaged_captures_are_named():
+@tier('test')
+def test_damaged_captures_are_named():
     capture, cut = sample()[1] / 'capture.tar', scratch() / 'cut.tar'
     whole = capture.read_bytes()
     for size in range(512, len(whole.rstrip(b'\0')), 512):
@@ -303,14 +305,14 @@ def damaged_captures_are_named():
         assert 'device.c' in done.stdout
 
 
-@test()
-def r11_unknown_version_is_named():
+@tier('test')
+def test_unknown_version_is_named():
     capture = repack(sample()[1] / 'capture.tar', lambda name, data: data.replace(b'*11B', b'*22B'))
     assert 'unknown format version "B22*"' in refusal(capture)
 
 
-@test()
-def t8_test_name_stays_text():
+@tier('test')
+def test_name_of_a_test_stays_text():
     capture, html = runtime_guest(STOCK).out / 'named.tar', scratch()
     manifest = run('tar', '-xOf', capture, f'{ROOT}kerncov/manifest').stdout
     assert manifest.endswith('test ' + AWKWARD.replace('\\', '\\134').replace('\n', '\\012') + '\n')

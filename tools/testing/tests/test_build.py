@@ -4,8 +4,11 @@
 import re
 import shutil
 
+import pytest
+
 from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample
-from harness import AWKWARD, TOP, kerncov, read_lcov, report, run, scratch, test
+from harness import AWKWARD, TOP, kerncov, read_lcov, report, run, scratch
+from tiers import on, tier
 
 MODULE = '''#include <linux/module.h>
 static int x = 2, result;
@@ -28,8 +31,9 @@ def listing(folder):
             for path in folder.rglob('*') if path.is_file()}
 
 
-@test('build', 'run', 'collect', 'recover', 'merge', 'report', 'which', 'install-tree')
-def help_and_wrong_usage(command):
+@pytest.mark.parametrize('command', [
+    'build', 'run', 'collect', 'recover', 'merge', 'report', 'which', 'install-tree'])
+def test_each_command_has_help_and_refuses_wrong_usage(command):
     assert command in kerncov('--help').stdout
     assert kerncov(command, '--help').stdout.startswith(f'usage: kerncov {command}')
     done = kerncov(command, '--nonsense', status=2)
@@ -37,8 +41,8 @@ def help_and_wrong_usage(command):
     assert '--html needs a value' in kerncov('report', '--html', '--lcov', 'x', status=2).stderr
 
 
-@test()
-def flags_arguments_and_choice_of_files():
+@tier('test')
+def test_flags_arguments_and_choice_of_files_reach_the_build():
     top, work = scratch(), scratch() / 'work'
     source = top / 'my driver'
     (source / 'sub').mkdir(parents=True)
@@ -74,16 +78,16 @@ def flags_arguments_and_choice_of_files():
     assert f'{source}/sub/a.c:1:' in build(status=1)[0].stderr
 
 
-@test(STOCK, STOCK_NEW)
-def mitigations_are_kept(kernel):
+@on(STOCK, STOCK_NEW)
+def test_mitigations_are_kept(kernel):
     for module in 'wide.ko', 'kerncov.ko':
         symbols = run('llvm-nm-19', module_work(kernel) / 'modules' / module).stdout
         for name in '__x86_return_thunk', '__x86_indirect_thunk_', '__fentry__':
             assert f'U {name}' in symbols, (module, name)
 
 
-@test()
-def refusals_name_the_cause():
+@tier('test')
+def test_refusals_name_the_cause():
     def refused(*args, kdir=STOCK.dir()):
         return kerncov('build', '-w', scratch() / 'work', '--kdir', kdir, *args, status=1).stderr
 
@@ -106,8 +110,8 @@ def refusals_name_the_cause():
     assert [path.name for path in taken.iterdir()] == ['precious']
 
 
-@test()
-def installed_tool_goes_from_source_to_html():
+@tier('test')
+def test_installed_tool_goes_from_source_to_html():
     source, work = sample()
     assert {path.name for path in source.iterdir()} == \
         {'kerncov-out', *(path.name for path in (TOP / 'samples').iterdir())}
@@ -115,8 +119,8 @@ def installed_tool_goes_from_source_to_html():
     assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
 
 
-@test()
-def r9_shared_object_from_two_builds_is_not_summed():
+@tier('test')
+def test_shared_object_from_two_builds_is_not_summed():
     source, work, old = scratch(), scratch() / 'work', scratch()
     (source / 'Makefile').write_text('obj-m := a.o b.o\na-y := shared.o\nb-y := shared.o\n')
     for limit in 1, 2:
@@ -129,9 +133,9 @@ def r9_shared_object_from_two_builds_is_not_summed():
     assert "summed with another build's" in kerncov('report', '-w', work, status=1).stderr
 
 
-@test()
-def r9_t5_rebuild_and_twin_stay_apart():
-    """Both modules and both builds have one shape; also the awkward path of case T8."""
+@tier('test')
+def test_rebuild_and_twin_stay_apart():
+    """Both modules and both builds have one shape, and the path is awkward."""
     source, work, old = scratch() / AWKWARD, scratch() / 'work', scratch()
     source.mkdir()
     (source / 'Makefile').write_text('obj-m := left.o right.o\n')

@@ -5,8 +5,11 @@ import gzip
 import re
 import shutil
 
+import pytest
+
 from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work
-from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch, test
+from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
+from tiers import on, tier
 
 ADD, BOTH, BAD = (f"echo '{text}' >/dev/rpn" for text in ('1 2 + 3 +', '2 3 + 4 *', '1 0 /'))
 ODD = ': \'a "b" <i>& $(touch pwned) `id` \\n\''
@@ -30,8 +33,9 @@ def which(work, place, *captures):
     return [(int(count), name) for count, name in (line.split('\t') for line in lines)]
 
 
-@test('gcov', 'mcdc')
-def which_names_the_tests_with_counts(mode):
+@tier('test')
+@pytest.mark.parametrize('mode', ['gcov', 'mcdc'])
+def test_which_names_the_tests_with_counts(mode):
     source, work = each(mode)
 
     def line(text):
@@ -47,8 +51,9 @@ def which_names_the_tests_with_counts(mode):
     kerncov('which', '-w', work, 'eval.c', status=2)
 
 
-@test('gcov', 'mcdc')
-def t8_lcov_carries_the_names(mode):
+@tier('test')
+@pytest.mark.parametrize('mode', ['gcov', 'mcdc'])
+def test_lcov_file_carries_the_names(mode):
     source, work = each(mode)
     names = [line for capture in sorted(work.glob('tests/*')) for line in manifest(capture)
              if line.startswith('test ')]
@@ -62,19 +67,19 @@ def t8_lcov_carries_the_names(mode):
         {re.sub(r'\W', '_', ADD): 2, re.sub(r'\W', '_', BOTH): 1}
 
 
-@test(BUILTIN, DEBUG)
-def one_capture_for_each_kunit_suite(kernel):
+@on(BUILTIN, DEBUG)
+def test_one_capture_for_each_kunit_suite(kernel):
     """The first kernel reruns suites through debugfs. The second cannot."""
-    work = copy_of(tree_work(kernel)) if kernel is BUILTIN else scratch() / 'work'
+    work = copy_of(tree_work(kernel)) if kernel == BUILTIN else scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', kernel.dir(), MODULES, '--', 'NAMES=suites')
     done = kerncov('run', '-w', work, '--kunit', '--append', 'kunit.filter_glob=square_*')
-    assert done.stderr.count('booting again') == (0 if kernel is BUILTIN else 2)
+    assert done.stderr.count('booting again') == (0 if kernel == BUILTIN else 2)
     assert which(work, f'suites.c:{line_of(MODULES / "suites.c", "shared")}') == \
         [(3, 'square_large'), (2, 'square_small')]
 
 
-@test()
-def crash_names_its_test_and_keeps_the_earlier_ones():
+@tier('test')
+def test_crash_names_its_test_and_keeps_the_earlier_ones():
     (source, work), tests = sample(), scratch() / 'tests'
     work, crash = copy_of(work), f'{BOTH}; echo c >/proc/sysrq-trigger'
     tests.write_text(f'{ADD}\n{crash}\n{ADD}\n')
@@ -85,8 +90,8 @@ def crash_names_its_test_and_keeps_the_earlier_ones():
     assert which(work, place, work / 'capture.tar')[0][0] == 2 + 1
 
 
-@test()
-def bad_lists_are_refused():
+@tier('test')
+def test_bad_lists_are_refused():
     tests = scratch() / 'tests'
     for content, cause in [(b'# none\n', 'has no command'), ('true'.encode('utf-16'), 'UTF-16'),
                            (gzip.compress(b'true\n' * 1000000), 'limit of 1 MiB')]:
@@ -122,9 +127,11 @@ def untested():
     return [f'eval.c:{n}' for n in (first, first + 1, line_of(TOP / 'samples/eval.c', 'ENOSPC'))]
 
 
-@test('git diff', 'CRLF', 'format-patch', 'gzip', 'no prefix', 'no context', 'diff -u', 'BOM',
-      'padded')
-def patch_lists_the_lines_that_never_ran(way):
+@tier('test')
+@pytest.mark.parametrize('way', [
+    'git diff', 'CRLF', 'format-patch', 'gzip', 'no prefix', 'no context', 'diff -u', 'BOM',
+    'padded'])
+def test_patch_lists_the_lines_that_never_ran(way):
     patch, folder = scratch() / 'patch', history()
     words = {'format-patch': ['format-patch', '--stdout', '-2'],
              'no prefix': ['diff', '--no-prefix', 'HEAD~2'],
@@ -145,16 +152,16 @@ def patch_lists_the_lines_that_never_ran(way):
             assert done.stdout.split() == untested()
 
 
-@test()
-def patch_on_a_raw_profile():
+@tier('test')
+def test_patch_on_a_raw_profile():
     """These tests never divide either, nor fill the stack."""
     done = kerncov('report', '-w', each('mcdc')[1], '--diff', '-',
                    input=git(history(), 'diff', 'HEAD~2'))
     assert done.stdout.split() == untested()
 
 
-@test()
-def fail_under_gates_the_patch_or_the_total():
+@tier('test')
+def test_fail_under_gates_the_patch_or_the_total():
     work, patch = sample()[1], git(history(), 'diff', 'HEAD~2')
     # Three added lines ran: two conditions and "return -EDOM". gcov gives "case" no code.
     for least, status in ('50', 0), ('50.1%', 1):
@@ -171,8 +178,8 @@ def fail_under_gates_the_patch_or_the_total():
     kerncov('report', '-w', work, '--fail-under', 'most', status=2)
 
 
-@test()
-def bad_patches_get_a_named_cause():
+@tier('test')
+def test_bad_patches_get_a_named_cause():
     good, patch = git(history(), 'diff', 'HEAD~2').encode(), scratch() / 'patch'
     for content, cause in [
             (git(history(), 'diff', '--color', 'HEAD~2').encode(), 'has colours'),

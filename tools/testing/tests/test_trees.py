@@ -7,10 +7,13 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import pytest
+
 from fixtures import (BUILT_IN, BUILTIN, MEASURED, build_tree, copy_of, gather_script, installed,
                       kunit_cases, runtime_guest, tree_work)
 from harness import (TOP, get_kernel, kerncov, lcov_capture, members, once, read_lcov, report, run,
-                     scratch, test)
+                     scratch)
+from tiers import on, tier
 
 
 def small_tree():
@@ -27,8 +30,8 @@ def contents(tree):
             for path in tree.rglob('*')}
 
 
-@test()
-def install_twice_and_remove():
+@tier('test')
+def test_install_twice_and_remove():
     tree = small_tree()
     before = contents(tree)
     run(installed(), 'install-tree', tree)
@@ -46,9 +49,11 @@ def install_twice_and_remove():
     assert contents(tree) == before
 
 
-@test('Makefile', 'kernel/Makefile', 'kernel/gcov/Kconfig', 'arch/x86/kernel/vmlinux.lds.S',
-      'kernel/kerncov/theirs.c')
-def unknown_tree_is_left_alone(name):
+@tier('test')
+@pytest.mark.parametrize('name', [
+    'Makefile', 'kernel/Makefile', 'kernel/gcov/Kconfig', 'arch/x86/kernel/vmlinux.lds.S',
+    'kernel/kerncov/theirs.c'])
+def test_unknown_tree_is_left_alone(name):
     tree = small_tree()
     (tree / name).parent.mkdir(exist_ok=True)
     (tree / name).write_text('\nVERSION = 5\nPATCHLEVEL = 15\n')
@@ -91,8 +96,8 @@ def readings(counts):
     return counts[path].functions['cmdline_proc_show']
 
 
-@test(*BUILT_IN)
-def vmlinux_counts_are_exact(kernel):
+@on(*BUILT_IN)
+def test_vmlinux_counts_are_exact(kernel):
     assert readings(report(tree_work(kernel), runtime_guest(kernel).out / 'vmlinux.tar')) == 3
 
 
@@ -109,8 +114,8 @@ def proc_counters(capture):
     return +found
 
 
-@test(*BUILT_IN)
-def vmlinux_window_is_the_difference_of_snapshots(kernel):
+@on(*BUILT_IN)
+def test_vmlinux_window_is_the_difference_of_snapshots(kernel):
     out = runtime_guest(kernel).out
     before, window, after, reset_window, after_reset = (
         proc_counters(out / f'{name}.tar') for name in
@@ -121,8 +126,8 @@ def vmlinux_window_is_the_difference_of_snapshots(kernel):
     assert readings(report(tree_work(kernel), out / 'reset-window.tar')) == 1
 
 
-@test(BUILTIN)
-def build_run_and_report(kernel):
+@on(BUILTIN)
+def test_build_run_and_report(kernel):
     work, _, output = moved_run(kernel)
     counts = report(work)
     assert readings(counts) == 3 and output.endswith('N\n')
@@ -131,8 +136,8 @@ def build_run_and_report(kernel):
     assert all(name == 'kernel/sys.c' or name.startswith('proc/') for name in measured)
 
 
-@test(BUILTIN)
-def gather_script_and_copies_still_work(kernel):
+@on(BUILTIN)
+def test_gather_script_and_copies_still_work(kernel):
     work, share, _ = moved_run(kernel)
     run('tar', '-xf', 'copied.tar', cwd=share)
     assert readings(report(work, share / 'gathered.tar.gz')) == 3
@@ -140,8 +145,8 @@ def gather_script_and_copies_still_work(kernel):
     assert readings(read_lcov(kerncov('report', '--lcov', '-', 'gcov', cwd=share).stdout)) == 3
 
 
-@test(BUILTIN)
-def plain_lcov_agrees_on_a_kernel(kernel):
+@on(BUILTIN)
+def test_plain_lcov_agrees_on_a_kernel(kernel):
     work, folder = moved_run(kernel)[0], scratch()
     run('tar', '-xf', work / 'capture.tar', '-C', folder)
     theirs = read_lcov(lcov_capture(folder, kernel.clang, '--base-directory', kernel.dir()))
@@ -150,8 +155,8 @@ def plain_lcov_agrees_on_a_kernel(kernel):
         {path: counts.lines for path, counts in theirs.items()}
 
 
-@test(*BUILT_IN)
-def runtime_is_ours_and_not_instrumented(kernel):
+@on(*BUILT_IN)
+def test_runtime_is_ours_and_not_instrumented(kernel):
     tree_work(kernel)
     objects = list((kernel.dir() / 'kernel/kerncov').rglob('*.o'))
     assert objects and '__llvm_gcov' not in run('llvm-nm-19', *objects).stdout
@@ -162,10 +167,11 @@ def make_in(out, *args):
     run('make', '-s', '-j2', '-C', BUILTIN.dir() / 'source', f'O={out}', *args)
 
 
-@test(only_in_all=True)
-def gcc_keeps_the_kernels_own_runtime():
+@tier('all')
+@on(BUILTIN)
+def test_gcc_keeps_the_kernels_own_runtime(kernel):
     out = scratch()
-    shutil.copy(BUILTIN.dir() / '.config', out)
+    shutil.copy(kernel.dir() / '.config', out)
     make_in(out, 'olddefconfig')
     assert 'CONFIG_GCOV_KERNEL=y' in (out / '.config').read_text()
     make_in(out, 'kernel/gcov/')
@@ -173,8 +179,9 @@ def gcc_keeps_the_kernels_own_runtime():
     assert not list(out.glob('kernel/kerncov/**/*.o'))
 
 
-@test(BUILTIN, only_in_all=True)
-def kernels_own_runtime_works_too(kernel):
+@tier('all')
+@on(BUILTIN)
+def test_kernels_own_runtime_works_too(kernel):
     """This is the kernel's last test: it leaves the folder without our exports."""
     work = build_tree(kernel, *MEASURED, '--', 'CONFIG_KERNCOV=', 'CONFIG_LLVM_COV_KERNEL=')
     assert ' kerncov_lock\n' not in (kernel.dir() / 'System.map').read_text()
@@ -182,10 +189,11 @@ def kernels_own_runtime_works_too(kernel):
     assert readings(report(work)) == readings(report(work, share / 'gathered.tar.gz')) == 3
 
 
-@test(only_in_all=True)
-def kunit_py_runs_the_suites_and_its_memory_gives_coverage():
+@tier('all')
+@on(BUILTIN)
+def test_kunit_py_runs_the_suites_and_its_memory_gives_coverage(kernel):
     """The manual's recipe, for our suites only, and with its files outside the tree."""
-    source, out = (BUILTIN.dir() / 'source').resolve(), scratch()
+    source, out = (kernel.dir() / 'source').resolve(), scratch()
     recipe = re.search(r'(?s)rm -f /tmp/ram.*?\n\n',
                        (TOP / 'Documentation/crashes.rst').read_text())[0]
     recipe = re.sub(r'(?:/tmp/)?\b(kunit.tar|coverage|(?<=/tmp/)ram)\b', rf'{out}/\1', recipe)
@@ -199,5 +207,5 @@ def kunit_py_runs_the_suites_and_its_memory_gives_coverage():
     assert functions['kunit_run_case_catch_errors'] == len(kunit_cases())
 
     run('tools/testing/kunit/kunit.py', 'config', '--arch=x86_64', '--kunitconfig=kernel/kerncov',
-        f'--make_options=LLVM=-{BUILTIN.clang}', f'--build_dir={out}/small', cwd=source)
+        f'--make_options=LLVM=-{kernel.clang}', f'--build_dir={out}/small', cwd=source)
     assert 'CONFIG_KERNCOV_KUNIT_TEST=y' in (out / 'small/.config').read_text()

@@ -9,8 +9,9 @@ import struct
 from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_id, raw_files, raw_tree, raw_work,
                       tree_work)
 from harness import (HERE, TOP, entry_counts, first_count, initramfs, kerncov, manifest, members,
-                     once, report, run, scratch, test, unpack)
+                     once, report, run, scratch, unpack)
 from machine import INTERRUPT, OBEY, booted
+from tiers import on, tier
 
 MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
 SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
@@ -57,14 +58,14 @@ def modules_outlive(kernel, how, size):
     return ram
 
 
-@test(STOCK, STOCK_NEW)
-def modules_count_seven_after_each_death(kernel):
+@on(STOCK, STOCK_NEW)
+def test_modules_count_seven_after_each_death(kernel):
     for how in DEATHS:
         modules_outlive(kernel, how, '512M').unlink()
 
 
-@test(STOCK)
-def seven_in_a_guest_of_6_gib(kernel):
+@on(STOCK)
+def test_seven_in_a_guest_of_6_gib(kernel):
     for how in DEATHS:
         ram = modules_outlive(kernel, how, '6G')
         # The map is above the hole, which starts at 3 GiB.
@@ -72,8 +73,8 @@ def seven_in_a_guest_of_6_gib(kernel):
         ram.unlink()
 
 
-@test(BUILTIN)
-def vmlinux_counts_seven_after_each_death(kernel):
+@on(BUILTIN)
+def test_vmlinux_counts_seven_after_each_death(kernel):
     for work in tree_work(kernel), raw_tree(kernel, 'mcdc'):
         for how in DEATHS:
             ram = scratch() / 'ram'
@@ -106,8 +107,8 @@ def idle(kernel):
     return snapshot, ram, core
 
 
-@test(STOCK)
-def idle_modules_equal_debugfs_byte_for_byte(kernel):
+@on(STOCK)
+def test_idle_modules_equal_debugfs_byte_for_byte(kernel):
     snapshot, ram, core = idle(kernel)
     assert len(data_of(snapshot)) == 6
     assert data_of(recovered(ram)) == data_of(recovered(core)) == data_of(snapshot)
@@ -115,8 +116,8 @@ def idle_modules_equal_debugfs_byte_for_byte(kernel):
     assert 'count twice' in done.stderr
 
 
-@test(STOCK)
-def live_values_are_recovered(kernel):
+@on(STOCK)
+def test_live_values_are_recovered(kernel):
     ram = scratch() / 'ram'
     with booted(kernel.image(), raw_files(kernel), ram) as machine:
         machine.do('load pgo-wide; rmmod wide; load pgo-wide')
@@ -124,8 +125,8 @@ def live_values_are_recovered(kernel):
         assert data == machine.fetch('$PROFILES/wide.profraw').read_bytes()
 
 
-@test(STOCK)
-def death_in_a_load_or_an_unload_loses_only_that_step(kernel):
+@on(STOCK)
+def test_death_in_a_load_or_an_unload_loses_only_that_step(kernel):
     """Stop the guest where the map changes, and look at its memory every few instructions."""
     ram, capture, seen = scratch() / 'ram', scratch() / 'capture.tar', set()
     with booted(kernel.image(), raw_files(kernel), ram, size='256M', cpus=1) as machine:
@@ -162,8 +163,8 @@ def refusal(image):
     return done.stderr
 
 
-@test(STOCK)
-def truncated_image_is_named_or_partial(kernel):
+@on(STOCK)
+def test_truncated_image_is_named_or_partial(kernel):
     snapshot, *images = idle(kernel)
     for image in images:
         copy = changed(image, 0, b'')
@@ -182,8 +183,8 @@ def truncated_image_is_named_or_partial(kernel):
         assert not capture.exists()
 
 
-@test(STOCK)
-def overwritten_map_is_named_or_partial(kernel):
+@on(STOCK)
+def test_overwritten_map_is_named_or_partial(kernel):
     snapshot, ram, _ = idle(kernel)
     anchor, copy = find_anchor(ram), changed(ram, 0, b'')
     assert 'overwritten' in refusal(changed(ram, anchor + 24, b'other'))
@@ -209,8 +210,8 @@ def overwritten_map_is_named_or_partial(kernel):
             os.pwrite(file.fileno(), old, at)
 
 
-@test(STOCK)
-def map_of_an_earlier_boot_is_stale(kernel):
+@on(STOCK)
+def test_map_of_an_earlier_boot_is_stale(kernel):
     first = idle(kernel)[1]
     ram, anchor = changed(first, 0, b''), find_anchor(first)
     # The same boot again, in which the runtime is not loaded.
@@ -223,8 +224,7 @@ def map_of_an_earlier_boot_is_stale(kernel):
         assert 'stale map' in refusal(changed(ram, anchor, os.pread(file.fileno(), 4096, anchor)))
 
 
-@test()
-def wrong_images_get_a_named_cause():
+def test_wrong_images_get_a_named_cause():
     image = scratch() / 'image'
     for content, cause in [(bytes(1 << 20), 'has no map'), (b'', 'has no map'),
                            (gzip.compress(bytes(99)), 'compressed'), (b'KDUMP   ', 'makedumpfile'),
@@ -233,8 +233,7 @@ def wrong_images_get_a_named_cause():
         assert cause in refusal(image)
 
 
-@test()
-def map_format_1_still_opens():
+def test_map_format_1_still_opens():
     """The sample has only the bytes that the map leads to."""
     image = scratch() / 'image'
     image.write_bytes(gzip.decompress((HERE / 'formats/map-1.core.gz').read_bytes()))
@@ -244,8 +243,9 @@ def map_format_1_still_opens():
                          *unpack(capture).rglob('wide.profraw')).stdout
 
 
-@test(STOCK, only_in_all=True)
-def kdump_gives_seven(kernel):
+@tier('all')
+@on(STOCK)
+def test_kdump_gives_seven(kernel):
     kexec, files = scratch() / 'kexec', raw_files(kernel)
     run('cc', '-D_GNU_SOURCE', '-static', '-o', kexec, HERE / 'kexec.c')
     second = initramfs('x86_64', OBEY, ['obey'], {'bin/kerncov': files['bin/kerncov']})

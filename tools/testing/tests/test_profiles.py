@@ -6,10 +6,9 @@ import re
 import struct
 
 from fixtures import (BUILT_IN, BUILTIN, COLLECT, MODULES, PROFILES, STOCK, STOCK_NEW, TESTED,
-                      add_cases, build_id, line_of, profiles_guest, raw_tree, raw_work,
-                      stated_counts)
-from harness import (KERNELS, assert_no_faults, bare_qemu, boot, entry_counts, kerncov, members,
-                     report, run, scratch, test)
+                      build_id, line_of, profiles_guest, raw_tree, raw_work, stated_counts)
+from harness import KERNELS, bare_qemu, boot, entry_counts, kerncov, members, report, run, scratch
+from tiers import on, on_cases, tier
 
 WITH_MCDC = [kernel for kernel in TESTED if kernel.clang != '14']
 
@@ -23,16 +22,13 @@ def shown(kernel, path):
                '--ic-targets', '--binary-ids', path).stdout
 
 
-@test(*TESTED)
-def kernel_never_complains(kernel):
-    assert_no_faults(profiles_guest(kernel).console)
+@on_cases(PROFILES, COLLECT)
+def test_in_the_guest(kernel, case):
+    profiles_guest(kernel).check(case)
 
 
-add_cases(__name__, profiles_guest, PROFILES, COLLECT)
-
-
-@test(*TESTED)
-def counts_are_exact(kernel):
+@on(*TESTED)
+def test_counts_are_exact(kernel):
     assert calls(kernel, 'calls-3')['hit'] == calls(kernel, 'no-region')['hit'] == 3
     assert calls(kernel, 'raced')['hit'] == 2000000
     assert set(calls(kernel, 'zeroed').values()) == {0}
@@ -41,8 +37,8 @@ def counts_are_exact(kernel):
     assert all(wide[f'f{n}'] == 100 * (1 + n % 2) for n in range(100, 300))
 
 
-@test(*TESTED)
-def build_id_and_no_address(kernel):
+@on(*TESTED)
+def test_build_id_and_no_address(kernel):
     out = profiles_guest(kernel).out
     assert build_id(raw_work(kernel) / 'modules/one.ko') in shown(kernel, out / 'calls-3')
     # Distances from a record to its counters are small negative numbers.
@@ -51,16 +47,16 @@ def build_id_and_no_address(kernel):
         assert not [hex(word) for word in words if -(1 << 48) <= word < -(1 << 20)], name
 
 
-@test(*TESTED)
-def r7_error_path_is_counted(kernel):
+@on(*TESTED)
+def test_error_path_is_counted(kernel):
     out = profiles_guest(kernel).out
     stated = stated_counts(int((out / 'attempts').read_text()))
     lines = report(raw_work(kernel), out / 'failing.tar')[str(MODULES / 'failing.c')].lines
     assert {number: lines[number] for number in stated} == stated
 
 
-@test(*TESTED)
-def r8_r9_report_sums_modules_and_keeps_builds_apart(kernel):
+@on(*TESTED)
+def test_report_sums_modules_and_keeps_builds_apart(kernel):
     work, out, hit = raw_work(kernel), profiles_guest(kernel).out, str(MODULES / 'hit.c')
     old = build_id(work / 'other/old-one.ko')
     assert report(work, out / 'shared.tar')[hit].functions == {'hit': 5}
@@ -69,8 +65,8 @@ def r8_r9_report_sums_modules_and_keeps_builds_apart(kernel):
     assert f'skipping build {old}' in kerncov('report', '-w', work, out / 'rivals.tar').stderr
 
 
-@test(*TESTED)
-def modes_side_by_side_and_values(kernel):
+@on(*TESTED)
+def test_modes_side_by_side_and_values(kernel):
     """wide.c has two indirect calls, with 200 and 100 targets. A site has room for 24."""
     out, profdata = profiles_guest(kernel).out, scratch() / 'profdata'
     counts = report(raw_work(kernel), out / 'modes.tar', status=1)
@@ -96,8 +92,8 @@ def conditions_shown(vectors):
     return len({differing[0] for differing in differences if len(differing) == 1})
 
 
-@test(*WITH_MCDC)
-def mcdc_follows_the_truth_table(kernel):
+@on(*WITH_MCDC)
+def test_mcdc_follows_the_truth_table(kernel):
     work, seen = raw_work(kernel), []
     for path in profiles_guest(kernel).out.glob('*decide-*.profraw'):
         table = kerncov('report', '-w', work, path).stdout
@@ -106,28 +102,28 @@ def mcdc_follows_the_truth_table(kernel):
     assert set(seen) == {0, 1, 2, 3} and len(seen) == (20 if kernel.config == 'stock' else 10)
 
 
-@test(STOCK, STOCK_NEW)
-def both_linkers_were_used(kernel):
+@on(STOCK, STOCK_NEW)
+def test_both_linkers_were_used(kernel):
     commands = [(raw_work(kernel) / f'other/{name}-decide.cmd').read_text()
                 for name in ('continuous', 'linker')]
     assert sorted('lld' in command.split()[2] for command in commands) == [False, True]
 
 
-@test(STOCK)
-def t3_lines_after_a_sleep_look_covered_as_the_manual_says(kernel):
+@on(STOCK)
+def test_lines_after_a_sleep_look_covered_as_the_manual_says(kernel):
     path = MODULES / 'quirks.c'
     lines = report(raw_work(kernel), profiles_guest(kernel).out / 'sleeping.tar')[str(path)].lines
     assert [lines[line_of(path, text)] for text in ('naps % 2', '+= 3', '+= 2')] == [1, 0, 1]
 
 
-@test(STOCK)
-def pools_of_bare_profiles_add_up(kernel):
+@on(STOCK)
+def test_pools_of_bare_profiles_add_up(kernel):
     [pool] = (profiles_guest(kernel).out / 'pool').glob('*.profraw')
     assert calls(kernel, pool)['hit'] == 3 + 4
 
 
-@test(STOCK)
-def window_reports_the_untouched_as_never_run(kernel):
+@on(STOCK)
+def test_window_reports_the_untouched_as_never_run(kernel):
     counts = report(raw_work(kernel), profiles_guest(kernel).out / 'command.tar')
     assert counts[str(MODULES / 'hit.c')].functions == {'hit': 2}
     assert set(counts[str(MODULES / 'decide.c')].lines.values()) == {0}
@@ -140,7 +136,6 @@ def read_cmdline(kernel, image):
         cp "$SNAPSHOT" /out/capture.tar
     }'''
     guest = boot(bare_qemu(kernel.arch, image, script, ['read'], {}, 'kunit.enable=0'))
-    assert_no_faults(guest.console)
     guest.check('read')
     return guest.out / 'capture.tar'
 
@@ -151,8 +146,8 @@ def readings(work, capture):
     return {name.split(':')[-1]: count for name, count in counts.functions.items()}
 
 
-@test(*BUILT_IN)
-def vmlinux_gives_source_coverage(kernel):
+@on(*BUILT_IN)
+def test_vmlinux_gives_source_coverage(kernel):
     work = raw_tree(kernel, 'mcdc' if kernel in WITH_MCDC else 'source')
     capture, html = read_cmdline(kernel, work / 'image'), scratch()
     assert readings(work, capture)['cmdline_proc_show'] == 3
@@ -162,8 +157,9 @@ def vmlinux_gives_source_coverage(kernel):
     assert 'saved_command_line' in next(html.rglob('cmdline.c.html')).read_text()
 
 
-@test(BUILTIN, only_in_all=True)
-def vmlinux_gives_a_profile_for_the_optimiser(kernel):
+@tier('all')
+@on(BUILTIN)
+def test_vmlinux_gives_a_profile_for_the_optimiser(kernel):
     """A site keeps 24 targets. Each initcall runs once, and has no name unless it is measured."""
     work, path = raw_tree(kernel, 'pgo'), scratch() / 'profraw'
     [data] = members(read_cmdline(kernel, work / 'image'), 'vmlinux.profraw').values()
@@ -173,14 +169,13 @@ def vmlinux_gives_a_profile_for_the_optimiser(kernel):
     assert re.search(r'do_one_initcall:\n(.*\n){5}\s*\[ *0, , +24 \]', text)
 
 
-@test(only_in_all=True)
-def whole_kernel_gives_mcdc():
-    kernel, work = KERNELS['whole-mcdc'], scratch() / 'work'
+@on(KERNELS['whole-mcdc'])
+def test_whole_kernel_gives_mcdc(kernel):
+    work = scratch() / 'work'
     kerncov('build', '-w', work, kernel.dir())
     assert 'CONFIG_FORTIFY_SOURCE=y' in (work / 'kernel/config').read_text()
     kerncov('run', '-w', work, '--', 'sh', '-c', 'echo >/sys/kernel/debug/llvm-cov/reset; '
             'for i in 1 2 3; do read -r line </proc/cmdline; done')
-    assert_no_faults((work / 'console.log').read_text())
     assert readings(work, work)['cmdline_proc_show'] == 3
     table = kerncov('report', '-w', work).stdout
     covered, conditions = re.search(r'^Total .* (\d+)/(\d+) +\S+$', table, re.M).groups()

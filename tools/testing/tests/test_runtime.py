@@ -5,53 +5,51 @@ import re
 import struct
 import tarfile
 
-from fixtures import (MODULES, SCRIPT, STOCK, TESTED, add_cases, kunit_cases, line_of, module_work,
+from fixtures import (MODULES, SCRIPT, STOCK, TESTED, kunit_cases, line_of, module_work,
                       runtime_guest, stated_counts)
-from harness import assert_no_faults, kerncov, read_lcov, report, run, test
+from harness import kerncov, read_lcov, report, run
+from tiers import on, on_cases
 
 
 def counts_of(kernel, capture, name):
     return report(module_work(kernel), runtime_guest(kernel).out / capture)[str(MODULES / name)]
 
 
-@test(*TESTED)
-def kernel_never_complains(kernel):
-    assert_no_faults(runtime_guest(kernel).console)
+@on_cases(SCRIPT)
+def test_in_the_guest(kernel, case):
+    runtime_guest(kernel).check(case)
 
 
-add_cases(__name__, runtime_guest, SCRIPT)
-
-
-@test(*[kernel for kernel in TESTED if kernel.config != 'stock'])
-def kunit_suites_pass(kernel):
+@on(*[kernel for kernel in TESTED if kernel.config != 'stock'])
+def test_kunit_suites_pass(kernel):
     console = runtime_guest(kernel).console
     assert not re.search(r'not ok \d', console), console[console.find('KTAP'):][:6000]
     assert set(re.findall(r'ok \d+ (?:- )?(\w+)$', console, re.M)) >= kunit_cases()
 
 
-@test(*TESTED)
-def r5_counts_add_up_exactly(kernel):
+@on(*TESTED)
+def test_counts_of_reloads_add_up_exactly(kernel):
     functions = counts_of(kernel, 'wide.tar', 'wide.c').functions
     assert functions == {'wide_init': 100, 'wide_exit': 100,
                          **{f'f{n}': 100 * (1 + n % 2) for n in range(100, 300)}}
 
 
-@test(*TESTED)
-def r7_error_path_is_counted(kernel):
+@on(*TESTED)
+def test_error_path_is_counted(kernel):
     stated = stated_counts(int((runtime_guest(kernel).out / 'attempts').read_text()))
     lines = counts_of(kernel, 'failing.tar', 'failing.c').lines
     assert {number: lines[number] for number in stated} == stated
 
 
-@test(*TESTED)
-def r8_report_has_the_sum(kernel):
+@on(*TESTED)
+def test_object_in_two_modules_is_summed(kernel):
     assert counts_of(kernel, 'shared.tar', 'hit.c').functions == {'hit': 5}
     exit_line = line_of(MODULES / 'driver.c', '/* exit */')
     assert counts_of(kernel, 'shared.tar', 'driver.c').lines[exit_line] == 2
 
 
-@test(*TESTED)
-def r10_one_entry_for_each_name(kernel):
+@on(*TESTED)
+def test_one_entry_for_each_name(kernel):
     long_part = '0123456789' * 7
     names = ['dots/1', 'slashes/2', 'with space/3 ', 'grüß/\udcff4', 'relative/5', '6',
              f'{long_part}/{long_part}/7', f'{long_part}{long_part}8', '"<b>$(x)\n\'/9']
@@ -69,23 +67,23 @@ def r10_one_entry_for_each_name(kernel):
     assert '/fake/"<b>$(x)\\012\'/9.gcda\n' in manifest
 
 
-@test(STOCK)
-def r11_refused_unit_is_never_reported(kernel):
+@on(STOCK)
+def test_refused_unit_is_never_reported(kernel):
     done = kerncov('report', '-w', module_work(kernel), runtime_guest(kernel).out / 'partial.tar',
                    status=1)
     assert 'is partial' in done.stderr and '%' not in done.stdout
 
 
-@test(*TESTED)
-def r14_noinstr_calls_nothing(kernel):
+@on(*TESTED)
+def test_noinstr_calls_nothing(kernel):
     code = run('llvm-objdump-19', '-dr', '-j', '.noinstr.text',
                module_work(kernel) / 'modules/quirks.ko').stdout
     assert '<uninstrumented>:' in code
     assert not re.search(r'llvm_gc(da|ov)_(?!ctr)|kerncov_', code.split('<uninstrumented>:')[1])
 
 
-@test(STOCK)
-def t3_sleeping_task_gives_no_wrapped_count(kernel):
+@on(STOCK)
+def test_sleeping_task_gives_no_wrapped_count(kernel):
     table = kerncov('report', '-w', module_work(kernel), runtime_guest(kernel).out / 'sleeping.tar')
     assert 'quirks.c: nap' in table.stdout
     counts = counts_of(kernel, 'sleeping.tar', 'quirks.c')
@@ -94,8 +92,8 @@ def t3_sleeping_task_gives_no_wrapped_count(kernel):
                for count in [*counts.lines.values(), *counts.branches.values()])
 
 
-@test(STOCK)
-def resetting_captures_add_up(kernel):
+@on(STOCK)
+def test_resetting_captures_add_up(kernel):
     out = runtime_guest(kernel).out
     done = kerncov('report', '-w', module_work(kernel), '--lcov', '-', out / 'first.tar',
                    out / 'second.tar')

@@ -7,8 +7,9 @@ import shutil
 
 from fixtures import (STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, raw_work, sample,
                       writeboost)
-from harness import AWKWARD, kerncov, once, read_lcov, report, run, scratch, test
+from harness import AWKWARD, kerncov, once, read_lcov, report, run, scratch
 from program import profile_text
+from tiers import on, tier
 
 HEAD = '#include <linux/module.h>\nMODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("made");\n'
 CONDITIONS = ' && '.join(f'(v[{n}] || v[{n + 1}] || v[{n + 2}])' for n in range(0, 45, 3))
@@ -25,7 +26,7 @@ def many_functions(count):
 
 @once
 def made(kernel):
-    """The modules of cases P1 to P3, in a folder with an awkward name, after one run."""
+    """Three made-up modules, in a folder with an awkward name, after one run."""
     source, work = scratch() / AWKWARD, scratch() / 'work'
     source.mkdir()
     files = {
@@ -45,7 +46,7 @@ def made(kernel):
     for name, text in files.items():
         (source / name).write_text(text)
     kerncov('build', '-w', work, '--kdir', kernel.dir(), '--mode', 'mcdc', '--skip', 'd.c', source,
-            '--', 'CC=clang-19' if kernel is STOCK else 'LLVM=-22')
+            '--', 'CC=clang-19' if kernel == STOCK else 'LLVM=-22')
     kerncov('run', '-w', work, '--', 'true')
     return source, work
 
@@ -59,24 +60,24 @@ def sections(module):
     return re.findall(r'^ +\d+ (\S+) +(\w+)', run('llvm-objdump-19', '-h', module).stdout, re.M)
 
 
-@test(STOCK, STOCK_NEW)
-def p1_sections_do_not_grow_with_functions(kernel):
+@on(STOCK, STOCK_NEW)
+def test_sections_do_not_grow_with_functions(kernel):
     work = made(kernel)[1]
     assert len(sections(work / 'modules/ten.ko')) == len(sections(work / 'modules/thousand.ko'))
     assert functions_of(work, 'thousand.c') == \
         {'start': 1, **{f'g{n}': int(n < 999) for n in range(1000)}}
 
 
-@test(STOCK, STOCK_NEW)
-def p2_function_that_is_never_called(kernel):
+@on(STOCK, STOCK_NEW)
+def test_function_that_is_never_called_counts_zero(kernel):
     work = made(kernel)[1]
     assert functions_of(work, 'ten.c') == {'start': 1, **{f'f{n}': int(n < 9) for n in range(10)}}
     assert functions_of(work, 'b.c') == {'idle': 0, 'huge': 1}
     assert [counts.lines for path, counts in report(work).items() if 'both.h' in path] == [{1: 2}]
 
 
-@test(STOCK, STOCK_NEW)
-def p3_what_was_not_measured_is_listed(kernel):
+@on(STOCK, STOCK_NEW)
+def test_what_was_not_measured_is_listed(kernel):
     (source, work), html = made(kernel), scratch()
     assert int(dict(sections(work / 'modules/several.ko')).get('__llvm_prf_bits', '0'), 16) <= 8
     table = kerncov('report', '-w', work, '--html', html, cwd=html).stdout
@@ -89,8 +90,8 @@ def p3_what_was_not_measured_is_listed(kernel):
     assert not any('<i>' in page for page in pages) and not list(html.rglob('pwned'))
 
 
-@test(STOCK)
-def table_agrees_with_llvm_cov(kernel):
+@on(STOCK)
+def test_table_agrees_with_llvm_cov(kernel):
     work, profdata = made(kernel)[1], scratch() / 'profdata'
     table = kerncov('report', '-w', work, '--profdata', profdata).stdout
     theirs = run('llvm-cov-19', 'report', '-show-mcdc-summary', f'-instr-profile={profdata}',
@@ -101,8 +102,8 @@ def table_agrees_with_llvm_cov(kernel):
     assert [(int(a), int(b)) for a, b in ours] == [lines, functions, regions, branches, mcdc]
 
 
-@test(STOCK)
-def t2_t4_moved_and_with_the_wrong_tools(kernel):
+@on(STOCK)
+def test_moved_work_folder_reports_and_wrong_tools_are_named(kernel):
     (source, work), folder, html = made(kernel), scratch(), scratch()
     moved = copy_of(work).rename(scratch() / 'a, b')
     done = kerncov('report', '-w', moved, '--lcov', '-', '--html', html, '--map', f'{source}=/new')
@@ -116,8 +117,8 @@ def t2_t4_moved_and_with_the_wrong_tools(kernel):
     assert 'is version 22' in done.stderr and 'needs version 19' in done.stderr
 
 
-@test()
-def refusals_name_the_cause():
+@tier('test')
+def test_refusals_name_the_cause():
     def refused(*args, status=1):
         return kerncov('build', '-w', scratch() / 'work', '--kdir', kdir, sample()[0], *args,
                        status=status).stderr
@@ -143,8 +144,7 @@ def refusals_name_the_cause():
                                                 status=1).stderr
 
 
-@test()
-def vtables_of_a_cpp_program_are_kept():
+def test_vtables_of_a_cpp_program_are_kept():
     folder = scratch()
     (folder / 'a.cpp').write_text('''
         struct Shape { virtual int sides() = 0; };
@@ -166,8 +166,8 @@ def vtables_of_a_cpp_program_are_kept():
     assert re.search(r'_ZTV6Square, +40 ', shown) and re.search(r'_ZTV8Triangle, +20 ', shown)
 
 
-@test()
-def real_driver_gives_mcdc():
+@tier('test')
+def test_real_driver_gives_mcdc():
     work = scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', writeboost())
     exercise_writeboost(work)
@@ -177,8 +177,8 @@ def real_driver_gives_mcdc():
     assert re.search(r'Executed MC/DC Test Vectors:\s+C1.*\n +1 \{ [TF]', page)
 
 
-@test()
-def real_driver_is_rebuilt_with_its_profile():
+@tier('test')
+def test_real_driver_is_rebuilt_with_its_profile():
     work, profdata = scratch() / 'work', scratch() / 'a "b".profdata'
     build = ['build', '-w', work, '--kdir', STOCK.dir(), writeboost()]
     kerncov(*build, '--mode', 'pgo')

@@ -7,10 +7,10 @@ import random
 import re
 
 from fixtures import BUILTIN, DEBUG, STOCK, STOCK_NEW, raw_files, raw_tree, raw_work
-from harness import (HERE, assert_no_faults, entry_counts, first_count, kerncov, manifest, members,
-                     report, scratch, test)
+from harness import HERE, entry_counts, first_count, kerncov, manifest, members, report, scratch
 from machine import booted
 from program import SEED
+from tiers import on
 
 ADDRESS, SIZE = 256 << 20, 1 << 20
 MEMMAP, REGION = f'memmap={SIZE}${ADDRESS}', f'{SIZE}@{ADDRESS}'
@@ -54,9 +54,9 @@ def take_previous(machine, clang):
            for data in members(capture, 'one.profraw').values()}}
 
 
-@test(STOCK, STOCK_NEW, DEBUG)
-def counts_outlive_resets_panics_and_reboots(kernel):
-    append, region = (f'nokaslr reserve_mem={SIZE}:4096:cov', 'cov') if kernel is STOCK_NEW else \
+@on(STOCK, STOCK_NEW, DEBUG)
+def test_counts_outlive_resets_panics_and_reboots(kernel):
+    append, region = (f'nokaslr reserve_mem={SIZE}:4096:cov', 'cov') if kernel == STOCK_NEW else \
         (MEMMAP, REGION)
     with rebooting(kernel.image(), raw_files(kernel), append,
                    random.Random(SEED).randbytes(SIZE)) as machine:
@@ -64,7 +64,7 @@ def counts_outlive_resets_panics_and_reboots(kernel):
         machine.do('dmesg | grep "as after a cold boot"; [ ! -e $PREVIOUS ]')
         machine.do('load continuous-one calls=9; kerncov collect --reset -o first.tar; call one 3')
         machine.do('rmmod one; load continuous-one calls=4')
-        if kernel is not DEBUG:
+        if kernel != DEBUG:
             machine.do('load continuous-decide; decide 000 101; exec 3<>$WINDOW; decide 100; '
                        'sleep 1000 &')
         before = machine.fetch('$SNAPSHOT')
@@ -88,13 +88,12 @@ def counts_outlive_resets_panics_and_reboots(kernel):
         assert take_previous(machine, kernel.clang)[1] == {'one': 2, 'two': 7}
         assert take_previous(machine, kernel.clang)[1] == {'two': 5}
         machine.do('[ ! -e $PREVIOUS ]')
-        assert_no_faults(machine.console().split('Kernel panic')[0] + machine.do('dmesg'))
     table = kerncov('report', '-w', raw_work(kernel), first).stdout
-    assert kernel is DEBUG or re.search(r'^decide.c .* 2/3 +\S+$', table, re.M)
+    assert kernel == DEBUG or re.search(r'^decide.c .* 2/3 +\S+$', table, re.M)
 
 
-@test(STOCK)
-def p4_exact_without_a_build_id(kernel):
+@on(STOCK)
+def test_counts_are_exact_without_a_build_id(kernel):
     module, note = scratch() / 'module', b'\4\0\0\0\x14\0\0\0\3\0\0\0GNU\0'
     with_id = (raw_work(kernel) / 'other/continuous-one.ko').read_bytes()
     assert with_id.count(note) == 1
@@ -109,8 +108,8 @@ def p4_exact_without_a_build_id(kernel):
     assert counts == {'one': 7} and 'binary - one' in manifest(capture)
 
 
-@test(STOCK)
-def bad_regions_are_reported_and_counting_goes_on(kernel):
+@on(STOCK)
+def test_bad_regions_are_reported_and_counting_goes_on(kernel):
     with rebooting(kernel.image(), raw_files(kernel), MEMMAP) as machine:
         for region, cause in [('1M@64M', 'the kernel uses that memory'), ('junk@', 'SIZE@ADDR'),
                               ('absent', 'no reserve_mem= has'), (f'64@{ADDRESS}', 'too small'),
@@ -127,8 +126,8 @@ def bad_regions_are_reported_and_counting_goes_on(kernel):
         machine.do('manifest $PREVIOUS | grep -x "partial 1"')
 
 
-@test(STOCK)
-def discarding_makes_room_and_a_reset_shows_what_it_lost(kernel):
+@on(STOCK)
+def test_discarding_makes_room_and_a_reset_shows_what_it_lost(kernel):
     small = f'4608@{ADDRESS}'
     with rebooting(kernel.image(), raw_files(kernel), MEMMAP) as machine:
         use_region(machine, small)
@@ -145,16 +144,16 @@ def discarding_makes_room_and_a_reset_shows_what_it_lost(kernel):
         assert take_previous(machine, kernel.clang)[1] == {'two': 7}
 
 
-@test(STOCK)
-def region_format_1_still_opens(kernel):
+@on(STOCK)
+def test_region_format_1_still_opens(kernel):
     content = gzip.decompress((HERE / 'formats/region-1.gz').read_bytes())
     with rebooting(kernel.image(), raw_files(kernel), MEMMAP, content) as machine:
         use_region(machine, REGION)
         assert take_previous(machine, kernel.clang)[1] == {'one': 7, 'two': 7}
 
 
-@test(BUILTIN)
-def vmlinux_keeps_the_counts_from_before_the_switch(kernel):
+@on(BUILTIN)
+def test_vmlinux_keeps_the_counts_from_before_the_switch(kernel):
     work = raw_tree(kernel, 'source', '--continuous')
     with rebooting(work / 'image', raw_files(kernel),
                    f'{MEMMAP} kerncov.region={REGION}') as machine:

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Options of the sanitized programs. They are linked in, since some tests empty the environment. */
+#include <sanitizer/asan_interface.h>
+#include <sanitizer/ubsan_interface.h>
+
+/* The tool itself exits with 1 for bad input. */
+const char *__asan_default_options(void)
+{
+	return "exitcode=99:detect_leaks=0";
+}
+
+const char *__ubsan_default_options(void)
+{
+	return "exitcode=99:print_stacktrace=1";
+}

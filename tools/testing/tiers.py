@@ -1,0 +1,46 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Decorators that say which tier a test is in, and on which kernels it runs.
+
+check   needs no kernel and no guest. A test with no decorator is here.
+test    needs Debian's 6.1 or the kernel "builtin".
+ci      needs another kernel that CI covers.
+all     everything else.
+
+A test with several tiers is in the slowest. One that uses a kernel of a slower tier fails.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import pytest
+
+from fixtures import STOCK, TESTED, cases_for
+from harness import TIERS, Kernel
+
+
+def tier(name: str) -> pytest.MarkDecorator:
+    assert name in TIERS
+    return pytest.mark.tier(name)
+
+
+def in_tier(name: str, *values: object) -> Iterable[object]:
+    """Values for pytest.mark.parametrize that are in a slower tier than their test."""
+    return [pytest.param(value, marks=tier(name)) for value in values]
+
+
+def marks_of(kernel: Kernel) -> list[pytest.MarkDecorator]:
+    """One worker takes all tests of a kernel, since they may rebuild it. None rebuilds STOCK."""
+    return [tier(kernel.tier), *([] if kernel == STOCK else [pytest.mark.xdist_group(kernel.name)])]
+
+
+def on(*kernels: Kernel) -> pytest.MarkDecorator:
+    """Run a test with each of these as "kernel", in the tier that kernels.list gives it."""
+    return pytest.mark.parametrize('kernel', [
+        pytest.param(kernel, id=kernel.name, marks=marks_of(kernel)) for kernel in kernels])
+
+
+def on_cases(*scripts: Path) -> pytest.MarkDecorator:
+    """Run a test with each "case" of these guest scripts, on each "kernel" that it applies to."""
+    return pytest.mark.parametrize('kernel, case', [
+        pytest.param(kernel, case, id=f'{case}-{kernel}', marks=marks_of(kernel))
+        for kernel in TESTED for case in cases_for(kernel, *scripts)])
