@@ -7,6 +7,7 @@
 #   get-kernel.sh stock 6.1|6.12       image, modules, headers: prints the headers
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
 #   get-kernel.sh package NAME[:arm64] any other package: prints its root
+#   get-kernel.sh grcov                Debian 13's, for the benchmark: prints the program
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -39,7 +40,7 @@ version_of() {
 
 # The direct dependencies of package $1 whose names match $2.
 depends() {
-	apt-cache depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2"
+	apt-cache "${apt[@]}" depends "$1" | sed -n 's/^ *Depends: //p' | grep -E "$2"
 }
 
 unpack() {
@@ -72,6 +73,16 @@ fill_source() {
 	tar -I 'xz -T0' -xf "usr/src/$1.tar.xz"
 	rm -r usr
 	mv "$1" linux
+}
+
+# It needs that release's libraries, and so that release's loader.
+fill_grcov() {
+	local libraries=$dir/usr/lib/x86_64-linux-gnu
+
+	# shellcheck disable=SC2046 # one word a package
+	unpack "$1" $(depends "$1" ^lib)
+	printf '#!/bin/bash\nexec %q --library-path %q %q "$@"\n' "$libraries/ld-linux-x86-64.so.2" \
+		"$libraries" "$dir/usr/bin/grcov" | install /dev/stdin grcov
 }
 
 # Run "$2 $3" in a folder for package $1, unless the cache has it. Sets $dir.
@@ -107,7 +118,12 @@ package\ ?*)
 	cached "$2" unpack "$2"
 	echo "$dir"
 	;;
+grcov)
+	use_suite trixie amd64
+	cached grcov fill_grcov grcov
+	echo "$dir/grcov"
+	;;
 *)
-	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME"
+	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME | grcov"
 	;;
 esac
