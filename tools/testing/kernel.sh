@@ -5,14 +5,15 @@
 #
 #   kernel.sh NAME               configure and build it
 #   kernel.sh --configure NAME   only configure it
+#   kernel.sh --prepare NAME     build just enough to compile modules for it
 set -euo pipefail
 shopt -s inherit_errexit
 
 here=$(dirname "$(realpath "$0")")
 top=$here/../..
-build=yes
-if [ "$1" = --configure ]; then
-	build=
+goal=build
+if [[ $1 == --* ]]; then
+	goal=${1#--}
 	shift
 fi
 read -r name _ linux arch clang runtime config < <(grep "^$1	" "$here/kernels.list")
@@ -61,7 +62,11 @@ if [ "$key" != "$(cat "$out/configured" 2>/dev/null)" ]; then
 fi
 
 # A tree with kerncov in it follows the checkout, so make decides there.
-if [ "$build" ] && { [ "$runtime" = builtin ] || ! cmp -s "$out"/{configured,built}; }; then
+if [ "$runtime" != builtin ] && cmp -s "$out"/{configured,built}; then
+	:
+elif [ "$goal" = prepare ]; then
+	kmake modules_prepare
+elif [ "$goal" = build ]; then
 	echo "Building the $name kernel in $out" >&2
 	kmake
 	cp "$out"/{configured,built}

@@ -2,81 +2,135 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Every linter, on all code. The arguments are the flags that the tool is compiled with.
+# ONLY=REGEX in the environment chooses steps. Each linter must also find a planted mistake.
 set -euo pipefail
 shopt -s inherit_errexit
 
 cd "$(dirname "$0")/../.."
+flags=("$@")
 temp=$(mktemp -d)
 trap 'rm -rf "$temp"' EXIT
-linux=$(scripts/get-kernel.sh source 6.12)
 
 files() {
 	git ls-files --cached --others --exclude-standard -- "$@"
 }
 
-step() {
-	echo "lint: $*"
+# Run a command on each line of the input, on all cores.
+each() {
+	xargs -P "$(nproc)" -I{} "$@"
+}
+
+# must_find FINDING NAME TEXT COMMAND...: the command must fail on a file with that text.
+must_find() {
+	mkdir -p "$(dirname "$temp/$2")"
+	printf '%b\n' "$3" >>"$temp/$2"
+	if "${@:4}" "$temp/$2" >"$temp/found" 2>&1 || ! grep -qF -- "$1" "$temp/found"; then
+		cat "$temp/found"
+		echo "lint: $4 missed a planted mistake ($1)" >&2
+		return 1
+	fi
+}
+
+lint_checkpatch() {
+	local checkpatch file
+	local -A exempt=(
+		[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
+		[tools/kerncov/lib/base.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
+		[tools/testing/modules/wide.c]=COMPLEX_MACRO
+	)
+
+	checkpatch=("$(scripts/get-kernel.sh source 6.12)/scripts/checkpatch.pl" --file --terse)
+	for file in "${!exempt[@]}"; do
+		"${checkpatch[@]}" --ignore "${exempt[$file]}" "$file"
+	done
+	files '*.[ch]' '*.sh' '*.py' '*.rst' '*.lds' '*Makefile*' '*Kbuild' Kconfig |
+		grep -vxFf <(printf '%s\n' "${!exempt[@]}") |
+		xargs -P "$(nproc)" -n 20 "${checkpatch[@]}"
+	must_find SPACING style.c 'int a=1;' "${checkpatch[@]}"
+}
+
+lint_shell() {
+	files '*.sh' .ci/run | xargs shellcheck
+	# shellcheck disable=SC2016 # the mistake
+	must_find SC2086 unquoted.sh '#!/bin/sh\nrm $1' shellcheck
+}
+
+# The tests themselves have no type annotations.
+lint_python() {
+	local flake8=(/usr/bin/python3 -m flake8 --max-line-length=100)
+	local mypy=(/usr/bin/python3 -m mypy --strict --cache-dir="$temp/mypy")
+
+	files '*.py' | xargs "${flake8[@]}"
+	must_find F401 unused.py 'import os' "${flake8[@]}"
+	files '*.py' ':!tools/testing/tests' | xargs "${mypy[@]}"
+	must_find Incompatible mistyped.py 'a: int = ""' "${mypy[@]}"
+}
+
+lint_manual() {
+	files '*.rst' | each /usr/bin/rst2html --strict {} /dev/null
+	must_find 'without end-string' page.rst '*a' /usr/bin/rst2html --strict
+}
+
+# All C that runs in user space.
+host_sources() {
+	files 'tools/*.c' ':!tools/testing/modules' kernel/gcov/gcda.c \
+		kernel/llvm-cov/{encode,layout}.c
+}
+
+# tests/test_layers.py plants the mistakes for layers.py.
+lint_warnings_and_layers() {
+	local cc=(cc "${flags[@]}" -O2 -Werror -c)
+
+	host_sources | xargs dirname | (mkdir "$temp/obj" && cd "$temp/obj" && xargs mkdir -p)
+	host_sources | sed 's/\.c$//' | each "${cc[@]}" -o "$temp/obj/{}.o" {}.c
+	must_find unused-variable unused.c 'static int a;' "${cc[@]}" -o /dev/null
+	tools/testing/layers.py tools/kerncov "$temp/obj/tools/kerncov"
+}
+
+lint_clang_tidy() {
+	local tidy=(clang-tidy-19 --quiet --config-file=.clang-tidy)
+
+	host_sources | each "${tidy[@]}" {} -- "${flags[@]}" 2>&1 | sed '/warnings* generated/d'
+	must_find NullDereference null.c 'int f(void) { int *p = 0; return *p; }' "${tidy[@]}"
 }
 
 # Compile the module folder $1. sparse exits with 0 after a finding, so read what it says.
 check_kernel_code() {
 	local kdir log=$temp/log
 
-	kdir=$(tools/testing/kernel.sh debug)
+	kdir=$(tools/testing/kernel.sh --prepare debug)
 	if ! env -u MAKEFLAGS make -s -j"$(nproc)" -C "$kdir" M="$1" LLVM=-19 W=1 C=1 \
-		KCFLAGS=-Werror CONFIG_KERNCOV_KUNIT_TEST=y "${@:2}" >"$log" 2>&1 ||
-		grep -q "^$1/.*:[0-9]" "$log"; then
+		KCFLAGS=-Werror KBUILD_MODPOST_WARN=1 CONFIG_KERNCOV_KUNIT_TEST=y "${@:2}" \
+		>"$log" 2>&1 || grep -q "^$1/.*:[0-9]" "$log"; then
 		cat "$log"
 		return 1
 	fi
 }
 
-step checkpatch
-checkpatch=("$linux/scripts/checkpatch.pl" --file --terse)
-declare -A exempt=(
-	[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
-	[tools/kerncov/lib/base.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
-	[tools/testing/modules/wide.c]=COMPLEX_MACRO
-)
-for file in "${!exempt[@]}"; do
-	"${checkpatch[@]}" --ignore "${exempt[$file]}" "$file"
+check_runtime() {
+	check_kernel_code "$temp/runtime"
+}
+
+lint_sparse() {
+	local modules=$temp/tools/testing/modules
+
+	cp -r kernel "$temp/runtime"
+	cp -r include scripts "$temp/runtime"
+	cp -r --parents include samples tools/testing/modules "$temp"
+	check_runtime
+	check_kernel_code "$temp/samples"
+	# shellcheck disable=SC2046 # one word an object
+	check_kernel_code "$modules" $(cd "$modules" && printf '%s\n' *.c | sed 's/c$/o/')
+	must_find noderef runtime/kerncov/buffer.c \
+		'char planted(char __user *p);\nchar planted(char __user *p) { return *p; }' \
+		check_runtime
+}
+
+steps=$(compgen -A function lint_ | cut -c 6- | grep -E -- "${ONLY:-}") || {
+	echo "lint: no step matches $ONLY" >&2
+	exit 2
+}
+for step in $steps; do
+	echo "lint: ${step//_/ }"
+	"lint_$step"
 done
-files '*.[ch]' '*.sh' '*.py' '*.rst' '*.lds' '*Makefile*' '*Kbuild' Kconfig |
-	grep -vxFf <(printf '%s\n' "${!exempt[@]}") | xargs -P "$(nproc)" -n 20 "${checkpatch[@]}"
-
-step shellcheck
-files '*.sh' .ci/run | xargs shellcheck
-
-step flake8 and mypy
-/usr/bin/python3 -m flake8 --max-line-length=100 tools/testing
-/usr/bin/python3 -m mypy --strict --cache-dir="$temp/mypy" \
-	tools/testing/*.py tools/testing/benchmarks/*.py
-
-step the manual
-for page in $(files '*.rst'); do
-	/usr/bin/rst2html --strict "$page" /dev/null
-done
-
-step the tool: -Werror and clang-tidy
-sources=(tools/kerncov/*/*.c tools/testing/*.c kernel/gcov/gcda.c kernel/llvm-cov/{encode,layout}.c)
-printf '%s\n' "${sources[@]}" | xargs -P "$(nproc)" -n 1 cc "$@" -O2 -Werror -S -o /dev/null
-printf '%s\n' "${sources[@]}" |
-	xargs -P "$(nproc)" -I{} clang-tidy-19 --quiet {} -- "$@" 2>&1 |
-	sed '/warnings* generated/d'
-
-step kernel code: W=1, -Werror and sparse
-cp -r kernel "$temp/runtime"
-cp -r include scripts "$temp/runtime"
-cp -r --parents include samples tools/testing/modules "$temp"
-check_kernel_code "$temp/runtime"
-check_kernel_code "$temp/samples"
-check_kernel_code "$temp/tools/testing/modules" KBUILD_EXTRA_SYMBOLS="$temp/runtime/Module.symvers"
-check_kernel_code "$temp/tools/testing/modules" suites.o workload.o
-
-step a planted __user mistake must be found
-echo 'char planted(char __user *p); char planted(char __user *p) { return *p; }' \
-	>>"$temp/runtime/kerncov/buffer.c"
-if check_kernel_code "$temp/runtime" >"$temp/planted" || ! grep -q noderef "$temp/planted"; then
-	echo "lint: sparse missed it" >&2
-	exit 1
-fi
