@@ -3,12 +3,13 @@
 """Run the benchmarks in benchmarks/. Documentation/speed.rst has their method."""
 
 import argparse
+import sys
 
 import harness
-from benchmarks import many_tests, modes, recovery, runtime
+from benchmarks import common, many_tests, modes, recovery, report, runtime, small_tests
 
-PARTS = {'runtime': runtime.main, 'tests': many_tests.main, 'recovery': recovery.main,
-         'modes': modes.main}
+PARTS = {'runtime': runtime.main, 'report': report.main, 'tests': many_tests.main,
+         'small-tests': small_tests.main, 'recovery': recovery.main, 'modes': modes.main}
 
 
 def main() -> None:
@@ -19,6 +20,8 @@ def main() -> None:
     for name in [chosen] if chosen else PARTS:
         print(f'== {name}', flush=True)
         PARTS[name]()
+    if common.missed:
+        sys.exit('\n'.join(['bench: these missed their targets:', *common.missed]))
 
 
 if __name__ == '__main__':

@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 from harness import (AWKWARD, HERE, KERNELS, TOP, Guest, Kernel, bare_qemu, boot,
-                     get_kernel, kerncov, once, run, scratch)
+                     get_kernel, kerncov, once, run, scratch, unpack)
 
 MODULES = HERE / 'modules'
 SCRIPT, PROFILES, COLLECT = (HERE / f'guest/{name}.sh'
@@ -102,6 +102,16 @@ def raw_tree(kernel: Kernel, *mode: str) -> Path:
 
 def copy_of(work: Path) -> Path:
     return Path(shutil.copytree(work, scratch() / 'work', symlinks=True))
+
+
+def loose_files(work: Path) -> Path:
+    """The counts of the last run, each beside its notes, as other programs want them."""
+    folder = unpack(work / 'capture.tar') / 'sys/kernel/debug/gcov'
+    for link in list(folder.rglob('*.gcno')):
+        [notes] = work.glob(f'builds/*/gcov/{link.relative_to(folder)}')
+        link.unlink()
+        shutil.copy(notes, link)
+    return folder
 
 
 def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:

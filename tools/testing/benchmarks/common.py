@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 """The fully measured kernel that most benchmarks use, and ways to measure."""
 
+import re
 import statistics
 import sys
+import tarfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +18,7 @@ from harness import (HERE, KERNELS, TOP, Guest, Word, bare_qemu, boot, kerncov,
 Result = TypeVar('Result')
 ICOUNT = '-icount', 'shift=0,sleep=off'
 KERNEL = KERNELS['whole']
+missed: list[str] = []
 
 
 @dataclass
@@ -87,5 +90,36 @@ def typical(*works: Callable[[], object]) -> list[float]:
     return [statistics.median(times) for times in zip(*rounds)]
 
 
+class Metered:
+    """A command to call, and the most bytes of memory that one of its processes has held."""
+
+    def __init__(self, *argv: Word) -> None:
+        self.argv, self.peak, self.log = argv, 0, scratch() / 'peak'
+
+    def __call__(self) -> None:
+        run('time', '-f', '%M', '-o', self.log, *self.argv)
+        self.peak = max(self.peak, 1024 * int(self.log.read_text()))
+
+
+def more_tests(captures: list[Path], numbers: range) -> Path:
+    """A folder with a copy of these in turn for each number, each with its own name and window."""
+    folder, originals = scratch(), []
+    for capture in captures:
+        with tarfile.open(capture) as tar:
+            last, data = tar.getmembers()[-1], capture.read_bytes()
+        assert last.name.endswith('kerncov/manifest')
+        originals.append((data[:last.offset], last, data[last.offset_data:][:last.size]))
+
+    for number in numbers:
+        start, last, manifest = originals[number % len(originals)]
+        manifest = re.sub(rb'(?m)^(test|window) .*', rb'\1 %d' % (number + 1), manifest)
+        last.size = len(manifest)
+        padding = bytes(-len(manifest) % tarfile.BLOCKSIZE + 2 * tarfile.BLOCKSIZE)
+        (folder / f'{number}.tar').write_bytes(start + last.tobuf() + manifest + padding)
+    return folder
+
+
 def judge(text: str, met: bool) -> None:
     print(text, '' if met else 'MISSED', flush=True)
+    if not met:
+        missed.append(text)

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Windows, merging and "which", on the fully measured kernel."""
 
+import shutil
 from pathlib import Path
 from statistics import median
 
-from benchmarks.common import KERNEL, Build, build, covered, figure, judge, measure, note, typical
+from benchmarks.common import (KERNEL, Build, Metered, build, covered, figure, judge, measure,
+                               more_tests, note, typical)
 from fixtures import line_of
 from harness import PLAIN_KERNCOV, kerncov, run, scratch
 
@@ -12,18 +14,13 @@ COMMANDS = ['true', 'read x </proc/stat', 'read x </proc/meminfo', 'echo >/tmp/f
             'cd /sys/kernel', 'echo | read x', 'read x </proc/self/maps', 'echo /proc/*', 'umask']
 
 
-def merging(what: str, captures: list[Path]) -> None:
-    for count in 200, 2000:
-        folder, out = scratch(), scratch()
-        for number in range(count):
-            (folder / f'{number}.tar').hardlink_to(captures[number % len(captures)])
-        ours, floor = typical(
-            lambda: run('time', '-f', '%M', '-o', out / 'peak', PLAIN_KERNCOV, 'merge', '-o',
-                        out / 'sum.tar', folder),
-            lambda: run('sh', '-c', 'cat * | sha1sum', cwd=folder))
-        judge(f'Merging {count} {what} takes {ours:.2f} s, {ours / floor:.2f} times cat and '
-              f'sha1sum (target 3), in {int((out / "peak").read_text()) / 1024:.1f} MiB.',
-              ours < 3 * floor)
+def merging(what: str, captures: list[Path], count: int) -> None:
+    folder = more_tests(captures, range(count))
+    merge = Metered(PLAIN_KERNCOV, 'merge', '-o', scratch() / 'sum.tar', folder)
+    ours, floor = typical(merge, lambda: run('sh', '-c', 'cat * | sha1sum', cwd=folder))
+    judge(f'Merging {count} {what} takes {ours:.2f} s, {ours / floor:.2f} times cat and sha1sum '
+          f'(target 3), in {merge.peak / 1e6:.0f} MB.', ours < 3 * floor)
+    shutil.rmtree(folder)
 
 
 def windows(kernel: Build) -> None:
@@ -46,8 +43,9 @@ def main() -> None:
     tests = scratch() / 'tests'
     tests.write_text(''.join(f'{COMMANDS[n % len(COMMANDS)]}; : {n}\n' for n in range(200)))
     kerncov('run', '-w', kernel.work, '--timeout', '3000', '--each', tests)
-    merging("tests' captures", sorted(kernel.work.glob('tests/*')))
-    merging('whole captures', [kernel.work / 'capture.tar'])
+    for count in 200, 2000:
+        merging("tests' captures", sorted(kernel.work.glob('tests/*')), count)
+    merging('whole captures', [kernel.work / 'capture.tar'], 200)
 
     path = KERNEL.dir() / 'source/kernel/fork.c'
     ask = 'which', '-w', kernel.work, f'kernel/fork.c:{line_of(path, "trace_sched_process_fork(")}'

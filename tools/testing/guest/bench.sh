@@ -19,7 +19,7 @@ case_capture() {
 	cp /tmp/capture.tar /out
 	[ ! -e "$SNAPSHOT" ] || cat /sys/kernel/debug/kerncov/stats >/out/stats
 	stopwatch -w "$GCOV/reset" >/out/reset
-	stopwatch sh -e /gather /out/gathered.tgz >/out/gather
+	sh -e /gather /out/gathered.tgz
 }
 
 case_windows() {

@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0
+"""From the fully measured kernel's capture to an lcov file, against grcov and lcov."""
+
+from pathlib import Path
+
+from benchmarks.common import KERNEL, Metered, build, judge, timed, typical
+from fixtures import loose_files
+from harness import PLAIN_KERNCOV, get_kernel, kerncov, lcov_capture, read_lcov, run, scratch
+
+TARGET, GOAL, MEMORY_TARGET = 2, 3, 300e6
+
+
+def lines_in(path: Path) -> int:
+    return sum(len(counts.lines) for counts in read_lcov(path.read_text()).values())
+
+
+def compare(work: Path) -> None:
+    out, loose = scratch(), loose_files(work)
+    ours = Metered(PLAIN_KERNCOV, 'report', '-w', work, '--headers', '--lcov', out / 'ours')
+    grcov = Metered(get_kernel('grcov'), loose, '--llvm', '--branch', '-t', 'lcov', '-o',
+                    out / 'grcov')
+    notes = list(loose.rglob('*.gcno'))
+    our_time, grcov_time, floor, lcov_time = typical(
+        ours, grcov,
+        lambda: run('sh', '-ec', 'cat "$@" >/dev/null; cat ours >floor', '-', *notes, cwd=out),
+        lambda: lcov_capture(loose, KERNEL.clang, '--base-directory', KERNEL.dir(), '-o',
+                             out / 'lcov', counts=False))
+
+    # A program that gave up early would look fast.
+    lines = {name: lines_in(out / name) for name in ('ours', 'grcov', 'lcov')}
+    assert max(lines.values()) < 1.05 * min(lines.values()), lines
+
+    size = sum(path.stat().st_size for path in notes)
+    print(f'{len(notes)} units, {size / 1e6:.0f} MB of notes, {lines["ours"]} lines,',
+          f'{(out / "ours").stat().st_size / 1e6:.0f} MB of output.')
+    for name, seconds in ('kerncov', our_time), ('grcov', grcov_time), ('lcov', lcov_time), \
+            ('the floor', floor):
+        print(f'{name:10} {seconds:7.3f} s {seconds / our_time:7.2f}')
+    judge(f'kerncov is {grcov_time / our_time:.2f} times as fast as grcov (target {TARGET}, goal '
+          f'{GOAL}).', grcov_time >= TARGET * our_time)
+    judge(f'It takes {ours.peak / 1e6:.0f} MB (target {MEMORY_TARGET / 1e6:.0f}), and grcov '
+          f'{grcov.peak / 1e6:.0f} MB.', ours.peak < MEMORY_TARGET)
+
+    seconds, _ = timed(lambda: kerncov('report', '-w', work, '--html', out / 'html'))
+    print(f'One run of --html takes {seconds:.1f} s.')
+
+
+def main() -> None:
+    work = build('kerncov_init').work
+    kerncov('run', '-w', work, '--append', 'kunit.enable=0', '--', 'true')
+    compare(work)
