@@ -224,7 +224,7 @@ def stated_counts(attempts: int) -> dict[int, int]:
 
 
 def kunit_cases() -> set[str]:
-    names = {name for path in TOP.glob('kernel/*/*_test.c')
+    names = {name for path in TOP.glob('kernel/**/*_test.c')
              for name in re.findall(r'KUNIT_CASE\((\w+)', path.read_text())}
     assert names
     return names

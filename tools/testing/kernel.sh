@@ -59,6 +59,9 @@ if [ "$key" != "$(cat "$out/configured" 2>/dev/null)" ]; then
 		exit 1
 	fi
 	echo "$key" >"$out/configured"
+elif [ "$runtime" = builtin ]; then
+	# The checkout may have a new option, for which make would stop and ask.
+	kmake olddefconfig
 fi
 
 # A tree with kerncov in it follows the checkout, so make decides there.

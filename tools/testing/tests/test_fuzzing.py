@@ -9,6 +9,7 @@ import pytest
 
 from harness import HERE, TOP, kerncov, members, run, scratch
 from program import SEED
+from tiers import in_tier
 
 PATCH = b'''diff --git "a/\\303\\244.c" b/b.c
 rename from "\\303\\244.c"
@@ -33,8 +34,9 @@ def seeds(reader):
 
 
 @pytest.mark.parametrize('reader', ['gcda', 'profraw', 'manifest', 'patch', 'pattern', 'image'])
-def test_reader_survives(reader):
-    corpus, runs = scratch(), os.environ.get('FUZZ_RUNS', '30000')
+@pytest.mark.parametrize('runs', ['3000', *in_tier('ci', '50000')])
+def test_reader_survives(reader, runs):
+    corpus, runs = scratch(), os.environ.get('FUZZ_RUNS', runs)
     for number, seed in enumerate(seeds(reader)):
         (corpus / str(number)).write_bytes(seed)
     done = run(TOP / 'build/fuzz', f'-seed={SEED}', f'-runs={runs}', '-close_fd_mask=2',

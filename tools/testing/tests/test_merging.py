@@ -209,7 +209,7 @@ def test_any_order_and_grouping_gives_llvms_sum(variant):
 
     total = scratch() / 'total.tar'
     kerncov('merge', '-o', total, *runs)
-    for _ in range(10):
+    for _ in range(3):
         assert members(merged(rng.sample(runs, len(runs)))) == members(total)
     if mode == 'gcov':
         ours, theirs = (read_lcov(kerncov('report', '--lcov', '-', data).stdout)

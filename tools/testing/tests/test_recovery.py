@@ -6,22 +6,20 @@ import os
 import re
 import struct
 
+import pytest
+
 from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_id, raw_files, raw_tree, raw_work,
                       tree_work)
 from harness import (HERE, TOP, entry_counts, first_count, initramfs, kerncov, manifest, members,
                      once, report, run, scratch, unpack)
 from machine import INTERRUPT, OBEY, booted
-from tiers import on, tier
+from tiers import in_tier, on, tier
 
 MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
 SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
-DEATHS = 'panic', 'hang', 'kill'
 
 
 def end(machine, how):
-    if how == 'kill':
-        machine.kill()
-        return
     machine.start(f'load die how={how}')
     machine.await_console('not syncing: as asked' if how == 'panic' else 'die: hanging')
     if how == 'panic':
@@ -46,45 +44,58 @@ def hits(capture, clang='22'):
             entry_counts(raw[0], clang)['hit'] if raw else None)
 
 
+def killed_and_ended(machine, ram, how):
+    """Two captures: from the memory that killing QEMU would leave, and after that end."""
+    machine.monitor('stop')
+    killed = recovered(ram)
+    machine.monitor('cont')
+    end(machine, how)
+    return killed, recovered(ram)
+
+
 def modules_outlive(kernel, how, size):
     ram = scratch() / 'ram'
     with booted(kernel.image(), raw_files(kernel), ram, size=size) as machine:
-        machine.do(SEVEN)
-        end(machine, how)
-        capture = recovered(ram)
-    assert hits(capture) == (7, 7)
-    assert re.search(r'^decide.c .* 1/3 +\S+$',
-                     kerncov('report', '-w', raw_work(kernel), capture).stdout, re.M)
+        machine.do(f'{SEVEN}; load pgo-wide; rmmod wide; load pgo-wide')
+        [values] = members(recovered(ram), 'wide.profraw').values()
+        assert values == machine.fetch('$PROFILES/wide.profraw').read_bytes()
+        captures = killed_and_ended(machine, ram, how)
+    for capture in captures:
+        assert hits(capture) == (7, 7)
+        table = kerncov('report', '-w', raw_work(kernel), capture, status=None).stdout
+        assert re.search(r'^decide.c .* 1/3 +\S+$', table, re.M)
     return ram
 
 
 @on(STOCK, STOCK_NEW)
-def test_modules_count_seven_after_each_death(kernel):
-    for how in DEATHS:
-        modules_outlive(kernel, how, '512M').unlink()
+@pytest.mark.parametrize('how', ['panic', *in_tier('ci', 'hang')])
+def test_module_counts_and_values_outlive_the_kernel(kernel, how):
+    modules_outlive(kernel, how, '512M').unlink()
 
 
+@tier('ci')
 @on(STOCK)
-def test_seven_in_a_guest_of_6_gib(kernel):
-    for how in DEATHS:
-        ram = modules_outlive(kernel, how, '6G')
-        # The map is above the hole, which starts at 3 GiB.
-        assert find_anchor(ram, 3 << 30)
-        ram.unlink()
+def test_counts_are_found_in_a_guest_of_6_gib(kernel):
+    ram = modules_outlive(kernel, 'panic', '6G')
+    # The map is above the hole, which starts at 3 GiB.
+    assert find_anchor(ram, 3 << 30)
+    ram.unlink()
 
 
 @on(BUILTIN)
-def test_vmlinux_counts_seven_after_each_death(kernel):
-    for work in tree_work(kernel), raw_tree(kernel, 'mcdc'):
-        for how in DEATHS:
-            ram = scratch() / 'ram'
-            with booted(work / 'kernel/image', raw_files(kernel), ram) as machine:
-                machine.do('for i in $(seq 7); do read -r _ </proc/cmdline; done')
-                end(machine, how)
-                counts = report(work, recovered(ram))
-            assert [count for file in counts.values() for name, count in file.functions.items()
-                    if name.endswith('cmdline_proc_show')] == [7], how
-            ram.unlink()
+@pytest.mark.parametrize('mode, how', [
+    ('gcov', 'panic'), *(pytest.param(*pair, marks=tier('ci')) for pair in
+                         [('gcov', 'hang'), ('mcdc', 'panic'), ('mcdc', 'hang')])])
+def test_vmlinux_counts_outlive_the_kernel(kernel, mode, how):
+    work, ram = tree_work(kernel) if mode == 'gcov' else raw_tree(kernel, mode), scratch() / 'ram'
+    with booted(work / 'kernel/image', raw_files(kernel), ram) as machine:
+        machine.do('for i in $(seq 7); do read -r _ </proc/cmdline; done')
+        captures = killed_and_ended(machine, ram, how)
+    ram.unlink()
+    for capture in captures:
+        assert [count for file in report(work, capture).values()
+                for name, count in file.functions.items()
+                if name.endswith('cmdline_proc_show')] == [7]
 
 
 def find_anchor(image, start=0):
@@ -114,15 +125,6 @@ def test_idle_modules_equal_debugfs_byte_for_byte(kernel):
     assert data_of(recovered(ram)) == data_of(recovered(core)) == data_of(snapshot)
     done = kerncov('merge', '-o', scratch() / 'both.tar', snapshot, recovered(ram))
     assert 'count twice' in done.stderr
-
-
-@on(STOCK)
-def test_live_values_are_recovered(kernel):
-    ram = scratch() / 'ram'
-    with booted(kernel.image(), raw_files(kernel), ram) as machine:
-        machine.do('load pgo-wide; rmmod wide; load pgo-wide')
-        [data] = data_of(recovered(ram)).values()
-        assert data == machine.fetch('$PROFILES/wide.profraw').read_bytes()
 
 
 @on(STOCK)
