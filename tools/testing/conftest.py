@@ -23,7 +23,10 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def rank_of(item: pytest.Item) -> int:
-    return max((TIERS.index(mark.args[0]) for mark in item.iter_markers('tier')), default=0)
+    kernel = item.callspec.params.get('kernel') if hasattr(item, 'callspec') else None
+    marks = (mark.args for mark in item.iter_markers('tier'))
+    return max((TIERS.index(name) for name, *kernels in marks if not kernels or kernel in kernels),
+               default=0)
 
 
 def short_name(item: pytest.Item) -> str:

@@ -2,8 +2,9 @@
 """Decorators that say which tier a test is in, and on which kernels it runs.
 
 check   needs no kernel and no guest. A test with no decorator is here.
-test    needs Debian's 6.1 or the kernel "builtin".
-ci      needs another kernel that CI covers.
+test    needs Debian's 6.1 or the kernel "builtin", and fits in the 15 minutes of "make test".
+        A test that needs a build or a boot of its own seldom does.
+ci      needs more time, or another kernel that CI covers.
 all     everything else.
 
 A test with several tiers is in the slowest. One that uses a kernel of a slower tier fails.
@@ -18,9 +19,10 @@ from fixtures import STOCK, TESTED, cases_for
 from harness import TIERS, Kernel
 
 
-def tier(name: str) -> pytest.MarkDecorator:
+def tier(name: str, *kernels: Kernel) -> pytest.MarkDecorator:
+    """Put a test in a tier. With kernels, only its runs on those."""
     assert name in TIERS
-    return pytest.mark.tier(name)
+    return pytest.mark.tier(name, *kernels)
 
 
 def in_tier(name: str, *values: object) -> Iterable[object]:

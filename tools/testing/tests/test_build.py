@@ -41,7 +41,7 @@ def test_each_command_has_help_and_refuses_wrong_usage(command):
     assert '--html needs a value' in kerncov('report', '--html', '--lcov', 'x', status=2).stderr
 
 
-@tier('test')
+@tier('ci')
 def test_flags_arguments_and_choice_of_files_reach_the_build():
     top, work = scratch(), scratch() / 'work'
     source = top / 'my driver'
@@ -119,7 +119,7 @@ def test_installed_tool_goes_from_source_to_html():
     assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
 
 
-@tier('test')
+@tier('ci')
 def test_shared_object_from_two_builds_is_not_summed():
     source, work, old = scratch(), scratch() / 'work', scratch()
     (source / 'Makefile').write_text('obj-m := a.o b.o\na-y := shared.o\nb-y := shared.o\n')
@@ -133,7 +133,7 @@ def test_shared_object_from_two_builds_is_not_summed():
     assert "summed with another build's" in kerncov('report', '-w', work, status=1).stderr
 
 
-@tier('test')
+@tier('ci')
 def test_rebuild_and_twin_stay_apart():
     """Both modules and both builds have one shape, and the path is awkward."""
     source, work, old = scratch() / AWKWARD, scratch() / 'work', scratch()

@@ -57,18 +57,17 @@ def user_run(clang, mode):
     return user
 
 
-@tier('test')
-@pytest.mark.parametrize('clang', ['19', *in_tier('ci', '14', '22'), *in_tier('all', '18')])
+@tier('ci')
+@pytest.mark.parametrize('clang', ['14', '19', '22', *in_tier('all', '18')])
 def test_module_and_user_space_give_the_same_bytes(clang):
     theirs = {path.name: path.read_bytes() for path in user_run(clang, 'gcov').glob('*.gcda')}
     ours = members(module_run(clang)[1] / 'capture.tar', '.gcda')
     assert {name.split('/')[-1]: data for name, data in ours.items()} == theirs and theirs
 
 
-@tier('test')
+@tier('ci')
 @pytest.mark.parametrize('variant', [
-    '19 source', '19 pgo', '19 mcdc',
-    *in_tier('ci', '14 source', '14 pgo', '22 source', '22 pgo', '22 mcdc'),
+    '14 source', '14 pgo', '19 source', '19 pgo', '19 mcdc', '22 source', '22 pgo', '22 mcdc',
     *in_tier('all', '18 source', '18 pgo', '18 mcdc')])
 def test_module_and_user_space_give_the_same_profile(variant):
     clang, mode = variant.split()
@@ -86,8 +85,8 @@ def test_module_and_user_space_give_the_same_profile(variant):
     assert ('Bitmap Byte' in ''.join(map(str, profile_text(clang, ours)))) == (mode == 'mcdc')
 
 
-@tier('test')
-@pytest.mark.parametrize('variant', ['19 mcdc', *in_tier('ci', '14 source', '22 mcdc'),
+@tier('ci')
+@pytest.mark.parametrize('variant', ['14 source', '19 mcdc', '22 mcdc',
                                      *in_tier('all', '18 mcdc')])
 def test_module_and_user_space_give_the_same_report(variant):
     clang, mode = variant.split()

@@ -11,7 +11,7 @@ import pytest
 from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, module_work,
                       sample, writeboost)
 from harness import AWKWARD, KERNCOV, kerncov, manifest, report, run, scratch
-from tiers import on, tier
+from tiers import in_tier, on, tier
 
 SURROUNDINGS = '''
 import json, os, sys
@@ -72,7 +72,7 @@ def test_parameters_reach_modules_and_gnu_tools_copy_counts():
     assert report(work, work)[str(MODULES / 'hit.c')].functions == {'hit': 32}
 
 
-@tier('test')
+@tier('ci')
 def test_module_that_fails_to_load_fails_the_run():
     work = copy_of(module_work(STOCK))
     (work / 'modules/fake.ko').unlink()
@@ -86,7 +86,7 @@ def test_module_that_fails_to_load_fails_the_run():
 
 
 @tier('test')
-@pytest.mark.parametrize('kind', ['oops', 'panic'])
+@pytest.mark.parametrize('kind', ['oops', *in_tier('ci', 'panic')])
 def test_crash_fails_shows_the_console_and_leaves_the_counts(kind):
     work = copy_of(module_work(STOCK))
     (work / 'capture.tar').write_text('stale')
@@ -104,7 +104,7 @@ def test_crash_fails_shows_the_console_and_leaves_the_counts(kind):
     assert 'approximate' in kerncov('report', '-w', work).stderr
 
 
-@tier('test')
+@tier('ci')
 def test_hang_times_out_and_leaves_only_the_counts():
     temp, work = scratch(), copy_of(module_work(STOCK))
     # On a slow machine, the first limit runs out during the boot.
@@ -154,7 +154,7 @@ def test_kernel_of_another_release_is_refused(kernel):
     assert 'the build is for 6.1.' in done.stderr
 
 
-@tier('test')
+@tier('ci')
 def test_real_driver_covers_its_write_path():
     source, work = writeboost(), scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)

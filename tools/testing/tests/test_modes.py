@@ -60,6 +60,7 @@ def sections(module):
     return re.findall(r'^ +\d+ (\S+) +(\w+)', run('llvm-objdump-19', '-h', module).stdout, re.M)
 
 
+@tier('ci')
 @on(STOCK, STOCK_NEW)
 def test_sections_do_not_grow_with_functions(kernel):
     work = made(kernel)[1]
@@ -68,6 +69,7 @@ def test_sections_do_not_grow_with_functions(kernel):
         {'start': 1, **{f'g{n}': int(n < 999) for n in range(1000)}}
 
 
+@tier('ci')
 @on(STOCK, STOCK_NEW)
 def test_function_that_is_never_called_counts_zero(kernel):
     work = made(kernel)[1]
@@ -76,6 +78,7 @@ def test_function_that_is_never_called_counts_zero(kernel):
     assert [counts.lines for path, counts in report(work).items() if 'both.h' in path] == [{1: 2}]
 
 
+@tier('ci')
 @on(STOCK, STOCK_NEW)
 def test_what_was_not_measured_is_listed(kernel):
     (source, work), html = made(kernel), scratch()
@@ -90,6 +93,7 @@ def test_what_was_not_measured_is_listed(kernel):
     assert not any('<i>' in page for page in pages) and not list(html.rglob('pwned'))
 
 
+@tier('ci')
 @on(STOCK)
 def test_table_agrees_with_llvm_cov(kernel):
     work, profdata = made(kernel)[1], scratch() / 'profdata'
@@ -102,6 +106,7 @@ def test_table_agrees_with_llvm_cov(kernel):
     assert [(int(a), int(b)) for a, b in ours] == [lines, functions, regions, branches, mcdc]
 
 
+@tier('ci')
 @on(STOCK)
 def test_moved_work_folder_reports_and_wrong_tools_are_named(kernel):
     (source, work), folder, html = made(kernel), scratch(), scratch()
@@ -117,7 +122,7 @@ def test_moved_work_folder_reports_and_wrong_tools_are_named(kernel):
     assert 'is version 22' in done.stderr and 'needs version 19' in done.stderr
 
 
-@tier('test')
+@tier('ci')
 def test_refusals_name_the_cause():
     def refused(*args, status=1):
         return kerncov('build', '-w', scratch() / 'work', '--kdir', kdir, sample()[0], *args,
@@ -166,7 +171,7 @@ def test_vtables_of_a_cpp_program_are_kept():
     assert re.search(r'_ZTV6Square, +40 ', shown) and re.search(r'_ZTV8Triangle, +20 ', shown)
 
 
-@tier('test')
+@tier('ci')
 def test_real_driver_gives_mcdc():
     work = scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', writeboost())
@@ -177,7 +182,7 @@ def test_real_driver_gives_mcdc():
     assert re.search(r'Executed MC/DC Test Vectors:\s+C1.*\n +1 \{ [TF]', page)
 
 
-@tier('test')
+@tier('ci')
 def test_real_driver_is_rebuilt_with_its_profile():
     work, profdata = scratch() / 'work', scratch() / 'a "b".profdata'
     build = ['build', '-w', work, '--kdir', STOCK.dir(), writeboost()]

@@ -9,7 +9,7 @@ import pytest
 
 from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
-from tiers import on, tier
+from tiers import in_tier, on, tier
 
 ADD, BOTH, BAD = (f"echo '{text}' >/dev/rpn" for text in ('1 2 + 3 +', '2 3 + 4 *', '1 0 /'))
 ODD = ': \'a "b" <i>& $(touch pwned) `id` \\n\''
@@ -34,7 +34,7 @@ def which(work, place, *captures):
 
 
 @tier('test')
-@pytest.mark.parametrize('mode', ['gcov', 'mcdc'])
+@pytest.mark.parametrize('mode', ['gcov', *in_tier('ci', 'mcdc')])
 def test_which_names_the_tests_with_counts(mode):
     source, work = each(mode)
 
@@ -52,7 +52,7 @@ def test_which_names_the_tests_with_counts(mode):
 
 
 @tier('test')
-@pytest.mark.parametrize('mode', ['gcov', 'mcdc'])
+@pytest.mark.parametrize('mode', ['gcov', *in_tier('ci', 'mcdc')])
 def test_lcov_file_carries_the_names(mode):
     source, work = each(mode)
     names = [line for capture in sorted(work.glob('tests/*')) for line in manifest(capture)
@@ -78,7 +78,7 @@ def test_one_capture_for_each_kunit_suite(kernel):
         [(3, 'square_large'), (2, 'square_small')]
 
 
-@tier('test')
+@tier('ci')
 def test_crash_names_its_test_and_keeps_the_earlier_ones():
     (source, work), tests = sample(), scratch() / 'tests'
     work, crash = copy_of(work), f'{BOTH}; echo c >/proc/sysrq-trigger'
@@ -152,7 +152,7 @@ def test_patch_lists_the_lines_that_never_ran(way):
             assert done.stdout.split() == untested()
 
 
-@tier('test')
+@tier('ci')
 def test_patch_on_a_raw_profile():
     """These tests never divide either, nor fill the stack."""
     done = kerncov('report', '-w', each('mcdc')[1], '--diff', '-',

@@ -10,6 +10,8 @@ from fixtures import (BUILT_IN, BUILTIN, COLLECT, MODULES, PROFILES, STOCK, STOC
 from harness import KERNELS, bare_qemu, boot, entry_counts, kerncov, members, report, run, scratch
 from tiers import on, on_cases, tier
 
+pytestmark = tier('ci', STOCK)
+
 WITH_MCDC = [kernel for kernel in TESTED if kernel.clang != '14']
 
 

@@ -13,7 +13,7 @@ from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_id, raw_files, r
 from harness import (HERE, TOP, entry_counts, first_count, initramfs, kerncov, manifest, members,
                      once, report, run, scratch, unpack)
 from machine import INTERRUPT, OBEY, booted
-from tiers import in_tier, on, tier
+from tiers import on, tier
 
 MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
 SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
@@ -67,8 +67,9 @@ def modules_outlive(kernel, how, size):
     return ram
 
 
+@tier('ci')
 @on(STOCK, STOCK_NEW)
-@pytest.mark.parametrize('how', ['panic', *in_tier('ci', 'hang')])
+@pytest.mark.parametrize('how', ['panic', 'hang'])
 def test_module_counts_and_values_outlive_the_kernel(kernel, how):
     modules_outlive(kernel, how, '512M').unlink()
 
@@ -118,6 +119,7 @@ def idle(kernel):
     return snapshot, ram, core
 
 
+@tier('ci')
 @on(STOCK)
 def test_idle_modules_equal_debugfs_byte_for_byte(kernel):
     snapshot, ram, core = idle(kernel)
@@ -127,6 +129,7 @@ def test_idle_modules_equal_debugfs_byte_for_byte(kernel):
     assert 'count twice' in done.stderr
 
 
+@tier('ci')
 @on(STOCK)
 def test_death_in_a_load_or_an_unload_loses_only_that_step(kernel):
     """Stop the guest where the map changes, and look at its memory every few instructions."""
@@ -165,6 +168,7 @@ def refusal(image):
     return done.stderr
 
 
+@tier('ci')
 @on(STOCK)
 def test_truncated_image_is_named_or_partial(kernel):
     snapshot, *images = idle(kernel)
@@ -185,6 +189,7 @@ def test_truncated_image_is_named_or_partial(kernel):
         assert not capture.exists()
 
 
+@tier('ci')
 @on(STOCK)
 def test_overwritten_map_is_named_or_partial(kernel):
     snapshot, ram, _ = idle(kernel)
@@ -212,6 +217,7 @@ def test_overwritten_map_is_named_or_partial(kernel):
             os.pwrite(file.fileno(), old, at)
 
 
+@tier('ci')
 @on(STOCK)
 def test_map_of_an_earlier_boot_is_stale(kernel):
     first = idle(kernel)[1]

@@ -10,7 +10,9 @@ from fixtures import BUILTIN, DEBUG, STOCK, STOCK_NEW, raw_files, raw_tree, raw_
 from harness import HERE, entry_counts, first_count, kerncov, manifest, members, report, scratch
 from machine import booted
 from program import SEED
-from tiers import on
+from tiers import on, tier
+
+pytestmark = tier('ci')
 
 ADDRESS, SIZE = 256 << 20, 1 << 20
 MEMMAP, REGION = f'memmap={SIZE}${ADDRESS}', f'{SIZE}@{ADDRESS}'
