@@ -60,7 +60,8 @@ demo:
 	$(BUILD)/kerncov report -w $(BUILD)/demo --html $(BUILD)/demo/html
 
 # The tests use the tool under ASan, LSan and UBSan. The fuzzer links the same objects.
-SANITIZE := clang-19 -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+SANITIZE := clang-19 -O1 -g -D__SANITIZE_ADDRESS__ \
+	    -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 SANITIZED_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 SANITIZED_LIBRARY := $(BUILD)/sanitized/libkerncov.a
 TEST_PROGRAMS := $(BUILD)/kerncov-sanitized $(BUILD)/fuzz

@@ -50,10 +50,9 @@ static void fuzz_profraw(struct blob blob)
 static void fuzz_manifest(struct blob blob)
 {
 	struct manifest manifest = {};
-	struct captures all = {};
 
-	if (!manifest_read(&all, &manifest, "input", blob.data))
-		free(captures_encode(&all, NULL).data);
+	if (!manifest_parse(&manifest, blob.data))
+		free(manifest_text(&manifest));
 	manifest_free(&manifest);
 }
 

@@ -42,7 +42,7 @@ int cmd_recover(int argc, char **argv)
 	if (problem)
 		errx(1, "%s %s", escape(argv[optind]), problem);
 	if (test)
-		vec_add(&all.tests, test);
+		captures_name_test(&all, test);
 	blob = captures_encode(&all, NULL);
 	output_open(&out, output);
 	fwrite(blob.data, 1, blob.size, out.file);

@@ -2,7 +2,8 @@
 /* kerncov report: turn captures into a table, an lcov file or HTML. */
 #include "builtin/builtin.h"
 #include "format/patch.h"
-#include "coverage/profiles.h"
+#include "report/outputs.h"
+#include "work/work.h"
 #include "lib/legacy.h"
 
 static const char help[] =
@@ -33,39 +34,9 @@ struct request {
 	const char *profdata;
 	const char *diff;
 	double least;		/* --fail-under */
-	struct vec builds;
 };
 
-static void print_tables(const struct coverage *cov, const struct vec *profiles)
-{
-	if (cov->sources.len)
-		print_table(cov);
-	for (size_t i = 0; i < profiles->len; i++) {
-		if (i || cov->sources.len)
-			putchar('\n');
-		print_regions(profiles->at[i]);
-	}
-}
-
-/* Write the HTML, and name each first page on @out. */
-static void write_pages(struct coverage *cov, const struct vec *profiles, const char *dir,
-			const char *test, FILE *out)
-{
-	const char *page = cov->sources.len ? write_html(cov, dir, *test ? test : "kerncov") : NULL;
-	const struct profile *profile;
-
-	if (page)
-		fprintf(out, "HTML report: %s\n", escape(page));
-	vec_for_each(profile, profiles) {
-		const char *own = format("%s/llvm-cov/%s", dir, path_base(profile->build->name));
-
-		page = write_regions_html(cov, profile,
-					  cov->sources.len || profiles->len > 1 ? own : dir);
-		fprintf(out, "HTML report: %s\n", escape(page));
-	}
-}
-
-static void parse(struct request *req, struct coverage *cov, int argc, char **argv)
+static void parse(struct request *req, struct selection *cov, int argc, char **argv)
 {
 	static const struct option options[] = {
 		{ "work", required_argument, NULL, 'w' },
@@ -107,13 +78,15 @@ static void parse(struct request *req, struct coverage *cov, int argc, char **ar
 				usage_error("--fail-under takes a percentage from 0 to 100");
 			break;
 		case 'm':
-			add_map(cov, optarg);
+			if (*optarg != '/' || !strchr(optarg, '='))
+				usage_error("--map takes OLD=NEW, where OLD is an absolute path");
+			vec_add(&cov->moves, optarg);
 			break;
 		case 'k':
 			cov->headers = true;
 			break;
 		default:
-			vec_add(&req->builds, optarg);
+			vec_add(&cov->builds, optarg);
 		}
 	}
 	for (int i = optind; req->diff && !strcmp(req->diff, "-") && i < argc; i++) {
@@ -122,7 +95,7 @@ static void parse(struct request *req, struct coverage *cov, int argc, char **ar
 	}
 }
 
-static void read_patch(struct coverage *cov, const char *path, struct vec *files)
+static void read_patch(struct selection *cov, const char *path, struct vec *files)
 {
 	const struct patched_file *file;
 	const char *problem;
@@ -151,70 +124,10 @@ static void read_captures(struct captures *all, struct work *work, const char *d
 	}
 	while (*paths)
 		captures_add(all, *paths++);
-	if (all->recovered && all->units.len)
-		warnx("the data was recovered from a kernel that had stopped, so gcov's counts of the functions then in progress are approximate");
-}
-
-/* Count those of @profiles that are coverage, and return them. */
-static struct vec count_profiles(struct coverage *cov, const struct vec *profiles, bool saved)
-{
-	struct profile *profile;
-	struct vec mapped = {};
-
-	vec_for_each(profile, profiles) {
-		if (profile->build && profile->build->mode->mapped) {
-			index_profile(profile);
-			count_regions(cov, profile);
-			vec_add(&mapped, profile);
-		} else if (!saved && profile->build) {
-			warnx("%s has a profile for the optimiser, not coverage; --profdata saves it",
-			      escape(profile->build->name));
-			cov->incomplete = true;
-		} else if (!saved) {
-			warnx("a raw profile is left out: the work folder does not have its build (%s)",
-			      *profile->raw->shape.id ? profile->raw->shape.id : "it has no build ID");
-			cov->incomplete = true;
-		}
-	}
-	return mapped;
-}
-
-static struct tally count_all_lines(const struct coverage *cov, const struct vec *profiles)
-{
-	const struct profile *profile;
-	const struct source *source;
-	struct tallies sum = {};
-	const struct row *row;
-
-	vec_for_each(source, &cov->sources)
-		tally_source(&sum, source);
-	vec_for_each(profile, profiles) {
-		vec_for_each(row, &profile->rows) {
-			sum.lines.hit += row->cells[0].hit;
-			sum.lines.all += row->cells[0].all;
-		}
-	}
-	return sum.lines;
-}
-
-static struct tally count_added_lines(struct coverage *cov, const struct vec *profiles,
-				      const struct vec *files, FILE *out)
-{
-	const struct profile *profile;
-	struct vec sources = {};
-	struct tally tally;
-
-	vec_add_list(&sources, (const char *const *)cov->sources.at);
-	vec_for_each(profile, profiles)
-		add_region_lines(cov, profile, &sources);
-	tally = report_patch(&sources, files, out, &cov->incomplete);
-	fflush(out);
-	warnx("added lines that ran: %s", tally.all ? tally_text(tally) : "none has code");
-	return tally;
 }
 
 /* The margin is for the binary fraction, and is far less than one line's worth. */
-static bool is_under(struct tally lines, double least)
+static bool is_under(struct ratio lines, double least)
 {
 	if (100.0 * (double)lines.hit + 0.000001 >= least * (double)lines.all)
 		return false;
@@ -224,42 +137,47 @@ static bool is_under(struct tally lines, double least)
 
 int cmd_report(int argc, char **argv)
 {
-	struct vec files = {}, choices, profiles, mapped;
+	struct selection selection = {};
 	struct captures all = {};
 	struct request req = {};
-	struct work work;
-	struct coverage cov = { .work = &work };
-	struct tally lines;
+	struct vec files = {};
+	struct coverage cov;
+	struct ratio lines;
 	FILE *out = stdout;
+	struct work work = {};
 
-	parse(&req, &cov, argc, argv);
+	parse(&req, &selection, argc, argv);
 	if (req.diff)
-		read_patch(&cov, req.diff, &files);
-	catch_signals();
-	all.keep = req.lcov ? SHARES_BY_TEST : SHARES_NONE;
+		read_patch(&selection, req.diff, &files);
+	all.keep = req.lcov ? PORTIONS_BY_TEST : PORTIONS_NONE;
 	read_captures(&all, &work, req.work, argv + optind);
-
-	choices = choose_units(&cov, &all, &req.builds);
-	count_lines(&cov, &choices);
-	profiles = choose_profiles(&cov, &all);
-	if (req.profdata)
-		write_profdata(&profiles, req.profdata);
-	mapped = count_profiles(&cov, &profiles, req.profdata);
-	if (!cov.sources.len && !mapped.len && (!req.profdata || req.least > 0))
-		errx(1, "there is nothing to report");
+	if (work.dir)
+		vec_add(&selection.works, &work);
+	selection.pgo_saved = req.profdata;
+	if (coverage_read(&cov, &selection, &all))
+		return -1;
+	if (!cov.sources.len && (!req.profdata || req.least > 0))
+		return fail("there is nothing to report");
 	check_sources(&cov);
 
-	if (req.lcov && (!strcmp(req.lcov, "-") || !strcmp(req.lcov, "/dev/stdout")))
+	if (req.lcov && is_stdout(req.lcov))
 		out = stderr;
-	if (req.lcov)
-		write_tracefile(&cov, &all, &choices, &mapped, req.lcov);
-	if (!req.diff && out == stdout)
-		print_tables(&cov, &mapped);
-	lines = req.diff ? count_added_lines(&cov, &mapped, &files, out) :
-			   count_all_lines(&cov, &mapped);
+	if (req.lcov) {
+		struct output file;
+
+		output_open(&file, req.lcov);
+		if (write_lcov_records(&cov, file.file))
+			return -1;
+		output_close(&file);
+	}
+	if (!req.diff && out == stdout && cov.sources.len)
+		print_table(&cov);
+	lines = req.diff ? report_patch(&cov.sources, &files, out, &cov.incomplete) :
+			   coverage_totals(&cov).of[LINES];
 	fflush(stdout);
+	if (req.diff)
+		notice("added lines that ran: %s", lines.all ? ratio_text(lines) : "none has code");
 	if (req.html)
-		write_pages(&cov, &mapped, req.html, all.tests.len == 1 ? all.tests.at[0] : "",
-			    out);
-	return is_under(lines, req.least) || all.refused || all.partial || cov.incomplete;
+		fprintf(out, "HTML report: %s\n", escape(write_html(&cov, req.html, "kerncov") ?: ""));
+	return is_under(lines, req.least) || cov.incomplete;
 }

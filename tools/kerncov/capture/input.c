@@ -1,275 +1,130 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read an archive or a folder into memory. Nothing is extracted, so no member can land anywhere. */
-#include <archive.h>
-#include <archive_entry.h>
+/* Open an input of any kind, and get at its members' bytes. */
 #include <fcntl.h>
-#include <fnmatch.h>
-#include <linux/kerncov_capture.h>
-#include <locale.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "capture/input.h"
-#include "work/work.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/storage.h"
+#include "lib/text.h"
+#include "lib/unpack.h"
 
-#define ARCHIVE_LIMIT	(4ULL << 30)
-#define MEMBER_LIMIT	1000000
+#define UNREADABLE	problem_text("cannot be read: %s", strerror(errno))
 
-/* Of a copied llvm-cov/ folder only the files of single binaries count: "profraw" repeats them. */
-bool is_profraw_name(const char *name)
+/* @name is clean. */
+struct member *input_add(struct input *input, const char *name)
 {
-	return ends_with(name, ".profraw");
-}
+	struct member *member = arena_alloc(&input->arena, 1, sizeof(*member));
 
-static bool is_wanted(const char *name)
-{
-	return ends_with(name, ".gcda") || ends_with(name, ".gcno") || is_profraw_name(name) ||
-	       ends_with(name, "/" CAPTURE_MARK) || ends_with(name, "/" CAPTURE_MANIFEST);
-}
-
-static struct member *add_member(struct input *input, const char *name)
-{
-	struct member *member = xcalloc(1, sizeof(*member));
-
-	member->name = format("%s", name);
+	member->name = dict_put(&input->index, name, member);
 	vec_add(&input->members, member);
-	dict_put(&input->index, member->name, member);
 	return member;
 }
 
-static const char *archive_problem(struct archive *in)
+/* No data if the file must be read instead: a remote one can change under a mapping. */
+static struct blob map_file(int fd, const char *path)
 {
-	return format("is cut short, damaged or not a tar archive (%s)", archive_error_string(in));
+	struct stat st;
+	void *data;
+
+	if (getenv("LLVM_PROFILE_NO_MMAP") || fstat(fd, &st) || !S_ISREG(st.st_mode) ||
+	    storage_of(path) != STORAGE_LOCAL)
+		return (struct blob){};
+	data = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	return data == MAP_FAILED ? (struct blob){} : (struct blob){ data, st.st_size };
 }
 
-static const char *read_entry(struct input *input, struct archive *in, struct archive_entry *entry)
+/* Give a member of a folder its bytes. Return NULL, or what is wrong with the member. */
+const char *member_load(struct member *member)
 {
-	char *name __scoped = NULL;
-	const char *raw = archive_entry_pathname(entry) ?: "", *link = archive_entry_symlink(entry);
-	la_int64_t size = archive_entry_size(entry);
-	struct member *member;
+	int fd __scoped_fd = -1;
 
-	if (strlen(raw) > 2UL * PATH_MAX)
-		return "has a member whose name is too long";
-	name = path_clean(raw);
-	if (after(raw, "../") || strstr(raw, "/../") || ends_with(raw, "/..") || !strcmp(raw, ".."))
-		return format("has the member %s, which leads outside it", escape(raw));
-	if (archive_entry_hardlink(entry) || (link && !ends_with(name, ".gcno")))
-		return format("has the link %s; only .gcno files may be links", escape(raw));
-	if (size < 0 || (size_t)size > FILE_LIMIT)
-		return format("has the member %s, larger than the limit of %lu MiB", escape(raw),
-			      FILE_LIMIT >> 20);
-	if (!is_wanted(name) || archive_entry_filetype(entry) == AE_IFDIR)
+	if (!member->path || member->link || member->blob.data)
 		return NULL;
-	if (dict_get(&input->index, name))
-		return format("has the member %s twice", escape(raw));
-
-	member = add_member(input, name);
-	if (link) {
-		member->link = format("%s", link);
-		return NULL;
+	if (is_profraw_name(member->name) || ends_with(member->name, ".gcda")) {
+		fd = open(member->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		member->blob = map_file(fd, member->path);
+		member->mapped = member->blob.data;
 	}
-	member->blob = (struct blob){ xcalloc(size + 1, 1), size };
-	return archive_read_data(in, member->blob.data, size) == size ? NULL : archive_problem(in);
-}
-
-/* Read from @blob, or if that has no data, from the file. */
-static const char *read_archive(struct input *input, const char *path, struct blob blob)
-{
-	struct archive *in = archive_read_new();
-	unsigned long long bytes = 0, members = 0;
-	struct archive_entry *entry;
-	const char *problem = NULL;
-	static locale_t utf8;
-	int result;
-
-	/* libarchive gives the names in a pax archive in the locale's encoding. */
-	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	uselocale(utf8);
-	archive_read_support_filter_bzip2(in);
-	archive_read_support_filter_gzip(in);
-	archive_read_support_filter_xz(in);
-	archive_read_support_filter_zstd(in);
-	archive_read_support_format_tar(in);
-	/* Captures joined with cat must not pass for the first of them. */
-	archive_read_set_format_option(in, "tar", "read_concatenated_archives", "1");
-	if (blob.data ? archive_read_open_memory(in, blob.data, blob.size) :
-			archive_read_open_filename(in, strcmp(path, "-") ? path : NULL, 64 << 10))
-		problem = archive_problem(in);
-
-	while (!problem && (result = archive_read_next_header(in, &entry)) != ARCHIVE_EOF) {
-		if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
-			problem = archive_problem(in);
-			break;
-		}
-		problem = read_entry(input, in, entry);
-		bytes += archive_entry_size(entry);
-		if (!problem && (bytes > ARCHIVE_LIMIT || ++members > MEMBER_LIMIT))
-			problem = format("is larger than the limit of %llu GiB or %d members",
-					 ARCHIVE_LIMIT >> 30, MEMBER_LIMIT);
-	}
-	archive_read_free(in);
-	uselocale(LC_GLOBAL_LOCALE);
-	return problem;
-}
-
-bool is_archive_name(const char *name)
-{
-	static const char *const patterns[] = {
-		"*.tar", "*.tar.gz", "*.tgz", "*.tar.bz2", "*.tar.xz", "*.tar.zst",
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(patterns); i++) {
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	}
-	return false;
-}
-
-/* A pool's file may have any name. */
-static bool starts_as_capture(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	char name[sizeof(CAPTURE_MARK)] = "";
-	bool marked;
-
-	if (fd < 0)
-		return false;
-	marked = read(fd, name, sizeof(name)) > 0 && !memcmp(name, CAPTURE_MARK, sizeof(name));
-	close(fd);
-	return marked;
-}
-
-static const char *read_loose(struct input *input, const char *path, const char *name)
-{
-	char *clean __scoped = path_clean(name), *dir __scoped = path_dir(path);
-	struct member *member = add_member(input, clean);
-	char target[PATH_MAX] = "";
-
-	member->dir = path_absolute(dir);
-	if (ends_with(name, ".gcno") && readlink(path, target, sizeof(target) - 1) > 0)
-		member->link = *target == '/' ? format("%s", target) :
-			       format("%s/%s", member->dir, target);
-	else if ((is_profraw_name(name) || ends_with(name, ".gcda")) &&
-		 map_file(path, &member->blob))
-		member->mapped = true;
-	else if (try_read_file(path, &member->blob))
-		return format("has %s, which cannot be read: %s", escape(clean + 1),
-			      strerror(errno));
-	if (member->blob.size > FILE_LIMIT)
-		return format("has %s, larger than the limit of %lu MiB", escape(clean + 1),
-			      FILE_LIMIT >> 20);
+	if (!member->mapped && try_read_file(member->path, &member->blob) && errno != EFBIG)
+		return UNREADABLE;
+	if (!member->blob.data || member->blob.size > FILE_LIMIT)
+		return problem_text("is larger than the limit of %lu MiB", FILE_LIMIT >> 20);
 	return NULL;
 }
 
-static bool has_file(const char *dir, const char *name)
+void member_unload(struct member *member)
 {
-	char *path __scoped = format("%s/%s", dir, name);
-
-	return is_file(path);
+	if (member->mapped)
+		munmap(member->blob.data, member->blob.size);
+	else
+		free(member->blob.data);
+	member->blob = (struct blob){};
+	member->mapped = false;
 }
 
-static const char *read_folder(struct input *input, const char *dir, const char *below);
-
-static const char *read_folder_entry(struct input *input, const char *dir, const char *below,
-				     const char *base)
+/* A .gcda file that is named on its own brings the notes that lie beside it. */
+static void add_gcda(struct input *input, const char *path)
 {
-	char *path __scoped = format("%s/%s", dir, base), ignored;
-	char *name __scoped = format("%s/%s", below, base);
+	char *notes __scoped = path_suffix(path, ".gcno");
 
-	if (is_dir(path)) {
-		if (readlink(path, &ignored, 1) >= 0)
-			return NULL;
-		if (!has_file(path, CAPTURE_MARK))
-			return read_folder(input, path, name);
-	} else if (is_wanted(name) && (!is_profraw_name(name) || strstr(name, CAPTURE_ROOT))) {
-		return read_loose(input, path, name);
-	} else if (!is_archive_name(base) && !is_profraw_name(base)) {
-		/* A writer's temporary file is hidden, and the run before's capture is ".old". */
-		if (*base == '.' || ends_with(base, ".old") || !is_file(path) ||
-		    !starts_as_capture(path))
-			return NULL;
-	}
-	vec_add(&input->nested, format("%s", path));
-	return NULL;
+	if (!faccessat(AT_FDCWD, notes, F_OK, AT_SYMLINK_NOFOLLOW))
+		add_loose_file(input, notes, path_base(notes));
+	add_loose_file(input, path, path_base(path));
 }
 
-/* Read the folder @dir, which is @below the input's top. */
-static const char *read_folder(struct input *input, const char *dir, const char *below)
-{
-	const char *problem = NULL;
-	struct vec names;
-
-	/* A copy of debugfs has the same counts twice, and only the snapshot has build IDs. */
-	if (has_file(dir, "kerncov/snapshot.tar")) {
-		vec_add(&input->nested, format("%s/kerncov/snapshot.tar", dir));
-		return NULL;
-	}
-	if (has_file(dir, WORK_INDEX)) {
-		vec_add(&input->nested, format("%s/capture.tar", dir));
-		return NULL;
-	}
-
-	names = list_dir(dir);
-	if (errno)
-		return format("has %s, which cannot be read: %s", escape(dir), strerror(errno));
-	for (size_t i = 0; !problem && i < names.len; i++)
-		problem = read_folder_entry(input, dir, below, names.at[i]);
-	vec_free(&names);
-	return problem;
-}
-
-/* Return NULL, or why @path is refused. Either way the caller frees @input. */
+/* Fill the zeroed @input, which the caller then frees. The path "-" is standard input. */
 const char *input_read(struct input *input, const char *path)
 {
-	char *other __scoped = NULL;
+	const bool named = strcmp(path, "-");
 	struct blob blob = {};
 	const char *problem;
+	int fd;
 
-	*input = (struct input){ .name = path };
-	if (strcmp(path, "-") && access(path, R_OK))
-		return format("cannot be read: %s", strerror(errno));
-	if (is_dir(path))
-		return read_folder(input, path, "");
-	if (is_profraw_name(path) || !strcmp(path_base(path), "profraw")) {
-		other = path_suffix(path_base(path), ".profraw");
-		return read_loose(input, path, other);
-	}
+	if (named && is_dir(path))
+		return read_folder(input, path);
+	fd = open_input(path);
+	if (fd < 0)
+		return UNREADABLE;
 	if (ends_with(path, ".gcda")) {
-		other = path_suffix(path, ".gcno");
-		if (!faccessat(AT_FDCWD, other, F_OK, AT_SYMLINK_NOFOLLOW))
-			read_loose(input, other, path_base(other));
-		return read_loose(input, path, path_base(path));
+		close(fd);
+		add_gcda(input, path);
+		return NULL;
 	}
-
-	if (!strcmp(path, "-") || !map_file(path, &blob))
-		return read_archive(input, path, blob);
-	problem = read_archive(input, path, blob);
-	munmap(blob.data, blob.size);
+	if (named)
+		blob = map_file(fd, path);
+	problem = read_archive(input, fd, blob);
+	if (blob.data)
+		munmap(blob.data, blob.size);
 	return problem;
 }
 
-/* Likewise for an archive in memory. */
-const char *input_read_blob(struct input *input, const char *name, struct blob blob)
+/* Likewise for a file in memory. */
+const char *input_read_blob(struct input *input, struct blob blob)
 {
-	*input = (struct input){ .name = name };
-	return read_archive(input, name, blob);
+	int fd = -1;
+
+	/* unpack_open() takes only files. */
+	if (is_compressed(blob.data, blob.size)) {
+		fd = memfd_create("capture", MFD_CLOEXEC);
+		if (fd < 0 || pwrite(fd, blob.data, blob.size, 0) != (ssize_t)blob.size) {
+			close_scoped(&fd);
+			return UNREADABLE;
+		}
+	}
+	return read_archive(input, fd, blob);
 }
 
 void input_free(struct input *input)
 {
 	struct member *member;
 
-	vec_for_each(member, &input->members) {
-		if (member->mapped)
-			munmap(member->blob.data, member->blob.size);
-		else
-			free(member->blob.data);
-		free(member->name);
-		free(member->dir);
-		free(member->link);
-	}
-	vec_free(&input->members);
-	vec_free(&input->nested);
+	vec_for_each(member, &input->members)
+		member_unload(member);
+	vec_release(&input->members);
 	dict_free(&input->index);
+	arena_free(&input->arena);
 }

@@ -1,31 +1,66 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_INPUT_H
-#define KERNCOV_INPUT_H
+/* The files of one archive or folder. Nothing is extracted, so no member can land anywhere. */
+#ifndef KERNCOV_CAPTURE_INPUT_H
+#define KERNCOV_CAPTURE_INPUT_H
 
 #include "lib/dict.h"
-#include "lib/output.h"
 #include "lib/vec.h"
 
+/* How many of a file's first bytes content_of() wants. */
+#define CONTENT_SAMPLE	512
+
+enum content {
+	CONTENT_OTHER,
+	CONTENT_COMPRESSED,
+	CONTENT_ARCHIVE,	/* tar or zip */
+	CONTENT_PROFRAW,
+	CONTENT_GCDA,
+	CONTENT_GCNO,
+};
+
 struct member {
-	char *name;		/* as path_clean() gives it */
-	char *dir;		/* its real folder, unless it is in an archive */
-	char *link;		/* a .gcno link's text */
-	struct blob blob;
+	const char *name;	/* as path_clean() gives it */
+	const char *path;	/* in a folder; else NULL */
+	const char *link;	/* a .gcno link's text */
+	struct blob blob;	/* in a folder, only while it is loaded; no data if it is of no use */
 	bool mapped;		/* then no NUL follows the data */
 };
 
-/* The files of one archive or folder that matter to a report. */
 struct input {
 	const char *name;
+	bool foreign;		/* it is not an archive or data at all */
 	struct vec members;	/* struct member */
 	struct dict index;	/* by name */
-	struct vec nested;	/* in a folder: the paths of captures inside it */
+	struct arena arena;
 };
 
-bool is_profraw_name(const char *name);
-bool is_archive_name(const char *name);
-const char *input_read(struct input *input, const char *path);
-const char *input_read_blob(struct input *input, const char *name, struct blob blob);
-void input_free(struct input *input);
+/* A folder that holds @marker has its counts in @capture. Its other files repeat them. */
+struct wrapper {
+	const char *marker;
+	const char *capture;
+};
 
-#endif /* KERNCOV_INPUT_H */
+/* content.c */
+extern const struct wrapper wrappers[2];
+
+enum content content_of(const void *start, size_t size);
+bool is_profraw_name(const char *name);
+bool is_part_name(const char *name);
+bool is_litter(const char *name);
+
+/* input.c. Each of these that returns a text returns NULL, or what is wrong with the input. */
+struct member *input_add(struct input *input, const char *name);
+const char *input_read(struct input *input, const char *path);
+const char *input_read_blob(struct input *input, struct blob blob);
+void input_free(struct input *input);
+const char *member_load(struct member *member);
+void member_unload(struct member *member);
+
+/* archive.c */
+const char *read_archive(struct input *input, int fd, struct blob blob);
+
+/* folder.c */
+void add_loose_file(struct input *input, const char *path, const char *name);
+const char *read_folder(struct input *input, const char *dir);
+
+#endif /* KERNCOV_CAPTURE_INPUT_H */

@@ -3,7 +3,8 @@
 #include <sys/utsname.h>
 
 #include "capture/pattern.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/text.h"
 
 #define MAX_POOL	1000000
 
@@ -24,7 +25,7 @@ const char *pattern_parse(struct pattern *pattern, const char *text)
 				return "has %m twice";
 			pattern->pool = digits ? strtoul(at, NULL, 10) ?: 1 : 1;
 			if (pattern->pool > MAX_POOL)
-				return format("has a pool of over %d files", MAX_POOL);
+				return problem_text("has a pool of over %d files", MAX_POOL);
 		} else if (*at == 'c') {
 			if (pattern->continuous)
 				return "has %c twice";
@@ -43,9 +44,10 @@ const char *pattern_parse(struct pattern *pattern, const char *text)
 /* The name for the binary @id, or with NULL, for all: a pool's signature is then 0. */
 char *pattern_expand(const struct pattern *pattern, const char *id)
 {
+	char *signature __scoped = format("%.16s", id ?: "");
 	struct utsname uts;
 	struct blob name;
-	FILE *out = open_memstream(&name.data, &name.size);
+	FILE *out = blob_open(&name);
 
 	uname(&uts);
 	for (const char *at = pattern->text; *at; at++) {
@@ -64,12 +66,11 @@ char *pattern_expand(const struct pattern *pattern, const char *id)
 		else if (*at == 'b')
 			fputs(id ?: "", out);
 		else if (*at == 'm')
-			fprintf(out, "%llu_%lu", strtoull(format("%.16s", id ?: ""), NULL, 16),
+			fprintf(out, "%llu_%lu", strtoull(signature, NULL, 16),
 				getpid() % pattern->pool);
 		else if (*at == '%')
 			fputc('%', out);
 	}
-	if (fclose(out))
-		err(1, "cannot allocate memory");
+	blob_close(out);
 	return name.data;
 }

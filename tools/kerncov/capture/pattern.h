@@ -2,9 +2,7 @@
 #ifndef KERNCOV_PATTERN_H
 #define KERNCOV_PATTERN_H
 
-#include "lib/dict.h"
-#include "lib/output.h"
-#include "lib/vec.h"
+#include "lib/base.h"
 
 /* An output's name, with the specifiers of LLVM_PROFILE_FILE. */
 struct pattern {

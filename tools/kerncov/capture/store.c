@@ -6,96 +6,153 @@
 
 #include "capture/capture.h"
 #include "capture/input.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/output.h"
+#include "lib/path.h"
+#include "lib/signal.h"
+#include "lib/storage.h"
+#include "lib/text.h"
+
+/* A target on its way to the disk. */
+struct storing {
+	char *path;
+	int lock;		/* -1 without one */
+	bool first;		/* it is to be added to, and there seemed to be no file yet */
+	struct output out;	/* closed if there is nothing to write */
+};
 
 /*
- * The lock is on a file beside @path, since @path itself is replaced. It stays:
- * removing it would let a waiter and a newcomer hold one each. It is held until
- * the tool exits. Return NULL, or why there is none.
+ * The lock is on a file beside the target, since the target itself is replaced.
+ * That file stays: removing it would let a waiter and a newcomer hold one each.
+ * Return NULL, or why there is no lock.
  */
-static const char *lock_beside(const char *path)
+static const char *lock_beside(struct storing *st)
 {
+	char *dir __scoped = path_dir(st->path);
 	struct flock whole = { .l_type = F_WRLCK };
-	int fd;
 
-	if (storage_of(path_dir(path)) == STORAGE_LOCKLESS)
-		return "locks cannot be trusted on its file system";
-	fd = open(format("%s/.%s.lock", path_dir(path), path_base(path)),
-		  O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-	if (fd >= 0 && !fcntl(fd, F_OFD_SETLKW, &whole))
+	/* Creating the file will say what is wrong. */
+	if (!is_dir(dir))
 		return NULL;
-	check_interrupted();
-	return format("it cannot be locked (%s)", strerror(errno));
+	if (storage_of(dir) == STORAGE_LOCKLESS)
+		return "locks cannot be trusted on its file system";
+	st->lock = open(path_of("%s/.%s.lock", dir, path_base(st->path)),
+			O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+	if (st->lock >= 0 && !fcntl(st->lock, F_OFD_SETLKW, &whole))
+		return NULL;
+	return problem_text("it cannot be locked (%s)", strerror(errno));
 }
 
-/* A name that no other writer takes, and that a reader of the folder does. */
-static char *own_name(const char *path)
+/* Change *@path to a name that no other writer takes, and that a reader of the folder does. */
+static int take_own_name(char **path, const char *why)
 {
+	char *old __scoped = NULL, *stem __scoped = NULL;
 	struct timespec now;
-	__u8 random[8];
+	__u64 random;
 
 	/* A guest that has just booted may have no entropy, and could wait for good. */
-	if (getrandom(random, sizeof(random), GRND_INSECURE) != sizeof(random))
-		err(1, "cannot get random bytes");
+	if (getrandom(&random, sizeof(random), GRND_INSECURE) != sizeof(random))
+		return fail_errno("cannot get random bytes");
 	clock_gettime(CLOCK_REALTIME, &now);
-	return format("%s.%s%08lx%s", path_suffix(path, ""), hex(random, sizeof(random)),
-		      now.tv_nsec, is_profraw_name(path) ? ".profraw" : ".tar");
+	old = *path;
+	stem = path_suffix(old, "");
+	*path = format("%s.%016llx%08lx%s", stem, random, now.tv_nsec,
+		       is_profraw_name(old) ? ".profraw" : ".tar");
+	notice("not adding to %s, as %s; the data is in %s, so give the folder as the input", old,
+	       why, *path);
+	return 0;
 }
 
-static struct blob encode_bare(struct captures *sum, const char *path)
+static int check_bare(const struct captures *sum, const char *path)
 {
 	const struct profraw *first = sum->profiles.len ? sum->profiles.at[0] : NULL, *raw;
 
-	if (sum->units.len)
-		errx(1, "%s can hold only raw profiles, and there are gcov counts; give a name that does not end in .profraw",
-		     escape(path));
+	/* Beside a raw profile, a build's arcs are only a refinement, which this format lacks. */
+	for (size_t i = 0; i < sum->units.len; i++) {
+		const struct unit *unit = sum->units.at[i];
+		bool profiled = false;
+
+		vec_for_each(raw, &sum->profiles)
+			profiled |= vec_has(&unit->ids, raw->shape.id);
+		if (!profiled)
+			return fail("%s can hold only raw profiles, and there are gcov counts; give a name that does not end in .profraw",
+				    path);
+	}
 	vec_for_each(raw, &sum->profiles) {
 		/* llvm-profdata would take them all for the first one's kind, and say nothing. */
 		if (raw->shape.version != first->shape.version)
-			errx(1, "%s cannot hold raw profiles of different modes or compilers; use a capture, or %%b",
-			     escape(path));
+			return fail("%s cannot hold raw profiles of different modes or compilers; use a capture, or %%b",
+				    path);
 	}
-	return captures_encode_bare(sum);
+	if (sum->units.len)
+		notice("%s holds no exact counts, only raw profiles; a capture holds both", path);
+	return 0;
 }
 
-/* Leave @target's new contents on disk in @out, under a temporary name. Return false if none. */
-static bool prepare(struct captures *all, const struct target *target, bool add, struct output *out)
+/* Replace the capture @blob with what @path is to hold: with @add, its old counts too. */
+static int recode(struct blob *blob, const char *path, bool add)
 {
-	const char *path = is_file(target->path) ? path_absolute(target->path) : target->path;
-	struct blob blob = captures_encode(all, target->id);
+	struct captures sum __scoped_captures = { .quiet = true };
+
+	captures_add_blob(&sum, "the new data", *blob);
+	sum.quiet = false;
+	if (add)
+		captures_add(&sum, path);
+	if (sum.refused)
+		return fail("%s is left as it was", path);
+	if (is_profraw_name(path) && check_bare(&sum, path))
+		return -1;
+	free(blob->data);
+	*blob = is_profraw_name(path) ? captures_encode_bare(&sum) : captures_encode(&sum, NULL);
+	return 0;
+}
+
+static int write_new(struct storing *st, struct blob *blob, bool add)
+{
 	const char *unlocked = NULL;
-	struct captures sum = { .quiet = true };
 	bool old;
 
-	if (strcmp(path, "-") && (is_file(path) || access(path, F_OK)))
-		unlocked = is_dir(path_dir(path)) ? lock_beside(path) : NULL;
-	if (add && unlocked) {
-		path = own_name(path);
-		warnx("not adding to %s, as %s; the data is in %s, so give the folder as the input",
-		      escape(target->path), unlocked, escape(path));
+	if (!is_stdout(st->path) && (is_file(st->path) || access(st->path, F_OK)))
+		unlocked = lock_beside(st);
+	if (interrupted || (add && unlocked && take_own_name(&st->path, unlocked)))
+		return -1;
+	/* Creating a file makes NFS forget what it had cached of the folder, so that comes first. */
+	if (output_open(&st->out, st->path))
+		return -1;
+	old = add && is_file(st->path);
+	st->first = add && !old && st->out.final;
+	if ((old || is_profraw_name(st->path)) && recode(blob, st->path, old))
+		return -1;
+	if (!blob->size) {
+		notice("%s is not written: no binary with a raw profile has run", st->path);
+		output_drop(&st->out);
+		return 0;
 	}
+	fwrite(blob->data, 1, blob->size, st->out.file);
+	return output_sync(&st->out);
+}
 
-	old = add && is_file(path);
-	if (old || is_profraw_name(path)) {
-		captures_add_blob(&sum, "the new data", blob);
-		free(blob.data);
-		sum.quiet = false;
-		if (old)
-			captures_add(&sum, path);
-		if (sum.refused)
-			errx(1, "%s is left as it was", escape(path));
-		blob = is_profraw_name(path) ? encode_bare(&sum, path) :
-					       captures_encode(&sum, NULL);
-	}
-	if (!blob.size) {
-		warnx("%s is not written: no binary with a raw profile has run", escape(path));
-		return false;
-	}
-	output_open(out, path);
-	fwrite(blob.data, 1, blob.size, out->file);
-	output_sync(out);
+/* Leave @target's new contents on disk, under a temporary name. */
+static int prepare(struct storing *st, struct captures *all, const struct target *target, bool add)
+{
+	struct blob blob = captures_encode(all, target->id);
+	int result;
+
+	st->path = is_file(target->path) ? path_absolute(target->path) : xstrdup(target->path);
+	result = st->path ? write_new(st, &blob, add) : -1;
 	free(blob.data);
-	return true;
+	return result;
+}
+
+static int commit(struct storing *st)
+{
+	if (!st->out.file)
+		return 0;
+	if (st->first && !output_claim_name(&st->out) &&
+	    take_own_name(&st->out.final, "the file system hid it until now"))
+		return -1;
+	return output_close(&st->out);
 }
 
 static int compare_targets(const void *a, const void *b)
@@ -104,17 +161,26 @@ static int compare_targets(const void *a, const void *b)
 }
 
 /* Replace each struct target, or with @add, add to it. If one cannot be written, none is. */
-void captures_store(struct captures *all, struct vec *targets, bool add)
+int captures_store(struct captures *all, struct vec *targets, bool add)
 {
-	struct output *outs = xcalloc(targets->len, sizeof(*outs));
-	const struct target *target;
-	size_t ready = 0;
+	struct storing *storing __scoped = xcalloc(targets->len, sizeof(*storing));
+	size_t begun = 0;
+	int result = 0;
 
 	/* All writers lock in this order. */
 	vec_sort(targets, compare_targets);
-	vec_for_each(target, targets)
-		ready += prepare(all, target, add, &outs[ready]);
-	check_interrupted();
-	for (size_t i = 0; i < ready; i++)
-		output_close(&outs[i]);
+	for (; !result && begun < targets->len; begun++) {
+		storing[begun].lock = -1;
+		result = prepare(&storing[begun], all, targets->at[begun], add);
+	}
+	if (interrupted)
+		result = -1;
+	for (size_t i = 0; !result && i < begun; i++)
+		result = commit(&storing[i]);
+	for (size_t i = 0; i < begun; i++) {
+		output_drop(&storing[i].out);
+		close_scoped(&storing[i].lock);
+		free(storing[i].path);
+	}
+	return result;
 }

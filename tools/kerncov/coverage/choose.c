@@ -1,208 +1,302 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decide which builds a report is of, and pair each of their units with its notes. */
-#include "coverage/coverage.h"
-#include "lib/legacy.h"
+#include "coverage/draft.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+/* Rival builds never add up, so the one of the highest rank is reported. */
+enum rank { UNKNOWN, KNOWN, LATEST, WANTED };
+
+struct candidate {
+	struct reported_build binary;
+	const struct seen_binary *seen;
+	enum rank rank;
+	size_t nr_present;	/* of its units */
+};
 
 struct chooser {
 	struct coverage *cov;
-	const struct captures *all;
-	struct dict builds;	/* struct build, by ID: those that are chosen and known */
-	struct dict chosen;	/* struct seen_binary, by ID */
-	struct dict unit_builds;	/* struct build, by unit: among the latest builds */
-	struct dict present;	/* struct unit, by "ID path" */
+	struct vec candidates;	/* struct candidate */
+	struct dict chosen;	/* the same, by ID */
+	struct dict latest;	/* struct origin, by unit: among the latest builds */
+	struct dict present;	/* by "ID path" */
 };
 
-static bool is_wanted(const struct vec *wanted, const char *id)
+static struct work *work_at(const struct chooser *ch, size_t index)
 {
+	return ch->cov->selection->works.at[index];
+}
+
+static enum rank rank_of(const struct chooser *ch, const struct reported_build *binary)
+{
+	const struct build *latest;
 	const char *start;
 
-	vec_for_each(start, wanted) {
-		if (after(id, start))
-			return true;
+	vec_for_each(start, &ch->cov->selection->builds) {
+		if (after(binary->id, start))
+			return WANTED;
 	}
-	return false;
+	if (!binary->build)
+		return UNKNOWN;
+	latest = work_latest(work_at(ch, binary->work), binary->name);
+	return latest && !strcmp(latest->id, binary->id) ? LATEST : KNOWN;
 }
 
-/* Rival builds never add up, so one of them is preferred. */
-enum { UNKNOWN, KNOWN, LATEST, WANTED };
-
-static int rank(const struct work *work, const struct vec *wanted, const struct seen_binary *binary)
+/* A build belongs to the first work folder that has it, unless it is another's latest. */
+static void add_candidate(struct chooser *ch, const struct seen_binary *seen)
 {
-	const struct build *latest = work_latest(work, binary->name);
+	struct candidate *best = arena_alloc(&ch->cov->arena, 1, sizeof(*best));
 
-	if (is_wanted(wanted, binary->id))
-		return WANTED;
-	if (latest && !strcmp(latest->id, binary->id))
-		return LATEST;
-	return work_build(work, binary->id) ? KNOWN : UNKNOWN;
-}
-
-static void choose_builds(struct chooser *ch, const struct vec *wanted)
-{
-	const struct work *work = ch->cov->work;
-	struct seen_binary *binary, *best;
-	struct dict best_of = {};
-	const char *start;
-
-	vec_for_each(binary, &ch->all->binaries) {
-		const struct build *build = work_build(work, binary->id);
-
+	*best = (struct candidate){ { seen->id, seen->name }, seen };
+	best->rank = rank_of(ch, &best->binary);
+	for (size_t i = 0; *seen->id && i < ch->cov->selection->works.len; i++) {
+		const struct build *build = work_build(work_at(ch, i), seen->id);
 		/* A bare raw profile states no name. */
-		binary->name = build ? build->name : binary->name;
-		best = dict_get(&best_of, binary->name);
-		if (!best || rank(work, wanted, binary) > rank(work, wanted, best))
-			dict_put(&best_of, binary->name, binary);
-	}
+		const struct reported_build binary = { seen->id, build ? build->name : NULL, build, i };
 
-	vec_for_each(binary, &ch->all->binaries) {
-		best = dict_get(&best_of, binary->name);
-		if (best != binary) {
-			warnx("%s: reporting build %s and skipping build %s%s",
-			      escape(binary->name), escape(best->id), escape(binary->id),
-			      is_wanted(wanted, best->id) ? "" : "; --build chooses");
-			dict_put(&ch->cov->skipped_builds, binary->id, binary);
-			continue;
-		}
-		if (rank(work, wanted, binary) == KNOWN && work_latest(work, binary->name))
-			warnx("%s has been rebuilt since this data was captured; 'kerncov run' tests the new build",
-			      escape(binary->name));
-		dict_put(&ch->chosen, binary->id, binary);
-		dict_put(&ch->builds, binary->id, work_build(work, binary->id));
+		if (build && (!best->binary.build || rank_of(ch, &binary) > best->rank))
+			*best = (struct candidate){ binary, seen, rank_of(ch, &binary) };
 	}
+	vec_add(&ch->candidates, best);
+}
 
-	vec_for_each(start, wanted) {
+/* Builds of one name are rivals, unless different work folders have them. */
+static struct candidate **best_rival(struct dict *best, struct arena *arena,
+				     const struct reported_build *binary)
+{
+	char *key __scoped = format("%zu %s", binary->work, binary->name);
+
+	if (!dict_get(best, key))
+		dict_put(best, key, arena_alloc(arena, 1, sizeof(struct candidate *)));
+	return dict_get(best, key);
+}
+
+static void take_build(struct chooser *ch, struct candidate *one)
+{
+	const struct reported_build *binary = &one->binary;
+
+	if (one->rank == KNOWN && work_latest(work_at(ch, binary->work), binary->name))
+		notice("%s has been rebuilt since this data was captured; 'kerncov run' tests the new build",
+		       binary->name);
+	dict_put(&ch->chosen, binary->id, one);
+	vec_add(&ch->cov->builds, binary);
+}
+
+static int compare_builds(const void *a, const void *b)
+{
+	const struct reported_build *x = *(void **)a, *y = *(void **)b;
+
+	return strcmp(x->name, y->name) ?: COMPARE(x->work, y->work);
+}
+
+static void choose_builds(struct chooser *ch)
+{
+	struct dict rivals __scoped_dict = {};
+	struct candidate *one, *best, **slot;
+
+	vec_for_each(one, &ch->candidates) {
+		slot = best_rival(&rivals, &ch->cov->arena, &one->binary);
+		if (!*slot || one->rank > (*slot)->rank)
+			*slot = one;
+	}
+	vec_for_each(one, &ch->candidates) {
+		best = *best_rival(&rivals, &ch->cov->arena, &one->binary);
+		if (best == one)
+			take_build(ch, one);
+		else
+			leave_out(ch->cov, best->rank != WANTED,
+				  "%s: reporting build %s and skipping build %s%s", one->binary.name,
+				  best->binary.id, one->binary.id,
+				  best->rank == WANTED ? "" : "; --build chooses");
+	}
+	vec_sort(&ch->cov->builds, compare_builds);
+}
+
+static int check_wanted(const struct coverage *cov)
+{
+	const struct seen_binary *binary;
+	const char *start;
+
+	vec_for_each(start, &cov->selection->builds) {
 		bool found = false;
 
-		vec_for_each(binary, &ch->all->binaries)
+		vec_for_each(binary, &cov->captures->binaries)
 			found |= !!after(binary->id, start);
 		if (!found)
-			errx(1, "--build %s: no capture has that build", escape(start));
+			return fail("--build %s: no capture has that build", start);
+	}
+	return 0;
+}
+
+static struct origin origin_of(const struct chooser *ch, const struct reported_build *binary)
+{
+	return (struct origin){
+		binary, binary->build, binary->build ? work_at(ch, binary->work) : NULL, binary->work,
+	};
+}
+
+static void list_latest_units(struct chooser *ch, size_t index)
+{
+	const struct work *work = work_at(ch, index);
+	const struct build *build;
+	const char *path;
+
+	vec_for_each(build, &work->latest) {
+		const struct origin origin = { NULL, build, work, index };
+		const void *kept = arena_copy(&ch->cov->arena, &origin, sizeof(origin));
+
+		vec_for_each(path, &build->units)
+			dict_put(&ch->latest, path, kept);
 	}
 }
 
 /* The runtime takes two modules' objects for one if they differ only in, say, a constant. */
-static bool sums_other_sources(const struct chooser *ch, const struct unit *unit,
-			       const struct build *first)
+static bool have_other_sources(const struct origin *a, const struct origin *b)
 {
-	const struct work *work = ch->cov->work;
-	const char *id;
+	char *x __scoped = work_source(a->work, a->build, a->build->source);
+	char *y __scoped = work_source(b->work, b->build, b->build->source);
 
-	vec_for_each(id, &unit->ids) {
-		const struct build *other = dict_get(&ch->builds, id);
-
-		if (other && other != first &&
-		    files_differ(work_source(work, first, first->source),
-				 work_source(work, other, other->source)))
-			return true;
-	}
-	return false;
+	return files_differ(x, y);
 }
 
-static struct choice *choose_unit(struct chooser *ch, struct unit *unit)
+static void take_unit(struct coverage *cov, struct origin origin, const struct unit *unit)
 {
-	const struct build *latest = dict_get(&ch->unit_builds, unit->path), *build = NULL;
-	struct choice *choice;
-	size_t chosen = 0;
-	const char *id;
+	struct chosen_unit *chosen = arena_alloc(&cov->arena, 1, sizeof(*chosen));
 
-	vec_for_each(id, &unit->ids) {
-		dict_put(&ch->present, format("%s %s", id, unit->path), unit);
-		chosen += !!dict_get(&ch->chosen, id);
-		build = build ?: dict_get(&ch->builds, id);
-	}
-	if (unit->ids.len && !chosen)
-		return NULL;
-	if (chosen < unit->ids.len || sums_other_sources(ch, unit, build)) {
-		warnx("%s is left out: its counts are summed with another build's",
-		      escape(unit->path));
-		ch->cov->incomplete = true;
-		return NULL;
-	}
-	/* The notes at its path are the latest build's, and the stamp could match all the same. */
-	if (unit->ids.len && !build && latest) {
-		warnx("%s is from another build (%s) than the work folder has (%s); use the work folder of that build",
-		      escape(unit->path), escape(unit->ids.at[0]), latest->id);
-		ch->cov->incomplete = true;
-		return NULL;
-	}
-
-	choice = xcalloc(1, sizeof(*choice));
-	choice->unit = unit;
-	choice->build = build ?: latest;
-	if (choice->build)
-		choice->notes = work_notes(ch->cov->work, choice->build, unit->path);
+	origin.unit = unit;
+	origin.object = arena_keep(&cov->arena, path_suffix(unit->path, ".o"));
+	chosen->origin = origin;
+	if (origin.build)
+		chosen->notes = arena_keep(&cov->arena,
+					   work_notes(origin.work, origin.build, unit->path));
 	else if (!unit->notes_data.data)
-		choice->notes = apply_maps(ch->cov, unit->notes);
-	return choice;
+		chosen->notes = arena_keep(&cov->arena, moved_path(cov->selection, unit->notes));
+	vec_add(&cov->units, chosen);
 }
 
-/* A window leaves out a unit that did not run. */
-static struct choice *choose_untouched(const struct work *work, const struct build *build,
-				       const char *path)
+static void choose_unit(struct chooser *ch, const struct unit *unit)
 {
-	struct choice *choice = xcalloc(1, sizeof(*choice));
+	const struct origin *latest = dict_get(&ch->latest, unit->path);
+	struct origin origin = {};
+	bool mixed = false;
+	const char *id;
 
-	choice->unit = xcalloc(1, sizeof(*choice->unit));
-	choice->unit->path = path;
-	choice->build = build;
-	choice->notes = work_notes(work, build, path);
-	return choice;
+	vec_for_each(id, &unit->ids) {
+		char *key __scoped = format("%s %s", id, unit->path);
+		struct candidate *one = dict_get(&ch->chosen, id);
+		struct origin other;
+
+		dict_put(&ch->present, key, unit);
+		mixed |= !one;
+		if (!one)
+			continue;
+		one->nr_present++;
+		other = origin_of(ch, &one->binary);
+		if (!origin.build)
+			origin = other;
+		else if (other.build)
+			mixed |= have_other_sources(&origin, &other);
+	}
+
+	if (unit->ids.len && !origin.binary)
+		return;
+	if (mixed)
+		leave_out(ch->cov, true, "%s is left out: its counts are summed with another build's",
+			  unit->path);
+	/* The notes at its path are the latest build's, and the stamp could match all the same. */
+	else if (unit->ids.len && !origin.build && latest)
+		leave_out(ch->cov, true,
+			  "%s is from another build (%s) than the work folder has (%s); use the work folder of that build",
+			  unit->path, origin.binary->id, latest->build->id);
+	else
+		take_unit(ch->cov, !origin.build && latest ? *latest : origin, unit);
+}
+
+/* Deal with the units of a build that the captures do not have. */
+static void choose_absent(struct chooser *ch, const struct candidate *one)
+{
+	const struct build *build = one->binary.build;
+	/* A window leaves out a unit that did not run. */
+	const bool idle = ch->cov->captures->windowed && !one->seen->lost;
+	const char *path;
+
+	/* Then its raw profile is all that there is, as in a .profraw file. */
+	if (build->mode->raw && !one->nr_present && !idle)
+		return;
+	vec_for_each(path, &build->units) {
+		char *key __scoped = format("%s %s", build->id, path);
+
+		if (dict_get(&ch->present, key))
+			continue;
+		if (idle)
+			take_unit(ch->cov, origin_of(ch, &one->binary),
+				  arena_copy(&ch->cov->arena, &(struct unit){ .path = path },
+					     sizeof(struct unit)));
+		else
+			leave_out(ch->cov, true,
+				  "%s of %s has no data: the runtime dropped it, or it was discarded",
+				  path, build->name);
+	}
 }
 
 /* Name what was built and is not in the captures, so that it is not taken for unmeasured or 0%. */
-static void name_absent(struct chooser *ch, struct vec *choices)
+static void name_unloaded(struct chooser *ch, size_t index)
 {
-	const struct seen_binary *binary;
+	const struct candidate *one;
 	const struct build *build;
-	const char *unit;
 
-	vec_for_each(binary, &ch->all->binaries) {
-		build = dict_get(&ch->builds, binary->id);
-		if (!build)
-			continue;
-		vec_for_each(unit, &build->units) {
-			if (dict_get(&ch->present, format("%s %s", build->id, unit)))
-				continue;
-			if (ch->all->windowed && !binary->lost)
-				vec_add(choices, choose_untouched(ch->cov->work, build, unit));
-			else
-				warnx("%s of %s has no data: the runtime dropped it, or it was discarded",
-				      escape(unit), escape(build->name));
-		}
-	}
+	vec_for_each(build, &work_at(ch, index)->latest) {
+		bool seen = (!build->units.len && !build->mode->raw) || !ch->candidates.len;
 
-	vec_for_each(build, &ch->cov->work->latest) {
-		bool seen = (!build->units.len && !build->mode->raw) || !ch->all->binaries.len;
-
-		vec_for_each(binary, &ch->all->binaries)
-			seen |= !strcmp(binary->name, build->name);
+		vec_for_each(one, &ch->candidates)
+			seen |= !strcmp(one->binary.id, build->id) ||
+				(one->binary.work == index && !strcmp(one->binary.name, build->name));
 		if (!seen)
-			warnx("%s has no data: it was not loaded, or its counts were discarded",
-			      escape(build->name));
+			leave_out(ch->cov, false,
+				  "%s has no data: it was not loaded, or its counts were discarded",
+				  build->name);
 	}
 }
 
-/* Return a struct choice for each unit to report. @wanted are starts of build IDs. */
-struct vec choose_units(struct coverage *cov, const struct captures *all, const struct vec *wanted)
+static int compare_units(const void *a, const void *b)
 {
-	struct chooser ch = { .cov = cov, .all = all };
-	struct vec choices = {};
-	struct build *build;
-	struct unit *unit;
-	const char *path;
+	const struct chosen_unit *x = *(void **)a, *y = *(void **)b;
 
-	vec_for_each(build, &cov->work->latest) {
-		vec_for_each(path, &build->units)
-			dict_put(&ch.unit_builds, path, build);
+	return strcmp(x->origin.object, y->origin.object);
+}
+
+/* Fill in @cov's builds and units. */
+int choose_units(struct coverage *cov)
+{
+	const size_t nr_works = cov->selection->works.len;
+	const struct seen_binary *binary;
+	const struct candidate *one;
+	struct chooser ch = { cov };
+	const struct unit *unit;
+
+	if (check_wanted(cov))
+		return -1;
+	vec_for_each(binary, &cov->captures->binaries)
+		add_candidate(&ch, binary);
+	choose_builds(&ch);
+
+	/* Backwards, so that the first work folder has the last word. */
+	for (size_t i = nr_works; i--;)
+		list_latest_units(&ch, i);
+	vec_for_each(unit, &cov->captures->units)
+		choose_unit(&ch, unit);
+	vec_for_each(one, &ch.candidates) {
+		if (one->binary.build && dict_get(&ch.chosen, one->binary.id))
+			choose_absent(&ch, one);
 	}
-	choose_builds(&ch, wanted);
+	for (size_t i = 0; i < nr_works; i++)
+		name_unloaded(&ch, i);
+	vec_sort(&cov->units, compare_units);
 
-	vec_for_each(unit, &all->units) {
-		struct choice *choice = choose_unit(&ch, unit);
-
-		if (choice)
-			vec_add(&choices, choice);
-	}
-	name_absent(&ch, &choices);
-	return choices;
+	vec_release(&ch.candidates);
+	dict_free(&ch.chosen);
+	dict_free(&ch.latest);
+	dict_free(&ch.present);
+	return 0;
 }

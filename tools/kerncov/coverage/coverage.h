@@ -1,111 +1,204 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* From units to lines, and from lines to reports. */
-#ifndef KERNCOV_COVERAGE_H
-#define KERNCOV_COVERAGE_H
+/*
+ * The coverage model. The readers of both formats fill it, and every output is
+ * a view of it. Documentation/reports.rst says what each count means.
+ */
+#ifndef KERNCOV_COVERAGE_COVERAGE_H
+#define KERNCOV_COVERAGE_COVERAGE_H
 
 #include "capture/capture.h"
-#include "format/gcno.h"
-#include "work/work.h"
 
-#define NOT_REACHED	(-1LL)
+/* A set of work folders has one bit for each. */
+#define MAX_WORKS	64
 
-struct tally {
+struct build;
+
+struct ratio {
 	size_t hit;
 	size_t all;
 };
 
-struct line {
-	bool has_code;
-	__u32 nr_branches;
-	__s64 count;
-	__s64 *branches;	/* NOT_REACHED if the decision never ran */
+enum measure { LINES, FUNCTIONS, BRANCHES, REGIONS, CONDITIONS, NR_MEASURES };
+
+struct totals {
+	struct ratio of[NR_MEASURES];
 };
 
+/*
+ * Lines, branches and functions have a @count for all tests together, and an
+ * @item that finds their count in one test's portion. Whatever has a reason in
+ * @excluded is in no total.
+ */
+
+/* One way out of a fork, which is a condition or a switch. */
+struct branch {
+	__u64 count;
+	__u32 item;
+	__u32 fork;		/* numbered within the line; a fork's branches are adjacent */
+};
+
+struct line {
+	__u32 number;
+	__u32 item;
+	__u64 count;
+	__u64 stops;		/* how much more often a call here was entered than it returned */
+	__u64 built_in;		/* the work folders whose builds have code here */
+	__u64 ran_in;		/* and those whose builds ran it */
+	const char *excluded;
+	const char *branches_excluded;
+	struct branch *branches;
+	__u32 nr_branches;
+};
+
+/* A function as one unit has it. */
+struct function_copy {
+	const char *unit;	/* the object's path */
+	__u64 count;
+	struct function_copy *next;
+};
+
+/* Known by its source, first line and name. */
 struct function {
 	const char *name;
 	__u32 line;
-	__s64 count;
+	__u32 item;
+	__u64 count;
+	const char *excluded;
+	bool derived;		/* some counts were inferred, as if every call had returned */
+	bool impossible;	/* and came out so that they cannot be right */
+	bool namesake;		/* another function of its source has its name */
+	struct function_copy *copies;	/* sorted by unit */
+	struct line **lines;	/* those in its own source, in order */
+	size_t nr_lines;
+
+	/* private: for coverage/ */
+	struct form *forms;
+	struct function *next;	/* with the same name */
+};
+
+/* A stretch of source with a count of its own. One inside a macro has the place of the call. */
+struct region {
+	__u32 line, column, last_line, end_column;
+	__u64 count;
+	bool in_macro;
+	const char *excluded;
+};
+
+struct condition {
+	bool shown;		/* to decide the outcome on its own */
+	bool constant;		/* so it is in no total */
+};
+
+/* An expression with && or ||, for MC/DC. */
+struct decision {
+	__u32 line, column, last_line, end_column;
+	const char *excluded;
+	struct condition *conditions;
+	size_t nr_conditions;
 };
 
 struct source {
-	const char *path;	/* after --map */
+	const char *path;	/* absolute, after --map; two sources share one if their texts differ */
 	const char *kept;	/* the work folder's copy of the text, or NULL */
-	const char *test;	/* that of the choices that it counts */
-	bool hidden;		/* a kernel header that was not asked for */
-	__u32 last_line;
-	size_t *places;		/* by number: the line's latest place in lines.c, from 1 */
-	struct line *lines;	/* by number, so last_line + 1 of them */
-	struct vec functions;	/* struct function */
-	struct vec inexact;	/* names of functions whose counts cannot be right */
+	const struct build *build;	/* the first that has it, or NULL if unknown */
+	const char *excluded;
+	bool derived;		/* as for a function, if any of them is */
+	bool reached;		/* a line, branch or function of it ran */
+	struct line *lines;	/* those with code, in order */
+	size_t nr_lines;
+	struct vec functions;	/* struct function, by line and name */
+	struct vec regions;	/* struct region, by place */
+	struct vec decisions;	/* struct decision, by place */
+	size_t nr_items;
+
+	/* private: for coverage/ */
+	struct source_draft *draft;
+	struct arena arena;
+	__u64 *portion;
+	bool in_portion;
 };
 
-/* A unit that goes into the report. */
-struct choice {
-	struct unit *unit;
-	const struct build *build;	/* NULL if the work folder does not know it */
-	const char *notes;		/* its .gcno, unless the unit holds that */
-	const char *test;		/* if set, its lines add up only with that test's */
-	bool counted;			/* its notes were found, and fit */
+/* A binary whose counts are in the report. */
+struct reported_build {
+	const char *id;
+	const char *name;
+	const struct build *build;	/* NULL if no work folder knows it */
+	size_t work;		/* if one does, its index */
+};
+
+/**
+ * struct selection - what to make a model of; it must outlive the model
+ * @works: struct work, at most MAX_WORKS; may be empty
+ * @moves: texts "OLD=NEW", as --map takes them
+ * @builds: starts of the IDs of builds to prefer to their rivals
+ * @named: paths, or their ends, of sources that are wanted even if kernel headers
+ * @only_named: no other source is
+ * @headers: all the kernel's headers are
+ * @lines_only: regions and decisions are not
+ * @pgo_saved: a profile for the optimiser is no omission
+ */
+struct selection {
+	struct vec works;
+	struct vec moves;
+	struct vec builds;
+	struct vec named;
+	bool only_named;
+	bool headers;
+	bool lines_only;
+	bool pgo_saved;
 };
 
 struct coverage {
-	const struct work *work;
-	struct vec maps;	/* OLD=NEW */
-	bool headers;
-	struct vec named;	/* the ends of paths that are shown, even if kernel headers */
-	bool quiet;		/* show no progress */
-	struct vec sources;	/* struct source */
-	struct dict source_index;	/* by path */
-	struct dict kernel_roots;	/* whether a folder is a kernel's, as found so far */
-	struct dict skipped_builds;	/* rivals of those that are reported, by ID */
-	bool incomplete;	/* something was left out, and a message has said what */
+	const struct selection *selection;
+	const struct captures *captures;	/* with the releases, compilers and tests */
+	struct vec sources;	/* struct source, by path */
+	struct vec builds;	/* struct reported_build, by name */
+	struct vec omissions;	/* struct omission, with those of the captures */
+	struct vec unmeasured;	/* "PLACE: REASON", for code that the build could not instrument */
+	bool has[NR_MEASURES];	/* the modes of the builds give it */
+	bool derived;		/* as for a function, if any of them is */
+	bool incomplete;	/* an omission fails */
+	struct arena arena;
+
+	/* private: for coverage/ */
+	struct source_finder *finder;
+	struct vec units;	/* struct chosen_unit, by path */
+	struct vec profiles;	/* struct profile */
 };
 
-/* choose.c */
-struct vec choose_units(struct coverage *cov, const struct captures *all, const struct vec *wanted);
+/* What one test ran of one source. */
+struct portion {
+	const struct source *source;
+	const __u64 *counts;	/* by item */
+};
+
+/* The count of a line, branch or function in a portion's @counts, or with NULL, for all tests. */
+#define count_in(counts, thing)	((counts) ? (counts)[(thing)->item] : (thing)->count)
+
+/* coverage.c */
+__must_check int coverage_read(struct coverage *cov, const struct selection *selection,
+			       const struct captures *captures);
+void coverage_free(struct coverage *cov);
+__printf(3, 4) void leave_out(struct coverage *cov, bool fails, const char *fmt, ...);
+
+/* totals.c */
+const struct line *line_at(const struct source *source, unsigned long number);
+bool fork_was_reached(const struct line *line, __u32 fork, const __u64 *counts);
+void add_totals(struct totals *sum, const struct source *source, const __u64 *counts);
+struct totals coverage_totals(const struct coverage *cov);
+
+/*
+ * portions.c. The captures must have kept portions. @visit gets each test in
+ * turn, with the sources that it reached, sorted by path. The test "" stands
+ * for inputs that are not of one test. A result other than 0 ends the loop.
+ */
+typedef int (*test_visitor)(void *context, const char *test, const struct portion *portions,
+			    size_t nr_portions);
+__must_check int for_each_test(struct coverage *cov, test_visitor visit, void *context);
 
 /* sources.c */
-void add_map(struct coverage *cov, const char *map);
-struct coverage coverage_like(const struct coverage *cov);
-char *apply_maps(const struct coverage *cov, const char *path);
-struct source *find_source(struct coverage *cov, const struct choice *choice, const char *name);
+char *moved_path(const struct selection *selection, const char *path);
 const char *source_text(const struct source *source);
 void check_sources(const struct coverage *cov);
 
-/* lines.c */
-bool read_notes(struct coverage *cov, const struct choice *choice, struct gcno *gcno);
-void count_lines(struct coverage *cov, const struct vec *choices);
-
-/* diff.c */
-struct tally report_patch(const struct vec *sources, const struct vec *files, FILE *out,
-			  bool *incomplete);
-
-/* lcov.c */
-void start_lcov_record(FILE *out, const char *test, const char *path);
-void finish_lcov_record(FILE *out, const struct source *source, bool mark);
-
-/* html.c */
-char *write_html(struct coverage *cov, const char *dir, const char *title);
-
-/* table.c */
-struct tallies {
-	struct tally lines;
-	struct tally functions;
-	struct tally branches;
-};
-
-#define MAX_CELLS	5
-
-struct row {
-	const char *path;
-	bool marked;
-	struct tally cells[MAX_CELLS];
-};
-
-char *tally_text(struct tally tally);
-void print_rows(const char *lead, const struct vec *rows, const char *const titles[], size_t cells);
-void tally_source(struct tallies *sum, const struct source *source);
-const char *common_folder(const struct coverage *cov);
-void print_table(const struct coverage *cov);
-
-#endif /* KERNCOV_COVERAGE_H */
+#endif /* KERNCOV_COVERAGE_COVERAGE_H */

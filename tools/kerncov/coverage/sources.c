@@ -1,89 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Find the source files that notes name. */
-#include "builtin/builtin.h"
-#include "coverage/coverage.h"
-#include "lib/legacy.h"
+/* The model's sources: which are wanted, and which names mean the same one. */
+#include "coverage/draft.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/text.h"
 
 #define MISSING_SHOWN	5
 
-/* Take the value of a --map. */
-void add_map(struct coverage *cov, const char *map)
+struct source_finder {
+	pthread_mutex_t lock;		/* guards all of this; no other is taken under it */
+	struct vec sources;
+	struct dict by_name;		/* by what decides a name's meaning; the finder if unwanted */
+	struct dict by_path;
+	struct dict by_own_name;	/* by the path below the folder that was built */
+	struct dict kernel_roots;	/* "y" or "", by folder */
+};
+
+void sources_open(struct coverage *cov)
 {
-	if (*map != '/' || !strchr(map, '='))
-		usage_error("--map takes OLD=NEW, where OLD is an absolute path");
-	vec_add(&cov->maps, map);
-}
-
-/* One with the same settings and no sources, for part of the same data. */
-struct coverage coverage_like(const struct coverage *cov)
-{
-	return (struct coverage){
-		.work = cov->work, .maps = cov->maps, .headers = cov->headers, .named = cov->named,
-		.quiet = true,
-	};
-}
-
-/* @path after the first --map that fits it. */
-char *apply_maps(const struct coverage *cov, const char *path)
-{
-	const char *map;
-
-	vec_for_each(map, &cov->maps) {
-		const char *to = strchr(map, '=') + 1;
-		const char *from = path_clean(format("%.*s", (int)(to - 1 - map), map));
-		const char *rest = path_below(path, from);
-
-		if (rest)
-			return path_clean(format("%s/%s/%s", *to == '/' ? "" : path_absolute("."),
-						 to, rest));
-	}
-	return format("%s", path);
-}
-
-/* A relative name is from the compiler's folder, which notes do not state. */
-static char *resolve(const struct coverage *cov, const struct choice *choice, const char *name)
-{
-	const struct build *build = choice->build;
-	struct vec dirs = {};
-	const char *dir;
-
-	if (*name == '/')
-		return path_clean(name);
-
-	/* Kbuild compiles in the kernel's folder, or since Linux 6.13 in a module's own. */
-	if (build && build->kernel_dirs.len) {
-		if (!vec_has(&build->kernel_dirs, build->source) && !after(name, "./include/") &&
-		    !after(name, "./arch/"))
-			vec_add(&dirs, build->source);
-		vec_add(&dirs, build->kernel_dirs.at[0]);
-	}
-	for (dir = path_dir(choice->unit->path); strcmp(dir, "/"); dir = path_dir(dir))
-		vec_add(&dirs, dir);
-	/* Counts are often copied into the tree that they are from. */
-	for (dir = choice->unit->dir; dir && strcmp(dir, "/"); dir = path_dir(dir))
-		vec_add(&dirs, dir);
-	vec_add(&dirs, "/");
-
-	vec_for_each(dir, &dirs) {
-		char *path = path_clean(format("%s/%s", dir, name));
-
-		if (is_file(apply_maps(cov, path)))
-			return path;
-	}
-	return path_clean(format("%s/%s", (char *)dirs.at[0], name));
+	cov->finder = xcalloc(1, sizeof(*cov->finder));
+	pthread_mutex_init(&cov->finder->lock, NULL);
 }
 
 static bool is_kernel_root(struct coverage *cov, const struct build *build, const char *dir)
 {
-	const char *known = dict_get(&cov->kernel_roots, dir), *here;
+	const char *known = dict_get(&cov->finder->kernel_roots, dir);
 
 	if (build && vec_has(&build->kernel_dirs, dir))
 		return true;
 	if (!known) {
-		here = apply_maps(cov, dir);
-		known = is_file(format("%s/include/linux/kconfig.h", here)) ||
-			is_file(format("%s/include/generated/autoconf.h", here)) ? "y" : "";
-		dict_put(&cov->kernel_roots, dir, (void *)known);
+		char *here __scoped = moved_path(cov->selection, dir);
+
+		known = is_file(path_of("%s/include/linux/kconfig.h", here)) ||
+			is_file(path_of("%s/include/generated/autoconf.h", here)) ? "y" : "";
+		dict_put(&cov->finder->kernel_roots, dir, known);
 	}
 	return *known;
 }
@@ -92,49 +42,148 @@ static bool is_kernel_root(struct coverage *cov, const struct build *build, cons
 static bool is_kernel_header(struct coverage *cov, const struct build *build, const char *path)
 {
 	for (const char *at = path; (at = strstr(at, "/include/")); at++) {
-		char *dir = format("%.*s", (int)(at - path), path);
+		char *dir __scoped = xcopy(path, at - path), *outer __scoped = path_dir(dir);
 
-		if (ends_with(path_dir(dir), "/arch"))
-			dir = path_dir(path_dir(dir));
+		if (ends_with(outer, "/arch"))
+			dir[strlen(outer) - strlen("/arch")] = '\0';
 		if (is_kernel_root(cov, build, dir))
 			return true;
 	}
 	return false;
 }
 
-/* The source that @choice's notes call @name. */
-struct source *find_source(struct coverage *cov, const struct choice *choice, const char *name)
+/* The source was @built on the build machine, and is @path here. */
+static bool is_wanted(struct coverage *cov, const struct build *build, const char *built,
+		      const char *path)
 {
-	char *built = resolve(cov, choice, name), *path = apply_maps(cov, built);
-	char *key = format("%zu %s%s", strlen(path), path, choice->test ?: "");
-	struct source *source = dict_get(&cov->source_index, key);
+	const struct selection *selection = cov->selection;
 	const char *named;
 
-	if (source) {
-		free(key);
-		free(path);
-		free(built);
-		return source;
+	vec_for_each(named, &selection->named) {
+		if (path_ends_in(path, named))
+			return true;
 	}
-	source = xcalloc(1, sizeof(*source));
-	source->path = path;
-	source->hidden = !cov->headers && is_kernel_header(cov, choice->build, built);
-	vec_for_each(named, &cov->named)
-		source->hidden &= !path_ends_in(path, named);
-	source->test = choice->test;
-	if (choice->build)
-		source->kept = work_source(cov->work, choice->build, built);
-	if (source->kept && !is_file(source->kept))
-		source->kept = NULL;
-	vec_add(&cov->sources, source);
-	dict_put(&cov->source_index, key, source);
-	return source;
+	return !selection->only_named &&
+	       (selection->headers || !is_kernel_header(cov, build, built));
 }
 
 /* The file to show for @source, or NULL if there is none. */
 const char *source_text(const struct source *source)
 {
 	return source->kept ?: is_file(source->path) ? source->path : NULL;
+}
+
+/* Sources of one path are taken for the same unless their texts show otherwise. */
+static bool same_text(const struct source *a, const struct source *b)
+{
+	const char *x = source_text(a), *y = source_text(b);
+
+	if (!x || !y)
+		return !strcmp(a->path, b->path);
+	return !strcmp(x, y) || !files_differ(x, y);
+}
+
+/* The known source that @new, which is called @own_name in its build, adds to. NULL if none. */
+static struct source *find_same(const struct source_finder *finder, const struct source *new,
+				const char *own_name, __u64 work)
+{
+	struct source *source = dict_get(&finder->by_path, new->path);
+
+	while (source && !same_text(source, new))
+		source = source->draft->same_path;
+	if (source || !own_name)
+		return source;
+	/* Another work folder may have built another copy of the same file. */
+	source = dict_get(&finder->by_own_name, own_name);
+	return source && !(source->draft->works & work) && same_text(source, new) ? source : NULL;
+}
+
+static struct source *new_source(struct source_finder *finder, const struct source *new,
+				 const char *own_name)
+{
+	struct source *source = xcalloc(1, sizeof(*source));
+
+	source->build = new->build;
+	source->kept = arena_text(&source->arena, new->kept);
+	source->draft = arena_alloc(&source->arena, 1, sizeof(*source->draft));
+	pthread_mutex_init(&source->draft->lock, NULL);
+	source->draft->same_path = dict_get(&finder->by_path, new->path);
+	source->path = dict_put(&finder->by_path, new->path, source);
+	if (own_name)
+		dict_put(&finder->by_own_name, own_name, source);
+	vec_add(&finder->sources, source);
+	return source;
+}
+
+static struct source *look_up(struct coverage *cov, const struct origin *origin, const char *built)
+{
+	const struct build *build = origin->build;
+	const char *own_name = build ? path_below(built, build->source) : NULL;
+	char *path __scoped = moved_path(cov->selection, built), *kept __scoped = NULL;
+	struct source new = { path, .build = build }, *source;
+	const __u64 work = 1ULL << origin->work_index;
+
+	if (!is_wanted(cov, build, built, path))
+		return NULL;
+	kept = build ? work_source(origin->work, build, built) : NULL;
+	new.kept = kept && is_file(kept) ? kept : NULL;
+	source = find_same(cov->finder, &new, own_name, work) ?:
+		 new_source(cov->finder, &new, own_name);
+	source->draft->works |= work;
+	return source;
+}
+
+/* The key for @name in any unit of @origin's build, or with @per_folder, in units of its folder. */
+static char *name_key(const struct origin *origin, const char *name, bool per_folder)
+{
+	const char *unit = per_folder && origin->unit ? origin->unit->path : "";
+
+	return format("%p%.*s\n%s", origin->build, (int)(path_base(unit) - unit), unit, name);
+}
+
+static void *known_name(struct source_finder *finder, const char *key)
+{
+	void *known;
+
+	pthread_mutex_lock(&finder->lock);
+	known = dict_get(&finder->by_name, key);
+	pthread_mutex_unlock(&finder->lock);
+	return known;
+}
+
+struct source *find_source(struct coverage *cov, const struct origin *origin, const char *name)
+{
+	char *key __scoped = name_key(origin, name, *name != '/');
+	struct source_finder *finder = cov->finder;
+	void *known = known_name(finder, key);
+
+	if (!known) {
+		char *built __scoped = resolve_name(cov->selection, origin, name);
+		char *clean __scoped = path_clean(name);
+
+		pthread_mutex_lock(&finder->lock);
+		known = look_up(cov, origin, built) ?: (void *)finder;
+		/* An absolute name that was found beside the unit may mean another file in the next. */
+		if (*name != '/' || !strcmp(built, clean))
+			dict_put(&finder->by_name, key, known);
+		pthread_mutex_unlock(&finder->lock);
+	}
+	return known == finder ? NULL : known;
+}
+
+/* Add every source to @sources, also those without code. */
+void sources_all(const struct coverage *cov, struct vec *sources)
+{
+	vec_add_list(sources, (const char *const *)cov->finder->sources.at);
+}
+
+/* For vec_sort(). */
+int compare_sources(const void *a, const void *b)
+{
+	const struct source *x = *(void **)a, *y = *(void **)b;
+
+	return strcmp(x->path, y->path) ?: COMPARE(x->draft->works, y->draft->works) ?:
+	       strcmp(x->kept ?: "", y->kept ?: "");
 }
 
 /* Warn of sources that are gone, or that no longer have the lines that were counted. */
@@ -146,13 +195,42 @@ void check_sources(const struct coverage *cov)
 	vec_for_each(source, &cov->sources) {
 		if (!is_file(source->path)) {
 			if (++missing <= MISSING_SHOWN)
-				warnx("cannot find %s", escape(source->path));
-		} else if (source->kept && files_differ(source->kept, source->path)) {
-			warnx("%s has changed since the build; line numbers are those of %s",
-			      escape(source->path), escape(source->kept));
+				notice("cannot find %s", source->path);
+		} else if (source->kept && files_differ(source->kept, source->path) > 0) {
+			notice("%s has changed since the build; line numbers are those of %s",
+			       source->path, source->kept);
 		}
 	}
 	if (missing)
-		warnx("%zu source file%s not found; if they have moved, give --map OLD=NEW",
-		      missing, missing == 1 ? " was" : "s were");
+		notice("%zu source file%s not found; if they have moved, give --map OLD=NEW", missing,
+		       missing == 1 ? " was" : "s were");
+}
+
+static void free_source(struct source *source)
+{
+	pthread_mutex_destroy(&source->draft->lock);
+	dict_free(&source->draft->functions);
+	vec_release(&source->draft->forms);
+	vec_release(&source->functions);
+	vec_release(&source->regions);
+	vec_release(&source->decisions);
+	arena_free(&source->arena);
+	free(source);
+}
+
+void sources_close(struct coverage *cov)
+{
+	struct source_finder *finder __scoped = steal(cov->finder);
+	struct source *source;
+
+	if (!finder)
+		return;
+	vec_for_each(source, &finder->sources)
+		free_source(source);
+	vec_release(&finder->sources);
+	dict_free(&finder->by_name);
+	dict_free(&finder->by_path);
+	dict_free(&finder->by_own_name);
+	dict_free(&finder->kernel_roots);
+	pthread_mutex_destroy(&finder->lock);
 }

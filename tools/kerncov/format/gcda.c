@@ -4,7 +4,8 @@
 
 #include "format/gcda.h"
 #include "format/words.h"
-#include "lib/legacy.h"
+#include "lib/alloc.h"
+#include "lib/error.h"
 
 #define FUNCTION_WORDS	7	/* at least, with its arcs record */
 
@@ -30,8 +31,8 @@ const char *gcda_parse(struct gcda *gcda, struct blob blob)
 	if (!gcda_version_known(table->version)) {
 		__u32 text = htonl(table->version);
 
-		return format("has the unknown format version \"%s\"; kerncov reads clang's 408* and B11*, not GCC's",
-			      escape(format("%.4s", (char *)&text)));
+		return problem_text("has the unknown format version \"%.4s\"; kerncov reads clang's 408* and B11*, not GCC's",
+				    (char *)&text);
 	}
 
 	/* The kernel's own runtime writes no summary and no end. */
@@ -57,22 +58,16 @@ const char *gcda_parse(struct gcda *gcda, struct blob blob)
 		fn->checksum = take_word(&record);
 		fn->cfg_checksum = take_word(&record);
 		fn->nr_counters = arcs.left / 2;
-		while (arcs.left) {
-			__u64 low = take_word(&arcs);
-
-			gcda->counts[table->nr_counters++] = low | (__u64)take_word(&arcs) << 32;
-		}
+		for (const __u32 *low = arcs.at; low < arcs.at + arcs.left; low += 2)
+			gcda->counts[table->nr_counters++] = low[0] | (__u64)low[1] << 32;
 	}
 	return NULL;
 }
 
-/* The sums saturate. */
 void add_counts(__u64 *sum, const __u64 *more, size_t count)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (__builtin_add_overflow(sum[i], more[i], &sum[i]))
-			sum[i] = ~0ULL;
-	}
+	for (size_t i = 0; i < count; i++)
+		add_count(&sum[i], more[i]);
 }
 
 /* The file. The caller frees its data. */
@@ -89,4 +84,5 @@ void gcda_free(struct gcda *gcda)
 {
 	free(gcda->table);
 	free(gcda->counts);
+	*gcda = (struct gcda){};
 }

@@ -3,7 +3,8 @@
 #include <sys/param.h>
 
 #include "format/profraw.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/text.h"
 
 #define WORD		sizeof(__u64)
 #define MAX_SLOTS	0x1000000UL	/* in all sites */
@@ -63,7 +64,7 @@ static int compare_targets(const void *a, const void *b)
 {
 	const struct profraw_target *x = a, *y = b;
 
-	return (x->address > y->address) - (x->address < y->address);
+	return COMPARE(x->address, y->address);
 }
 
 /* Note where functions and vtables were, before the records lose their addresses. */
@@ -183,8 +184,8 @@ static const char *take_header(struct bytes *in, struct profraw_shape *shape, __
 	shape->version = header[PROFRAW_VERSION];
 	shape->layout = kerncov_profraw_layout(shape->version);
 	if (!shape->layout)
-		return format("has raw version %u, and kerncov knows %d to %d",
-			      (__u32)shape->version, PROFRAW_OLDEST, PROFRAW_NEWEST);
+		return problem_text("has raw version %u, and kerncov knows %d to %d",
+				    (__u32)shape->version, PROFRAW_OLDEST, PROFRAW_NEWEST);
 	take(in, kerncov_profraw_header_size(shape->layout) - 2 * WORD, 1);
 	if (in->overrun)
 		return "is cut short";
@@ -203,7 +204,7 @@ static const char *take_header(struct bytes *in, struct profraw_shape *shape, __
 static const char *take_profile(struct reader *rd)
 {
 	struct profraw_shape *shape = &rd->profile->shape;
-	struct profraw_counts *tally = &rd->profile->tally;
+	struct profraw_counts *counts = &rd->profile->counts;
 	struct bytes *in = &rd->in, again;
 	__u64 fields[PROFRAW_FIELDS] = {};
 	const char *problem = take_header(in, shape, fields);
@@ -219,10 +220,10 @@ static const char *take_profile(struct reader *rd)
 
 	shape->records = take_copy(in, shape->nr_records, shape->layout->record_size,
 				   fields[PROFRAW_PAD_BEFORE_COUNTERS]);
-	tally->counters = take_copy(in, shape->nr_counters,
-				    shape->version & PROFRAW_FLAG_BYTES ? 1 : WORD,
-				    fields[PROFRAW_PAD_AFTER_COUNTERS]);
-	tally->bitmap = take_copy(in, shape->bitmap_size, 1, fields[PROFRAW_PAD_AFTER_BITMAP]);
+	counts->counters = take_copy(in, shape->nr_counters,
+				     shape->version & PROFRAW_FLAG_BYTES ? 1 : WORD,
+				     fields[PROFRAW_PAD_AFTER_COUNTERS]);
+	counts->bitmap = take_copy(in, shape->bitmap_size, 1, fields[PROFRAW_PAD_AFTER_BITMAP]);
 	shape->names = take_copy(in, shape->names_size, 1, -shape->names_size % WORD);
 	shape->vtables = take_copy(in, shape->nr_vtables, PROFRAW_VTABLE_SIZE, 0);
 	shape->vtable_names = take_copy(in, shape->vtable_names_size, 1,
@@ -241,9 +242,9 @@ static const char *take_profile(struct reader *rd)
 	if (problem)
 		return problem;
 	if (shape->nr_sites * shape->slots > MAX_SLOTS)
-		return format("needs room for more than the limit of %lu values", MAX_SLOTS);
-	tally->values = xcalloc(shape->nr_sites * shape->slots, sizeof(*tally->values));
-	return take_values(rd, &again, tally->values);
+		return problem_text("needs room for more than the limit of %lu values", MAX_SLOTS);
+	counts->values = xcalloc(shape->nr_sites * shape->slots, sizeof(*counts->values));
+	return take_values(rd, &again, counts->values);
 }
 
 /* Add a struct profraw for each profile in @blob. Return NULL, or why the last is not whole. */

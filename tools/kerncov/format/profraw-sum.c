@@ -4,9 +4,6 @@
 
 #include "format/gcda.h"
 #include "format/profraw.h"
-#include "lib/legacy.h"
-
-#define MOST_VALUES	255	/* that the format can state for a site */
 
 static bool same_bytes(const void *a, const void *b, size_t size)
 {
@@ -31,8 +28,7 @@ static int compare_values(const void *a, const void *b)
 {
 	const struct profraw_value *x = a, *y = b;
 
-	return (x->count < y->count) - (x->count > y->count) ?:
-	       (x->value > y->value) - (x->value < y->value);
+	return COMPARE(y->count, x->count) ?: COMPARE(x->value, y->value);
 }
 
 /* Put the sum of site number @index in @site, and return the number of its values. */
@@ -43,7 +39,7 @@ static size_t sum_site(struct profraw_value *site, const struct profraw *const b
 
 	for (int i = 0; i < 2; i++) {
 		const size_t slots = both[i]->shape.slots;
-		const struct profraw_value *from = both[i]->tally.values + index * slots;
+		const struct profraw_value *from = both[i]->counts.values + index * slots;
 
 		for (size_t slot = 0; slot < slots; slot++) {
 			if (!from[slot].count)
@@ -61,7 +57,7 @@ static size_t sum_site(struct profraw_value *site, const struct profraw *const b
 static void add_values(struct profraw *sum, const struct profraw *more)
 {
 	const struct profraw *const both[] = { sum, more };
-	struct profraw_value site[2 * MOST_VALUES], *values;
+	struct profraw_value site[2 * PROFRAW_MOST_VALUES], *values;
 	size_t slots = 0;
 
 	for (size_t i = 0; i < sum->shape.nr_sites; i++) {
@@ -69,10 +65,8 @@ static void add_values(struct profraw *sum, const struct profraw *more)
 
 		slots = MAX(slots, used);
 	}
-	if (slots > MOST_VALUES)
-		warnx("a value site has more than the %d values that the format holds; the rarest are dropped",
-		      MOST_VALUES);
-	slots = MIN(slots, MOST_VALUES);
+	sum->values_dropped |= slots > PROFRAW_MOST_VALUES;
+	slots = MIN(slots, PROFRAW_MOST_VALUES);
 
 	values = xcalloc(sum->shape.nr_sites * slots, sizeof(*values));
 	for (size_t i = 0; i < sum->shape.nr_sites; i++) {
@@ -80,8 +74,8 @@ static void add_values(struct profraw *sum, const struct profraw *more)
 
 		memcpy(values + i * slots, site, MIN(used, slots) * sizeof(*site));
 	}
-	free(sum->tally.values);
-	sum->tally.values = values;
+	free(sum->counts.values);
+	sum->counts.values = values;
 	sum->shape.slots = slots;
 }
 
@@ -95,11 +89,11 @@ const char *profraw_add(struct profraw *sum, const struct profraw *more)
 
 	/* A counter of one byte starts at 0xff, and becomes 0. */
 	for (size_t i = 0; (shape->version & PROFRAW_FLAG_BYTES) && i < shape->nr_counters; i++)
-		((__u8 *)sum->tally.counters)[i] &= ((__u8 *)more->tally.counters)[i];
+		((__u8 *)sum->counts.counters)[i] &= ((__u8 *)more->counts.counters)[i];
 	if (!(shape->version & PROFRAW_FLAG_BYTES))
-		add_counts(sum->tally.counters, more->tally.counters, shape->nr_counters);
+		add_counts(sum->counts.counters, more->counts.counters, shape->nr_counters);
 	for (size_t i = 0; i < shape->bitmap_size; i++)
-		sum->tally.bitmap[i] |= more->tally.bitmap[i];
+		sum->counts.bitmap[i] |= more->counts.bitmap[i];
 	add_values(sum, more);
 	return NULL;
 }
@@ -107,11 +101,11 @@ const char *profraw_add(struct profraw *sum, const struct profraw *more)
 /* The file. The caller frees its data. */
 struct blob profraw_bytes(const struct profraw *profile)
 {
-	struct blob blob = { .size = kerncov_profraw_encode(&profile->shape, &profile->tally,
+	struct blob blob = { .size = kerncov_profraw_encode(&profile->shape, &profile->counts,
 							    NULL) };
 
 	blob.data = xcalloc(blob.size + 1, 1);
-	kerncov_profraw_encode(&profile->shape, &profile->tally, blob.data);
+	kerncov_profraw_encode(&profile->shape, &profile->counts, blob.data);
 	return blob;
 }
 
@@ -122,8 +116,8 @@ void profraw_free(struct profraw *profile)
 	free(profile->shape.names);
 	free(profile->shape.vtables);
 	free(profile->shape.vtable_names);
-	free(profile->tally.values);
-	free(profile->tally.counters);
-	free(profile->tally.bitmap);
+	free(profile->counts.values);
+	free(profile->counts.counters);
+	free(profile->counts.bitmap);
 	free(profile);
 }

@@ -4,15 +4,15 @@
 
 #include <linux/kerncov_profraw.h>
 
-#include "lib/dict.h"
-#include "lib/output.h"
 #include "lib/vec.h"
+
+#define PROFRAW_MOST_VALUES	255	/* that the format can state for a site */
 
 /* One binary's raw profile, with no addresses. It owns its memory. */
 struct profraw {
 	struct profraw_shape shape;
-	struct profraw_counts tally;
-	struct vec shares;	/* struct share */
+	struct profraw_counts counts;
+	bool values_dropped;	/* a sum had more at one site than the format holds */
 };
 
 /* profraw-read.c */

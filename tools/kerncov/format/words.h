@@ -3,9 +3,7 @@
 #ifndef KERNCOV_WORDS_H
 #define KERNCOV_WORDS_H
 
-#include "lib/dict.h"
-#include "lib/output.h"
-#include "lib/vec.h"
+#include "lib/base.h"
 
 struct words {
 	__u32 *at;

@@ -259,7 +259,7 @@ static int save_capture(const char *file, struct collection what)
 
 	what.pattern.text = file;
 	if (!child)
-		exit(collect(&what));
+		exit(({ int status = collect(&what); status < 0 ? 1 : status; }));
 	return wait_for(child);
 }
 

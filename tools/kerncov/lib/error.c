@@ -34,3 +34,20 @@ void notice_errno(const char *fmt, ...)
 	va_end(args);
 	errno = error;
 }
+
+/*
+ * For a function that does not know its input's name, and so returns what is
+ * wrong with it. The text lasts until this thread's next call.
+ */
+const char *problem_text(const char *fmt, ...)
+{
+	static __thread char text[PATH_MAX];
+	char *whole __scoped = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	whole = vformat(fmt, args);
+	va_end(args);
+	snprintf(text, sizeof(text), "%s", whole);
+	return text;
+}

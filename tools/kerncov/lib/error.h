@@ -14,6 +14,7 @@
 
 __printf(1, 2) void notice(const char *fmt, ...);
 __printf(1, 2) void notice_errno(const char *fmt, ...);
+__printf(1, 2) const char *problem_text(const char *fmt, ...);
 
 #define fail(...)	(notice(__VA_ARGS__), -1)
 #define fail_errno(...)	(notice_errno(__VA_ARGS__), -1)

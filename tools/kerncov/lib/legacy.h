@@ -2,7 +2,7 @@
 /* Transitional: the exiting forms, for files that do not yet return errors. Include it last. */
 #include <err.h>
 #include <signal.h>
-#include "format/record.h"
+#include "lib/record.h"
 #include "lib/dict.h"
 #include "lib/error.h"
 #include "lib/file.h"

@@ -74,6 +74,9 @@ static int give_name(struct output *out)
 
 	if (rename(out->temp.path, out->final))
 		return -1;
+	/* rename() does nothing if both names are links to one file. */
+	if (out->linked)
+		unlink(out->temp.path);
 	temp_forget(&out->temp);
 	return dir >= 0 && sync_failed(dir) ? -1 : 0;
 }
@@ -87,6 +90,17 @@ int output_close(struct output *out)
 		result = fail_errno("cannot write %s", out->name);
 	output_drop(out);
 	return result;
+}
+
+/*
+ * Between output_sync() and output_close(), for a name that seemed to be free.
+ * Return false if it is not. Unlike a look-up, which NFS may answer from its
+ * cache, link() always asks the server.
+ */
+bool output_claim_name(struct output *out)
+{
+	out->linked = !link(out->temp.path, out->final);
+	return out->linked || errno != EEXIST;
 }
 
 /* Close it, and leave the old file as it was. */

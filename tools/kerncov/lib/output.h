@@ -11,6 +11,7 @@ struct output {
 	char *name;		/* for messages */
 	char *final;		/* NULL if written in place, as a pipe is */
 	struct temp temp;
+	bool linked;		/* @temp has the final name as well */
 };
 
 /* Unless output_close() came first, the old file stays as it was. */
@@ -20,6 +21,7 @@ bool is_stdout(const char *name);
 __must_check int output_open(struct output *out, const char *name);
 __must_check int output_sync(struct output *out);
 __must_check int output_close(struct output *out);
+bool output_claim_name(struct output *out);
 __must_check int output_copy(struct output *out, const char *from);
 void output_drop(struct output *out);
 __must_check int update_file(const char *path, const void *data, size_t size);

@@ -7,11 +7,10 @@
 #include "lib/parallel.h"
 
 struct job {
-	void (*work)(void *context, size_t index, int worker);
+	void (*work)(void *context, size_t index);
 	void *context;
 	size_t count;
 	_Atomic size_t next;
-	_Atomic int nr_workers;
 };
 
 int nr_cpus(void)
@@ -24,20 +23,15 @@ int nr_cpus(void)
 static void *work_on(void *arg)
 {
 	struct job *job = arg;
-	int worker = job->nr_workers++;
 	size_t index;
 
 	while ((index = job->next++) < job->count)
-		job->work(job->context, index, worker);
+		job->work(job->context, index);
 	return NULL;
 }
 
-/*
- * Call @work once for each index below @count, in any order. Calls that run at
- * the same time get different values of @worker, which is below nr_cpus().
- */
-void parallel_for(size_t count, void (*work)(void *context, size_t index, int worker),
-		  void *context)
+/* Call @work once for each index below @count, from several threads. */
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context)
 {
 	size_t cpus = nr_cpus(), started = 0;
 	pthread_t *threads __scoped = xcalloc(cpus, sizeof(*threads));

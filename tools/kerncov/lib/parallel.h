@@ -6,7 +6,6 @@
 #include "lib/base.h"
 
 int nr_cpus(void);
-void parallel_for(size_t count, void (*work)(void *context, size_t index, int worker),
-		  void *context);
+void parallel_for(size_t count, void (*work)(void *context, size_t index), void *context);
 
 #endif /* KERNCOV_LIB_PARALLEL_H */

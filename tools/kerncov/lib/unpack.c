@@ -8,70 +8,110 @@
 #include "lib/text.h"
 #include "lib/unpack.h"
 
-#define CHUNK	(64 << 10)
+#define CHUNK		(32 << 10)
+#define GZIP_MAGIC	"\x1f\x8b\x08"
+#define MOST_PADDING	(1 << 20)	/* tar programs fill their last block with zeros */
 
-/*
- * zlib comes first, since libarchive does not check gzip's checksum. It passes
- * other data on as it is. libarchive then takes the other three formats.
- */
 struct unpack {
-	gzFile gzip;
-	struct archive *other;	/* NULL unless the data is in one of them */
+	int fd;
 	const char *problem;
-	ssize_t waiting;	/* bytes in @buffer that nobody has had yet */
-	char buffer[CHUNK];
+	z_stream z;		/* its input is what has been read and not used, in any format */
+	bool gzip;		/* zlib reads it, since libarchive does not check gzip's checksum */
+	bool between;		/* a gzip member has ended, and no other has begun */
+	size_t padding;
+	struct archive *other;	/* for the other formats */
+	unsigned char in[CHUNK];
+	unsigned char out[CHUNK];
 };
+
+static bool starts_with(const void *start, size_t size, const char *magic)
+{
+	return size >= strlen(magic) && !memcmp(start, magic, strlen(magic));
+}
 
 bool is_compressed(const void *start, size_t size)
 {
+	/* The last is the frame with which pzstd starts. */
 	static const char *const magics[] = {
-		"\x1f\x8b\x08", "BZh", "\xfd" "7zXZ", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18",
+		GZIP_MAGIC, "BZh", "\3757zXZ", "\x28\xb5\x2f\xfd", "\x50\x2a\x4d\x18",
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(magics); i++) {
-		if (size >= strlen(magics[i]) && !memcmp(start, magics[i], strlen(magics[i])))
+		if (starts_with(start, size, magics[i]))
 			return true;
 	}
 	return false;
 }
 
-static ssize_t read_gzip(struct archive *unused, void *arg, const void **data)
+static ssize_t give_up(struct unpack *unpack, const char *problem)
+{
+	unpack->problem = unpack->problem ?: problem;
+	return -1;
+}
+
+/* Return how much input is waiting, having read more if none was. */
+static ssize_t fill(struct unpack *unpack)
+{
+	z_stream *z = &unpack->z;
+	ssize_t got;
+
+	if (z->avail_in)
+		return z->avail_in;
+	z->next_in = unpack->in;
+	do {
+		got = read(unpack->fd, unpack->in + z->avail_in, CHUNK - z->avail_in);
+		if (got < 0)
+			return give_up(unpack, strerror(errno));
+		z->avail_in += got;
+	} while (got && z->avail_in < CHUNK);
+	return z->avail_in;
+}
+
+static ssize_t read_plain(struct archive *unused, void *arg, const void **data)
 {
 	struct unpack *unpack = arg;
-	ssize_t got = unpack->waiting ?: gzread(unpack->gzip, unpack->buffer, CHUNK);
-	int error;
+	ssize_t size = fill(unpack);
 
-	unpack->waiting = 0;
-	*data = unpack->buffer;
-	gzerror(unpack->gzip, &error);
-	if (error == Z_ERRNO)
-		unpack->problem = unpack->problem ?: strerror(errno);
-	else if (error == Z_BUF_ERROR)
-		unpack->problem = "its gzip data is cut short";
-	else if (error)
-		unpack->problem = "its gzip data is damaged";
-	return error ? -1 : got;
+	*data = unpack->z.next_in;
+	unpack->z.avail_in = 0;
+	return size;
+}
+
+static ssize_t read_gzip(struct unpack *unpack, const void **data)
+{
+	z_stream *z = &unpack->z;
+	int result;
+
+	*data = unpack->out;
+	z->next_out = unpack->out;
+	z->avail_out = CHUNK;
+	while (z->avail_out && fill(unpack) >= 0 && (z->avail_in || !unpack->between)) {
+		if (unpack->between && !*z->next_in && unpack->padding++ < MOST_PADDING) {
+			z->next_in++;
+			z->avail_in--;
+			continue;
+		}
+		result = inflate(z, Z_NO_FLUSH);
+		unpack->between = result == Z_STREAM_END;
+		if (unpack->between)
+			inflateReset(z);
+		else if (result == Z_BUF_ERROR)
+			return give_up(unpack, "its gzip data is cut short");
+		else if (result)
+			return give_up(unpack, "its gzip data is damaged");
+	}
+	return unpack->problem ? -1 : (ssize_t)(CHUNK - z->avail_out);
 }
 
 static ssize_t other_failed(struct unpack *unpack)
 {
-	unpack->problem = unpack->problem ?: archive_error_string(unpack->other) ?:
-			  "its compressed data is cut short";
-	return -1;
+	return give_up(unpack, archive_error_string(unpack->other) ?:
+		       "its compressed data is cut short");
 }
 
-/* Take over @fd. An error shows at the first read. */
-struct unpack *unpack_open(int fd)
+static void open_other(struct unpack *unpack)
 {
-	struct unpack *unpack = must_have(malloc(sizeof(*unpack)));
 	struct archive_entry *entry;
-	const void *start;
-
-	memset(unpack, 0, offsetof(struct unpack, buffer));
-	unpack->gzip = must_have(gzdopen(fd, "r"));
-	unpack->waiting = read_gzip(NULL, unpack, &start);
-	if (unpack->problem || !is_compressed(start, unpack->waiting) || *unpack->buffer == '\x1f')
-		return unpack;
 
 	unpack->other = must_have(archive_read_new());
 	archive_read_support_filter_bzip2(unpack->other);
@@ -79,27 +119,48 @@ struct unpack *unpack_open(int fd)
 	archive_read_support_filter_zstd(unpack->other);
 	archive_read_support_format_empty(unpack->other);
 	archive_read_support_format_raw(unpack->other);
-	if (archive_read_open(unpack->other, unpack, NULL, read_gzip, NULL) ||
+	if (archive_read_open(unpack->other, unpack, NULL, read_plain, NULL) ||
 	    archive_read_next_header(unpack->other, &entry) < 0)
 		other_failed(unpack);
+}
+
+static ssize_t read_other(struct unpack *unpack, const void **data)
+{
+	la_int64_t offset;
+	size_t size;
+	int result;
+
+	if (archive_format(unpack->other) == ARCHIVE_FORMAT_EMPTY)
+		return 0;
+	result = archive_read_data_block(unpack->other, data, &size, &offset);
+	return result == ARCHIVE_EOF ? 0 : result ? other_failed(unpack) : (ssize_t)size;
+}
+
+/* Take over @fd. An error shows at the first read. */
+struct unpack *unpack_open(int fd)
+{
+	struct unpack *unpack = must_have(malloc(sizeof(*unpack)));
+
+	memset(unpack, 0, offsetof(struct unpack, in));
+	unpack->fd = fd;
+	if (fill(unpack) < 0)
+		return unpack;
+	unpack->gzip = starts_with(unpack->in, unpack->z.avail_in, GZIP_MAGIC);
+	if (unpack->gzip && inflateInit2(&unpack->z, 16 + MAX_WBITS))
+		must_have(NULL);
+	if (!unpack->gzip && is_compressed(unpack->in, unpack->z.avail_in))
+		open_other(unpack);
 	return unpack;
 }
 
 /* Point *@data at the next bytes. Return how many, 0 at the end, or -1 for a problem. */
 ssize_t unpack_read(struct unpack *unpack, const void **data)
 {
-	la_int64_t offset;
-	size_t size;
-	int result;
-
 	if (unpack->problem)
 		return -1;
-	if (!unpack->other)
-		return read_gzip(NULL, unpack, data);
-	if (archive_format(unpack->other) == ARCHIVE_FORMAT_EMPTY)
-		return 0;
-	result = archive_read_data_block(unpack->other, data, &size, &offset);
-	return result == ARCHIVE_EOF ? 0 : result ? other_failed(unpack) : (ssize_t)size;
+	if (unpack->gzip)
+		return read_gzip(unpack, data);
+	return unpack->other ? read_other(unpack, data) : read_plain(NULL, unpack, data);
 }
 
 /* Why a read failed, or NULL. It lasts until unpack_close(). */
@@ -110,8 +171,10 @@ const char *unpack_problem(const struct unpack *unpack)
 
 void unpack_close(struct unpack *unpack)
 {
+	if (unpack->gzip)
+		inflateEnd(&unpack->z);
 	archive_read_free(unpack->other);
-	gzclose(unpack->gzip);
+	close(unpack->fd);
 	free(unpack);
 }
 

@@ -101,6 +101,7 @@ static const char *recover_unit(struct recovery *rc, const struct map_item *item
 static void add_units(struct captures *all, const struct vec *same)
 {
 	struct found_unit *first = same->at[0], *found;
+	struct unit *sum = NULL;
 	bool rivals = false;
 
 	vec_for_each(found, same)
@@ -108,14 +109,18 @@ static void add_units(struct captures *all, const struct vec *same)
 			  !kerncov_gcda_same_shape(found->unit.gcda.table, first->unit.gcda.table);
 	vec_for_each(found, same) {
 		if (rivals || found == first) {
-			vec_add(&all->units, &found->unit);
+			struct unit *unit = captures_new_unit(all, found->unit.path,
+							      found->unit.notes, found->unit.gcda);
+
+			unit->ids = found->unit.ids;
+			sum = found == first ? unit : sum;
 			continue;
 		}
 		add_counts(first->unit.gcda.counts, found->unit.gcda.counts,
 			   first->unit.gcda.table->nr_counters);
-		vec_add(&first->unit.ids, found->unit.ids.at[0]);
+		vec_add(&sum->ids, found->unit.ids.at[0]);
 	}
-	vec_sort_texts(&first->unit.ids);
+	vec_sort_texts(&sum->ids);
 }
 
 /* Add the live values to the saved ones, in the runtime's own order. */
@@ -123,7 +128,7 @@ static void drain_values(struct profraw *raw, const struct map_item *item)
 {
 	const struct profraw_target *targets = (void *)item->parts[MAP_TARGETS].data;
 	const struct profraw_value *live = (void *)item->parts[MAP_LIVE_VALUES].data;
-	struct profraw_value *site = raw->tally.values;
+	struct profraw_value *site = raw->counts.values;
 
 	profraw_for_each_record(record, &raw->shape) {
 		for (unsigned int kind = 0; kind < PROFRAW_KINDS; kind++) {
@@ -190,14 +195,14 @@ static const char *recover_profile(struct recovery *rc, const struct map_item *i
 	raw->shape = shape;
 	raw->shape.records = xcopy(shape.records, parts[MAP_TABLE].size);
 	raw->shape.names = xcopy(parts[MAP_LINK].data, shape.names_size);
-	raw->tally.values = xcopy(parts[MAP_SAVED_VALUES].data, parts[MAP_SAVED_VALUES].size);
-	raw->tally.counters = xcalloc(shape.nr_counters, sizeof(__u64));
-	raw->tally.bitmap = xcopy(parts[MAP_SAVED_BITMAP].data, shape.bitmap_size);
+	raw->counts.values = xcopy(parts[MAP_SAVED_VALUES].data, parts[MAP_SAVED_VALUES].size);
+	raw->counts.counters = xcalloc(shape.nr_counters, sizeof(__u64));
+	raw->counts.bitmap = xcopy(parts[MAP_SAVED_BITMAP].data, shape.bitmap_size);
 	for (size_t i = 0; i < shape.nr_counters; i++)
-		raw->tally.counters[i] = count_of(item, i, i * sizeof(__u64));
+		raw->counts.counters[i] = count_of(item, i, i * sizeof(__u64));
 	for (size_t i = 0; i < shape.bitmap_size; i++) {
-		raw->tally.bitmap[i] |= parts[MAP_ASIDE].data[i];
-		raw->tally.bitmap[i] |= parts[MAP_LIVE].data ? parts[MAP_LIVE_BITMAP].data[i] : 0;
+		raw->counts.bitmap[i] |= parts[MAP_ASIDE].data[i];
+		raw->counts.bitmap[i] |= parts[MAP_LIVE].data ? parts[MAP_LIVE_BITMAP].data[i] : 0;
 	}
 	if (parts[MAP_LIVE].data)
 		drain_values(raw, item);
@@ -238,11 +243,11 @@ static void describe(struct captures *all, const struct kerncov_facts *facts)
 	const __u8 *b = facts->boot;
 	char *boot = format("%s-%s-%s-%s-%s", hex(b, 4), hex(b + 4, 2), hex(b + 6, 2),
 			    hex(b + 8, 2), hex(b + 10, 6));
-	const struct run run = { boot, format("%llu", facts->generation), .input = "" };
+	const struct run run = { boot, format("%llu", facts->generation) };
 
 	/* A boot that gave no capture has no ID, and nothing can overlap with it. */
 	if (boot[strspn(boot, "0-")])
-		captures_run(all, &run);
+		captures_run(all, &run, "");
 	vec_add(&all->releases, format("%.*s", (int)sizeof(facts->release), facts->release));
 	if (facts->partial)
 		warnx("the runtime had dropped some data; the kernel's log says which and why");

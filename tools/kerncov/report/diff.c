@@ -2,7 +2,7 @@
 /* The coverage of a patch: which of its added lines never ran. */
 #include <fnmatch.h>
 
-#include "coverage/coverage.h"
+#include "report/outputs.h"
 #include "format/patch.h"
 #include "lib/legacy.h"
 
@@ -58,16 +58,16 @@ static const struct source *find_patched(const struct vec *sources, const struct
 
 /* Several binaries may each have a source of one path. */
 static void report_line(const struct vec *same, const char *name, unsigned long number, FILE *out,
-			struct tally *tally)
+			struct ratio *tally)
 {
 	bool has_code = false, ran = false;
 	const struct source *source;
 
 	vec_for_each(source, same) {
-		if (number > source->last_line)
-			continue;
-		has_code |= source->lines[number].has_code;
-		ran |= source->lines[number].count > 0;
+		const struct line *line = line_at(source, number);
+
+		has_code |= !!line;
+		ran |= line && line->count;
 	}
 	tally->all += has_code;
 	tally->hit += ran;
@@ -76,11 +76,11 @@ static void report_line(const struct vec *same, const char *name, unsigned long 
 }
 
 /* Print each added line of @files that has code and never ran, and count those that have code. */
-struct tally report_patch(const struct vec *sources, const struct vec *files, FILE *out,
+struct ratio report_patch(const struct vec *sources, const struct vec *files, FILE *out,
 			  bool *incomplete)
 {
 	const struct patched_file *file;
-	struct tally tally = {};
+	struct ratio tally = {};
 
 	vec_for_each(file, files) {
 		const struct source *found = find_patched(sources, file), *source;

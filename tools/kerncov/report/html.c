@@ -7,7 +7,7 @@
  */
 #include <ctype.h>
 
-#include "coverage/coverage.h"
+#include "report/outputs.h"
 #include "lib/legacy.h"
 
 /* @name with "~XX" for each byte that means something in a page, a URL or a shell. */
@@ -42,8 +42,7 @@ static bool stage(struct coverage *cov, const char *dir, const char *info)
 		if (!text)
 			continue;
 		make_link(text, link);
-		start_lcov_record(out.file, "", link);
-		finish_lcov_record(out.file, source, true);
+		put_lcov_record(out.file, "", link, source, NULL);
 	}
 	output_close(&out);
 

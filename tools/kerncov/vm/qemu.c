@@ -205,7 +205,7 @@ static const char *recover_capture(const char *ram, const char *capture, const c
 		return NULL;
 	}
 	if (name)
-		vec_add(&all.tests, name);
+		captures_name_test(&all, name);
 	blob = captures_encode(&all, NULL);
 	write_file(capture, blob.data, blob.size);
 	warnx("recovered the counts from the guest's memory");

@@ -186,14 +186,14 @@ void work_retire(struct work *work, const char *kdir, const char *source)
 static void keep_sources(const struct work *work, const struct build *build, const char *notes,
 			 const char *source_copy)
 {
-	const struct gcno_name *name;
+	const char *name;
 	struct gcno gcno;
 
 	if (gcno_parse(&gcno, must_read(notes)))
 		errx(1, "%s is not in a format that kerncov knows", escape(notes));
-	vec_for_each(name, &gcno.names) {
-		char *path = path_clean(*name->text == '/' ? name->text :
-					format("%s/%s", build->source, name->text));
+	vec_for_each(name, &gcno.files) {
+		char *path = path_clean(*name == '/' ? name :
+					format("%s/%s", build->source, name));
 		char *kept = work_source(work, build, path), *compiled;
 
 		if (!kept || is_file(kept))

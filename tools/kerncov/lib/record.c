@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "format/record.h"
+#include "lib/record.h"
 #include "lib/text.h"
 
 static void unescape(char *text)

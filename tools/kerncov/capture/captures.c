@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What a sum of captures holds. */
+#include "capture/capture.h"
+#include "lib/error.h"
+#include "lib/text.h"
+
+/* Find or add a binary. @name may be NULL. */
+struct seen_binary *captures_binary(struct captures *all, const char *id, const char *name)
+{
+	struct seen_binary *binary = dict_get(&all->binary_index, id);
+
+	if (!binary) {
+		binary = arena_alloc(&all->arena, 1, sizeof(*binary));
+		binary->id = dict_put(&all->binary_index, id, binary);
+		binary->name = binary->id;
+		vec_add(&all->binaries, binary);
+	}
+	if (name && binary->name == binary->id && strcmp(name, id))
+		binary->name = arena_text(&all->arena, name);
+	return binary;
+}
+
+/* Add a unit that belongs to no build yet. It takes over @gcda, and copies the texts. */
+struct unit *captures_new_unit(struct captures *all, const char *path, const char *notes,
+			       struct gcda gcda)
+{
+	struct unit *unit = arena_alloc(&all->arena, 1, sizeof(*unit));
+
+	unit->index = all->units.len;
+	unit->path = arena_text(&all->arena, path);
+	unit->notes = arena_text(&all->arena, notes);
+	unit->gcda = gcda;
+	vec_add(&all->units, unit);
+	return unit;
+}
+
+void captures_name_test(struct captures *all, const char *name)
+{
+	if (!dict_get(&all->test_name_index, name))
+		vec_add(&all->test_names, dict_put(&all->test_name_index, name, all));
+}
+
+/* Say that something is left out, and add it to @omissions, which owns its items. */
+void note_omission(struct vec *omissions, bool fails, const char *fmt, va_list args)
+{
+	char *text __scoped = vformat(fmt, args);
+	struct omission *omission = xcalloc(1, sizeof(*omission) + strlen(text) + 1);
+
+	omission->fails = fails;
+	memcpy(omission->text, text, strlen(text));
+	vec_add(omissions, omission);
+	notice("%s", text);
+}
+
+void captures_free(struct captures *all)
+{
+	struct profraw *raw;
+	struct unit *unit;
+
+	vec_for_each(unit, &all->units) {
+		gcda_free(&unit->gcda);
+		vec_release(&unit->ids);
+	}
+	vec_for_each(raw, &all->profiles)
+		profraw_free(raw);
+	vec_release(&all->units);
+	vec_release(&all->profiles);
+	vec_release(&all->binaries);
+	vec_release(&all->runs);
+	vec_release(&all->test_names);
+	vec_release(&all->tests);
+	vec_free(&all->releases);
+	vec_free(&all->compilers);
+	vec_free(&all->omissions);
+	dict_free(&all->unit_index);
+	dict_free(&all->binary_index);
+	dict_free(&all->run_index);
+	dict_free(&all->test_name_index);
+	dict_free(&all->test_index);
+	arena_free(&all->arena);
+	*all = (struct captures){};
+}

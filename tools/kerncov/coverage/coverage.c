@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Make the model from captures and work folders. */
+#include "coverage/draft.h"
+#include "lib/error.h"
+#include "lib/parallel.h"
+#include "lib/text.h"
+
+/* Say that the report lacks something. For the main thread. */
+void leave_out(struct coverage *cov, bool fails, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	note_omission(&cov->omissions, fails, fmt, args);
+	va_end(args);
+	cov->incomplete |= fails;
+}
+
+static void finish_one(void *context, size_t index)
+{
+	struct source *source = ((struct vec *)context)->at[index];
+
+	finish_source(source);
+	finish_profiles(source);
+}
+
+static void finish(struct coverage *cov)
+{
+	struct vec all __scoped_vec = {};
+	struct source *source;
+
+	sources_all(cov, &all);
+	parallel_for(all.len, finish_one, &all);
+	vec_for_each(source, &all) {
+		if (!source->nr_lines)
+			continue;
+		vec_add(&cov->sources, source);
+		cov->derived |= source->derived;
+	}
+	vec_sort(&cov->sources, compare_sources);
+}
+
+/* The caller frees @cov, after an error too. @selection and @captures must outlive it. */
+int coverage_read(struct coverage *cov, const struct selection *selection,
+		  const struct captures *captures)
+{
+	const struct omission *omission;
+
+	*cov = (struct coverage){
+		selection, captures, .has = { [LINES] = true, [FUNCTIONS] = true, [BRANCHES] = true },
+		.incomplete = captures->refused || captures->partial,
+	};
+	vec_for_each(omission, &captures->omissions)
+		vec_add(&cov->omissions, xcopy(omission, sizeof(*omission) + strlen(omission->text)));
+
+	sources_open(cov);
+	if (choose_units(cov))
+		return -1;
+	read_arcs(cov);
+	if (read_profiles(cov))
+		return -1;
+	finish(cov);
+	if (captures->recovered && cov->derived)
+		notice("the data was recovered from a kernel that had stopped, so the derived counts of the functions then in progress are approximate");
+	return 0;
+}
+
+/* @cov may also be zeroed. */
+void coverage_free(struct coverage *cov)
+{
+	free_profiles(cov);
+	free_arcs(cov);
+	sources_close(cov);
+	vec_release(&cov->sources);
+	vec_release(&cov->builds);
+	vec_release(&cov->unmeasured);
+	vec_free(&cov->omissions);
+	arena_free(&cov->arena);
+}

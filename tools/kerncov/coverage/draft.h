@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The model while it is being made. */
+#ifndef KERNCOV_COVERAGE_DRAFT_H
+#define KERNCOV_COVERAGE_DRAFT_H
+
+#include <pthread.h>
+
+#include "coverage/reader.h"
+#include "lib/path.h"
+
+/* The copies of a function that have one outline and one work folder. */
+struct form {
+	struct outline outline;
+	struct function *function;
+	size_t work;
+	__u64 *counts;		/* their sum; NULL if none ran */
+	struct form *next;	/* of the same function */
+
+	/* Where the counts go in the model; finish_source() fills in those of its source. */
+	struct line_items {
+		__u32 line;
+		__u32 function;	/* for this function's own count; @line unless it shares the line */
+	} *line_items;
+	__u32 *branch_items;
+};
+
+struct source_draft {
+	/* Guards the two below, and the source's arena and functions. No other is taken under it. */
+	pthread_mutex_t lock;
+	struct dict functions;	/* struct function, by name */
+	struct vec forms;	/* struct form: those with lines here, whichever source they start in */
+
+	/* Under the finder's lock. */
+	__u64 works;
+	struct source *same_path;
+};
+
+/* A unit that goes into the report. */
+struct chosen_unit {
+	struct origin origin;
+	const char *notes;	/* its .gcno, unless the unit holds that */
+	char *problem;		/* why it is left out after all */
+	struct vec graphs;	/* struct graph, in the order of their counters; for portions */
+	__u64 *counters;	/* one test's, for portions */
+	struct arena arena;
+};
+
+/* choose.c */
+__must_check int choose_units(struct coverage *cov);
+
+/* arcs.c */
+void read_arcs(struct coverage *cov);
+void free_arcs(struct coverage *cov);
+
+/* resolve.c */
+char *resolve_name(const struct selection *selection, const struct origin *origin,
+		   const char *name);
+
+/* sources.c */
+void sources_open(struct coverage *cov);
+void sources_all(const struct coverage *cov, struct vec *sources);
+void sources_close(struct coverage *cov);
+int compare_sources(const void *a, const void *b);
+
+/* lines.c */
+void finish_source(struct source *source);
+
+#endif /* KERNCOV_COVERAGE_DRAFT_H */

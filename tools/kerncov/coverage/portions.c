@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What each test ran. Only the functions whose counters a test touched are solved for it. */
+#include <sys/param.h>
+
+#include "coverage/draft.h"
+#include "coverage/graph.h"
+
+/* A function that the present test has touched. */
+struct touch {
+	struct chosen_unit *chosen;
+	struct graph *graph;
+};
+
+/* The counts of the present test in @source, which joins @reached. */
+static __u64 *counts_of(struct vec *reached, struct source *source)
+{
+	if (!source->in_portion) {
+		source->portion = source->portion ?:
+				  arena_alloc(&source->arena, source->nr_items, sizeof(__u64));
+		source->in_portion = true;
+		vec_add(reached, source);
+	}
+	return source->portion;
+}
+
+/* Add one copy's @counts to the present test's. This follows lines.c. */
+void add_to_portion(struct vec *reached, const struct form *form, const __u64 *counts)
+{
+	const struct outline *outline = &form->outline;
+	size_t branch = 0;
+
+	if (*counts)
+		add_count(&counts_of(reached, outline->start.source)[form->function->item], *counts);
+	for (size_t i = 0; i < outline->nr_lines; i++) {
+		const struct line_items items = form->line_items[i];
+		const __u64 count = line_counts(outline, counts)[i];
+		__u64 *sums;
+
+		if (!count)
+			continue;
+		sums = counts_of(reached, outline->lines[i].source);
+		add_count(&sums[items.function], count);
+		sums[items.line] = MAX(sums[items.line], sums[items.function]);
+	}
+	for (const struct fork *fork = outline->forks; branch < outline->nr_branches; fork++) {
+		for (size_t n = 0; n < fork->nr_branches; n++, branch++) {
+			const __u64 count = branch_counts(outline, counts)[branch];
+			const __u32 item = form->branch_items[branch];
+
+			if (count)
+				add_count(&counts_of(reached, fork->place.source)[item], count);
+		}
+	}
+}
+
+static int compare_counter(const void *key, const void *item)
+{
+	const struct graph *graph = *(struct graph **)item;
+	const size_t index = *(const size_t *)key;
+
+	return index < graph->first_counter ? -1 : index >= graph->first_counter + graph->nr_counters;
+}
+
+/* Add to @chosen's counters, and add a struct touch to @touched for each function that is new. */
+static void add_counters(struct chosen_unit *chosen, struct sparse counters, struct vec *touched)
+{
+	const size_t nr_counters = chosen->origin.unit->gcda.table->nr_counters;
+
+	chosen->counters = chosen->counters ?: arena_alloc(&chosen->arena, nr_counters, sizeof(__u64));
+	for (size_t i = 0; i < counters.len; i++) {
+		const struct sparse_word *word = &counters.words[i];
+		struct graph **graph = bsearch(&word->index, chosen->graphs.at, chosen->graphs.len,
+					       sizeof(void *), compare_counter);
+
+		if (!graph)
+			continue;
+		add_count(&chosen->counters[word->index], word->value);
+		if (!(*graph)->touched)
+			vec_add(touched, xcopy(&(struct touch){ chosen, *graph }, sizeof(struct touch)));
+		(*graph)->touched = true;
+	}
+}
+
+/* @by_index has the chosen unit for each of the captures' units, or NULL. */
+static void add_arc_portions(struct chosen_unit **by_index, const struct test *test,
+			     struct vec *reached)
+{
+	struct vec touched __scoped_items = {};
+	const struct touch *touch;
+
+	for (const struct addition *add = test->additions; add; add = add->next) {
+		struct chosen_unit *chosen = add->unit ? by_index[add->unit->index] : NULL;
+
+		if (chosen && chosen->graphs.len)
+			add_counters(chosen, add->counters, &touched);
+	}
+	vec_for_each(touch, &touched) {
+		struct graph *graph = touch->graph;
+		__u64 *counts __scoped = xcalloc(nr_counts(&graph->outline), sizeof(*counts));
+		__u64 *counters = touch->chosen->counters + graph->first_counter;
+
+		graph_count(graph, counters, counts);
+		add_to_portion(reached, graph->form, counts);
+		memset(counters, 0, graph->nr_counters * sizeof(*counters));
+		graph->touched = false;
+	}
+}
+
+/* Call @settle with the place of each item of @source in @counts, and with its total. */
+static void for_each_item(const struct source *source, __u64 *counts,
+			  void (*settle)(__u64 *count, __u64 total))
+{
+	const struct function *fn;
+
+	vec_for_each(fn, &source->functions)
+		settle(&counts[fn->item], fn->count);
+	for (const struct line *line = source->lines; line < source->lines + source->nr_lines; line++) {
+		settle(&counts[line->item], line->count);
+		for (__u32 i = 0; i < line->nr_branches; i++)
+			settle(&counts[line->branches[i].item], line->branches[i].count);
+	}
+}
+
+static void take_total(__u64 *count, __u64 total)
+{
+	*count = total;
+}
+
+/* A derived count can be too high in one test, and make up for that in the next. */
+static void limit_to_total(__u64 *count, __u64 total)
+{
+	*count = MIN(*count, total);
+}
+
+static void add_totals_as_portions(const struct coverage *cov, struct vec *reached)
+{
+	struct source *source;
+
+	vec_for_each(source, &cov->sources) {
+		if (source->reached)
+			for_each_item(source, counts_of(reached, source), take_total);
+	}
+}
+
+/* Hand the sources in @reached to @visit, unless it is NULL, and clear them for the next test. */
+static int visit_reached(struct vec *reached, const char *test, test_visitor visit, void *context)
+{
+	struct portion *portions __scoped = xcalloc(reached->len, sizeof(*portions));
+	struct source *source;
+	size_t count = 0;
+	int result;
+
+	vec_sort(reached, compare_sources);
+	vec_for_each(source, reached) {
+		if (source->derived)
+			for_each_item(source, source->portion, limit_to_total);
+		if (source->nr_lines)
+			portions[count++] = (struct portion){ source, source->portion };
+	}
+	result = visit ? visit(context, test, portions, count) : -1;
+	vec_for_each(source, reached) {
+		memset(source->portion, 0, source->nr_items * sizeof(*source->portion));
+		source->in_portion = false;
+	}
+	return result;
+}
+
+int for_each_test(struct coverage *cov, test_visitor visit, void *context)
+{
+	const struct captures *all = cov->captures;
+	struct chosen_unit **by_index __scoped = xcalloc(all->units.len, sizeof(void *));
+	struct chosen_unit *chosen;
+	const struct test *test;
+	int result = 0;
+
+	vec_for_each(chosen, &cov->units) {
+		if (chosen->origin.unit->gcda.table)
+			by_index[chosen->origin.unit->index] = chosen;
+	}
+	vec_for_each(test, &all->tests) {
+		struct vec reached __scoped_vec = {};
+
+		if (all->tests.len == 1) {
+			add_totals_as_portions(cov, &reached);
+		} else {
+			add_arc_portions(by_index, test, &reached);
+			result = add_profile_portions(cov, test, &reached);
+		}
+		result = visit_reached(&reached, test->name, result ? NULL : visit, context);
+		if (result)
+			break;
+	}
+	return result;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/kerncov_capture.h>
+
+#include "format/gcda.h"
+#include "format/manifest.h"
+#include "lib/record.h"
+#include "lib/error.h"
+#include "lib/text.h"
+
+#define DAMAGED	"has a damaged manifest"
+
+static const char *const fact_keys[] = {
+	[FACT_BINARY] = "binary", [FACT_CONTINUOUS] = "continuous", [FACT_LOST] = "lost",
+	[FACT_MEMBER] = "member",
+};
+
+void manifest_add_fact(struct manifest *manifest, enum fact_kind kind, const char *id,
+		       const char *value)
+{
+	const struct binary_fact fact = { kind, id, value };
+
+	vec_add(&manifest->facts, arena_copy(&manifest->arena, &fact, sizeof(fact)));
+}
+
+/* @key may be that of "KEY ID VALUE". Return false if that is damaged. */
+static bool parse_fact(struct manifest *manifest, const char *key, char *rest)
+{
+	for (size_t kind = 0; kind < ARRAY_SIZE(fact_keys); kind++) {
+		const char *id;
+
+		if (strcmp(key, fact_keys[kind]))
+			continue;
+		/* An ID becomes part of file names. */
+		id = strsep(&rest, " ");
+		if (!*id || id[strspn(id, "0123456789abcdef-")] || !rest)
+			return false;
+		manifest_add_fact(manifest, kind, id, rest);
+	}
+	return true;
+}
+
+/* @manifest then points into @text. Return NULL, or why the whole capture is refused. */
+const char *manifest_parse(struct manifest *manifest, char *text)
+{
+	struct run run = {};
+	char *key, *value;
+
+	if (!next_record(&text, &key, &value) || strcmp(key, "format"))
+		return DAMAGED;
+	if (strcmp(value, CAPTURE_VERSION))
+		return problem_text("has format %s; use the newer kerncov that wrote it", value);
+
+	while (next_record(&text, &key, &value)) {
+		if (!strcmp(key, "test")) {
+			vec_add(&manifest->tests, value);
+		} else if (!strcmp(key, "release")) {
+			vec_add(&manifest->releases, value);
+		} else if (!strcmp(key, "compiler")) {
+			vec_add(&manifest->compilers, value);
+		} else if (!strcmp(key, "runs")) {
+			add_count(&manifest->nr_runs, strtoull(value, NULL, 10));
+		} else if (!strcmp(key, "recovered")) {
+			manifest->recovered |= !!strcmp(value, "0");
+		} else if (!strcmp(key, "partial")) {
+			manifest->partial |= !!strcmp(value, "0");
+		} else if (!strcmp(key, "boot")) {
+			run = (struct run){ .boot = value };
+		} else if (!strcmp(key, "window")) {
+			run.window = value;
+			manifest->windowed = true;
+		} else if (!strcmp(key, "part")) {
+			run.part = value;
+		} else if (!strcmp(key, "generation") && run.boot) {
+			run.generation = value;
+			vec_add(&manifest->runs, arena_copy(&manifest->arena, &run, sizeof(run)));
+		} else if (!parse_fact(manifest, key, value)) {
+			return DAMAGED;
+		}
+	}
+	return NULL;
+}
+
+static void put_records(FILE *out, const char *key, const struct vec *values)
+{
+	const char *value;
+
+	vec_for_each(value, values)
+		put_record(out, key, value);
+}
+
+/* The caller frees it. */
+char *manifest_text(const struct manifest *manifest)
+{
+	const struct binary_fact *fact;
+	const struct run *run;
+	struct blob text;
+	FILE *out = blob_open(&text);
+
+	put_record(out, "format", CAPTURE_VERSION);
+	put_records(out, "release", &manifest->releases);
+	put_records(out, "compiler", &manifest->compilers);
+	put_records(out, "test", &manifest->tests);
+	vec_for_each(run, &manifest->runs) {
+		put_record(out, "boot", run->boot);
+		put_record(out, "window", run->window);
+		put_record(out, "part", run->part);
+		put_record(out, "generation", run->generation);
+	}
+	fprintf(out, "runs %llu\npartial %d\nrecovered %d\n", manifest->nr_runs, manifest->partial,
+		manifest->recovered);
+	vec_for_each(fact, &manifest->facts) {
+		fprintf(out, "%s ", fact_keys[fact->kind]);
+		put_record(out, fact->id, fact->value);
+	}
+	blob_close(out);
+	return text.data;
+}
+
+void manifest_free(struct manifest *manifest)
+{
+	vec_release(&manifest->releases);
+	vec_release(&manifest->compilers);
+	vec_release(&manifest->tests);
+	vec_release(&manifest->runs);
+	vec_release(&manifest->facts);
+	arena_free(&manifest->arena);
+}
