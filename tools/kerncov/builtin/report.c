@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov report: turn captures into a table, an lcov file or HTML. */
 #include "builtin/builtin.h"
+#include "coverage/profiles.h"
 #include "format/patch.h"
 #include "report/outputs.h"
 #include "work/work.h"
@@ -154,7 +155,8 @@ int cmd_report(int argc, char **argv)
 	if (work.dir)
 		vec_add(&selection.works, &work);
 	selection.pgo_saved = req.profdata;
-	if (coverage_read(&cov, &selection, &all))
+	if (coverage_read(&cov, &selection, &all) ||
+	    (req.profdata && write_profdata(&cov, req.profdata)))
 		return -1;
 	if (!cov.sources.len && (!req.profdata || req.least > 0))
 		return fail("there is nothing to report");

@@ -32,7 +32,7 @@ static void finish(struct coverage *cov)
 	sources_all(cov, &all);
 	parallel_for(all.len, finish_one, &all);
 	vec_for_each(source, &all) {
-		if (!source->nr_lines)
+		if (!source->nr_lines && !source->decisions.len)
 			continue;
 		vec_add(&cov->sources, source);
 		cov->derived |= source->derived;

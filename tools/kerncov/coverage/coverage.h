@@ -84,17 +84,40 @@ struct region {
 	const char *excluded;
 };
 
-struct condition {
-	bool shown;		/* to decide the outcome on its own */
-	bool constant;		/* so it is in no total */
+struct vector_test {
+	const char *name;
+	struct vector_test *next;
 };
 
-/* An expression with && or ||, for MC/DC. */
+/* A test vector: one way through a decision. */
+struct vector {
+	const char *values;	/* for each condition T or F, or - if it has no part in this one */
+	bool outcome;
+	__u64 count;
+	struct vector_test *tests;	/* those that produced it, if the captures kept portions */
+};
+
+struct condition {
+	bool shown;		/* to decide the outcome on its own */
+	bool constant;		/* it is one, or one keeps it from deciding; so it is in no total */
+	__u32 line, column;
+	const char *text;
+	/* With it false and true: the vectors that show it, or that need the fewest more runs to. */
+	const struct vector *pair[2];
+};
+
+/* An expression with && or ||, for MC/DC. With only clang's own, it has no vectors or pairs. */
 struct decision {
 	__u32 line, column, last_line, end_column;
 	const char *excluded;
+	const char *text;
 	struct condition *conditions;
 	size_t nr_conditions;
+	struct vector *vectors;
+	size_t nr_vectors;
+
+	/* private: for coverage/ */
+	size_t order;		/* among those of one place */
 };
 
 struct source {

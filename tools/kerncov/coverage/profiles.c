@@ -1,23 +1,296 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The reader of raw profiles. */
-#include "coverage/reader.h"
+/* The reader of raw profiles: pair each with its build, and put what it counts in the model. */
+#include "coverage/profiles.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+/* The state while the functions of one profile are visited. */
+struct profile_reader {
+	struct coverage *cov;
+	const struct profile *profile;
+	struct region_copies *copies;	/* for the sum of all tests */
+	struct vec *reached;		/* for one test's portion */
+	bool clang_decisions;		/* the build has no others */
+};
+
+struct skipped_decision {
+	const char *key;
+	const char *text;
+};
+
+/* The source that a build calls @name, or NULL if it is not wanted. */
+struct source *profile_source(struct coverage *cov, const struct profile *profile, const char *name)
+{
+	/* The mapping names the module's folder by an alias that is harmless in any output. */
+	const struct build *build = profile->origin.build;
+	const char *rest = path_below(name, build->alias);
+
+	return find_source(cov, &profile->origin, rest ? path_of("%s%s", build->source, rest) : name);
+}
+
+/* The body is the first region of the first file that is no macro's. */
+static bool place_function(struct placed_function *placed, const struct profile_reader *reader,
+			   const struct mapped_function *function)
+{
+	const struct mapped_list *regions = &function->regions;
+
+	*placed = (struct placed_function){ function, regions->at };
+	for (size_t i = 0; i < regions->len; i++) {
+		if (!function->callers[regions->at[i].file]) {
+			placed->body = &regions->at[i];
+			break;
+		}
+	}
+	placed->source = profile_source(reader->cov, reader->profile,
+					function->files[placed->body->file]);
+	return placed->source;
+}
+
+static void add_function(void *context, const struct mapped_function *function)
+{
+	const struct profile_reader *reader = context;
+	struct arena arena __scoped_arena = {};
+	struct placed_function placed;
+	struct outline outline;
+
+	if (!place_function(&placed, reader, function))
+		return;
+	if (reader->profile->gives_lines) {
+		const __u64 *counts = derive_outline(&outline, &placed, &arena);
+
+		add_copy(&reader->profile->origin, &outline, counts, function->negative);
+	}
+	if (reader->cov->selection->lines_only)
+		return;
+	add_regions(reader->copies, &placed);
+	if (reader->clang_decisions)
+		add_clang_decisions(reader->profile, reader->copies, &placed);
+}
+
+/* @text starts with a path. */
+static void note_unmeasured(struct coverage *cov, const char *text)
+{
+	char *moved __scoped = moved_path(cov->selection, text);
+
+	if (!vec_has(&cov->unmeasured, moved))
+		vec_add(&cov->unmeasured, arena_text(&cov->arena, moved));
+}
+
+/* A decision in a header that is not wanted does not matter. Each is "PATH:LINE:COLUMN: REASON". */
+static void note_clangs_limits(struct coverage *cov, const struct profile *profile)
+{
+	const char *text;
+
+	leave_out(cov, false,
+		  "%s has only clang's own MC/DC, which passes over some decisions and gives no test vectors; build it again, with clang's headers installed",
+		  profile->origin.build->name);
+	vec_for_each(text, &profile->origin.build->skipped) {
+		char *path __scoped = xstrdup(text);
+
+		for (int i = 0; i < 3 && strrchr(path, ':'); i++)
+			*strrchr(path, ':') = '\0';
+		if (find_source(cov, &profile->origin, path))
+			note_unmeasured(cov, text);
+	}
+}
+
+/* List a decision as not measured, unless @key comes to name a copy of it that is. */
+void skip_decision(struct region_copies *copies, const char *key, const struct source *source,
+		   __u32 line, __u32 column, const char *reason)
+{
+	const struct skipped_decision skipped = {
+		arena_text(&copies->arena, key),
+		arena_format(&copies->arena, "%s:%u:%u: %s", source->path, line, column, reason),
+	};
+
+	vec_add(&copies->skipped, arena_copy(&copies->arena, &skipped, sizeof(skipped)));
+}
+
+static void list_skipped(struct coverage *cov, struct region_copies *copies)
+{
+	const struct skipped_decision *skipped;
+
+	vec_for_each(skipped, &copies->skipped) {
+		if (dict_get(&copies->decisions, skipped->key))
+			continue;
+		dict_put(&copies->decisions, skipped->key, skipped);
+		vec_add(&cov->unmeasured, arena_text(&cov->arena, skipped->text));
+	}
+}
+
+static int read_mapped(struct coverage *cov, const struct profile *profile,
+		       struct region_copies *copies)
+{
+	struct profile_reader reader = { cov, profile, copies };
+	const struct build *build = profile->origin.build;
+	char *data __scoped = NULL;
+	struct blob raw = {};
+	const char *text;
+
+	vec_for_each(text, &build->unmeasured)
+		note_unmeasured(cov, text);
+	if (!cov->selection->lines_only) {
+		cov->has[REGIONS] = true;
+		cov->has[CONDITIONS] |= !strcmp(build->mode->name, "mcdc");
+	} else if (!profile->gives_lines) {
+		return 0;
+	}
+	if (!strcmp(build->mode->name, "mcdc") && !cov->selection->lines_only) {
+		const int described = add_decisions(cov, profile, copies);
+
+		if (described < 0)
+			return -1;
+		reader.clang_decisions = !described;
+	}
+	if (reader.clang_decisions)
+		note_clangs_limits(cov, profile);
+	if (profile->raw)
+		raw = profraw_bytes(profile->raw);
+	data = raw.data;
+	return export_profile(profile, (struct blob){ data, raw.size }, add_function, &reader);
+}
+
+/* Whether a build that the captures have nothing of is one that did not run. */
+static bool is_idle(const struct captures *all, const char *id)
+{
+	const struct seen_binary *binary;
+
+	vec_for_each(binary, &all->binaries) {
+		if (!strcmp(binary->id, id))
+			return all->windowed && !binary->lost;
+	}
+	return false;
+}
+
+static bool has_arcs(const struct captures *all, const struct build *build)
+{
+	const struct unit *unit;
+
+	vec_for_each(unit, &all->units) {
+		if (vec_has(&unit->ids, build->id))
+			return true;
+	}
+	return build->units.len && is_idle(all, build->id);
+}
+
+static void add_profile(struct coverage *cov, const struct reported_build *binary,
+			const struct profraw *raw)
+{
+	struct profile *profile = arena_alloc(&cov->arena, 1, sizeof(*profile));
+	const struct build *build = binary->build;
+
+	profile->origin = (struct origin){ binary, build, .object = binary->name };
+	profile->raw = raw;
+	if (build) {
+		profile->origin.work = cov->selection->works.at[binary->work];
+		profile->origin.work_index = binary->work;
+		profile->gives_lines = build->mode->mapped && !has_arcs(cov->captures, build);
+	}
+	vec_add(&cov->profiles, profile);
+}
+
+static void choose_profiles(struct coverage *cov)
+{
+	const struct reported_build *binary;
+	const struct profraw *raw;
+
+	vec_for_each(binary, &cov->builds) {
+		const size_t before = cov->profiles.len;
+
+		vec_for_each(raw, &cov->captures->profiles) {
+			if (!strcmp(raw->shape.id, binary->id))
+				add_profile(cov, binary, raw);
+		}
+		if (cov->profiles.len > before || !binary->build || !binary->build->mode->mapped)
+			continue;
+		if (is_idle(cov->captures, binary->id))
+			add_profile(cov, binary, NULL);
+		else if (!cov->selection->lines_only)
+			leave_out(cov, false, "%s has no raw profile, so it has no regions or decisions",
+				  binary->name);
+	}
+}
 
 int read_profiles(struct coverage *cov)
 {
-	if (cov->captures->profiles.len)
-		leave_out(cov, true, "raw profiles are not read");
-	return 0;
+	struct region_copies copies = {};
+	const struct profile *profile;
+	int err = 0;
+
+	choose_profiles(cov);
+	vec_for_each(profile, &cov->profiles) {
+		const struct build *build = profile->origin.build;
+
+		if (build && build->mode->mapped)
+			err = read_mapped(cov, profile, &copies);
+		else if (!cov->selection->pgo_saved && build)
+			leave_out(cov, true,
+				  "%s has a profile for the optimiser, not coverage; --profdata saves it",
+				  build->name);
+		else if (!cov->selection->pgo_saved)
+			leave_out(cov, true,
+				  "a raw profile is left out: the work folder does not have its build (%s)",
+				  *profile->raw->shape.id ? profile->raw->shape.id :
+							    "it has no build ID");
+		if (err)
+			break;
+	}
+	sum_regions(&copies);
+	list_skipped(cov, &copies);
+	vec_release(&copies.regions);
+	vec_release(&copies.skipped);
+	dict_free(&copies.decisions);
+	arena_free(&copies.arena);
+	return err;
+}
+
+/* What is left to do once @source has its lines. */
+void finish_profiles(struct source *source)
+{
+	correct_regions(source);
+	find_pairs(source);
+}
+
+static void add_function_portion(void *context, const struct mapped_function *function)
+{
+	const struct profile_reader *reader = context;
+	struct arena arena __scoped_arena = {};
+	struct placed_function placed;
+	const struct form *form;
+	struct outline outline;
+	const __u64 *counts;
+	__u64 any = 0;
+
+	if (!place_function(&placed, reader, function))
+		return;
+	counts = derive_outline(&outline, &placed, &arena);
+	for (size_t i = 0; i < nr_counts(&outline); i++)
+		any |= counts[i];
+	form = any ? find_form(&outline) : NULL;
+	if (form)
+		add_to_portion(reader->reached, form, counts);
 }
 
 int add_profile_portions(struct coverage *cov, const struct test *test, struct vec *reached)
 {
-	return 0;
-}
+	const struct profile *profile;
 
-void finish_profiles(struct source *source)
-{
+	vec_for_each(profile, &cov->profiles) {
+		struct profile_reader reader = { cov, profile, .reached = reached };
+		char *data __scoped = NULL;
+		struct blob raw;
+
+		if (!profile->gives_lines || !profile->raw)
+			continue;
+		raw = test_profile(test, profile->raw);
+		data = raw.data;
+		if (data && export_profile(profile, raw, add_function_portion, &reader))
+			return -1;
+	}
+	return 0;
 }
 
 void free_profiles(struct coverage *cov)
 {
+	vec_release(&cov->profiles);
 }

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Decisions as clang's own MC/DC has them, for a build without kerncov's plugin. */
+#include <ctype.h>
+
+#include "coverage/profiles.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define LAST_TO_SKIP_NEGATED	19
+
+/*
+ * Count those that are not constant. Older releases export no branch for one
+ * that is. Newer ones do, and only its file tells that it is an option's value.
+ */
+static size_t count_conditions(const struct mapped_function *function,
+			       const struct mapped *decision)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < function->branches.len; i++) {
+		const struct mapped *branch = &function->branches.at[i];
+
+		count += branch->kind == MAPPED_CONDITION &&
+			 !ends_with(function->files[branch->file], "/linux/kconfig.h") &&
+			 mapped_within(function, branch, decision);
+	}
+	return count;
+}
+
+static struct decision *new_decision(struct source *source, const struct mapped *place,
+				     size_t nr_conditions)
+{
+	struct decision *decision = arena_alloc(&source->arena, 1, sizeof(*decision));
+
+	*decision = (struct decision){
+		place->line, place->column, place->last_line, place->end_column,
+		.text = "",
+		.conditions = arena_alloc(&source->arena, nr_conditions, sizeof(struct condition)),
+		.nr_conditions = nr_conditions,
+		.order = source->decisions.len,
+	};
+	for (size_t i = 0; i < nr_conditions; i++) {
+		decision->conditions[i] = (struct condition){
+			.line = place->line,
+			.column = place->column,
+			.text = arena_format(&source->arena, "condition %zu of %zu", i + 1,
+					     nr_conditions),
+		};
+	}
+	vec_add(&source->decisions, decision);
+	return decision;
+}
+
+/* The export tells how many conditions are constant, but not which of those not shown. */
+static void add_conditions(struct decision *decision, const struct mapped *item, size_t variable)
+{
+	size_t constant = variable < item->nr_conditions ? item->nr_conditions - variable : 0;
+
+	for (size_t i = 0; i < item->nr_conditions; i++) {
+		struct condition *condition = &decision->conditions[i];
+
+		condition->shown |= item->shown[i];
+		condition->constant = !condition->shown && constant;
+		constant -= condition->constant;
+	}
+}
+
+/*
+ * clang 22 takes "a && !(b || c)" for "a && (b || c)", and so gives credit that
+ * was not earned. A negated group needs a third condition beside it, and a "!"
+ * that starts no condition, or a macro to hide in. Earlier releases skip these.
+ */
+static bool may_have_negated_group(const struct placed_function *function,
+				   const struct mapped *decision)
+{
+	const struct mapped_function *mapped = function->mapped;
+	const char *path = source_text(function->source);
+	char *text __scoped = NULL, *at;
+	struct blob file;
+
+	if (decision->nr_conditions < 3)
+		return false;
+	if (decision->file != function->body->file || !path || try_read_file(path, &file))
+		return true;
+	text = file.data;
+	for (size_t i = 0; i < mapped->branches.len; i++) {
+		const struct mapped *branch = &mapped->branches.at[i];
+
+		if (branch->file != decision->file && mapped_within(mapped, branch, decision))
+			return true;
+	}
+	at = text;
+	for (__u32 line = 1; at && line <= decision->last_line; line++) {
+		const char *not = strsep(&at, "\n");
+
+		while (line >= decision->line && (not = strchr(not, '!'))) {
+			not += strspn(not, "! \t\r");
+			if (!isalpha((unsigned char)*not) && *not != '_' && *not != '=')
+				return true;
+		}
+	}
+	return false;
+}
+
+void add_clang_decisions(const struct profile *profile, struct region_copies *copies,
+			 const struct placed_function *function)
+{
+	const struct mapped_function *mapped = function->mapped;
+
+	for (size_t i = 0; i < mapped->decisions.len; i++) {
+		const struct mapped *item = &mapped->decisions.at[i];
+		const bool placed = item->file < mapped->nr_files;
+		const struct mapped *place = placed ? place_in_body(function, item) : function->body;
+		char *key __scoped = format("%p %u:%u %zu %zu", function->source, place->line,
+					    place->column, i, item->nr_conditions);
+		struct decision *decision = dict_get(&copies->decisions, key);
+
+		if (profile->origin.build->clang > LAST_TO_SKIP_NEGATED &&
+		    may_have_negated_group(function, item)) {
+			skip_decision(copies, key, function->source, place->line, place->column,
+				      "it may have a negated group, which clang's own MC/DC gets wrong");
+			continue;
+		}
+		if (!decision) {
+			decision = new_decision(function->source, place, item->nr_conditions);
+			dict_put(&copies->decisions, key, decision);
+		}
+		add_conditions(decision, item,
+			       placed ? count_conditions(mapped, item) : item->nr_conditions);
+	}
+}
