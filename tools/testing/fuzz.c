@@ -3,10 +3,15 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-#include "format/patch.h"
 #include "capture/pattern.h"
+#include "coverage/graph.h"
+#include "format/patch.h"
+#include "lib/text.h"
 #include "recover/recover.h"
-#include "lib/legacy.h"
+
+#define TAR_BLOCK	512
+#define TAR_CHECKSUM	148
+#define TAR_MAGIC	257
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -26,6 +31,35 @@ static void fuzz_gcda(struct blob blob)
 		free(written.data);
 	}
 	gcda_free(&gcda);
+}
+
+/* Notes that were accepted must be safe to solve, whatever the counters. */
+static void fuzz_gcno(struct blob blob)
+{
+	struct arena arena __scoped_arena = {};
+	struct gcno gcno __scoped_gcno = {};
+	struct source **sources;
+
+	if (gcno_parse(&gcno, blob))
+		return;
+	sources = arena_alloc(&arena, gcno.files.len, sizeof(struct source *));
+	for (size_t i = 0; i < gcno.files.len; i++) {
+		sources[i] = arena_alloc(&arena, 1, sizeof(struct source));
+		sources[i]->path = gcno.files.at[i];
+	}
+	for (size_t i = 0; i < gcno.nr_functions; i++) {
+		const struct gcno_function *fn = &gcno.functions[i];
+		__u64 *counters __scoped = xcalloc(fn->nr_arcs + 1, sizeof(*counters));
+		__u64 *counts __scoped = NULL;
+		struct graph graph;
+
+		if (!graph_make(&graph, fn, sources, &arena))
+			continue;
+		for (size_t n = 0; n < fn->nr_arcs; n++)
+			counters[n] = (__u64)gcno.stamp << n % 40;
+		counts = xcalloc(nr_counts(&graph.outline), sizeof(*counts));
+		graph_count(&graph, counters, counts);
+	}
 }
 
 static void fuzz_profraw(struct blob blob)
@@ -78,17 +112,55 @@ static void fuzz_pattern(struct blob blob)
 		free(pattern_expand(&pattern, "0123abcd"));
 }
 
+/* A path to a file that holds @blob, until the next call. */
+static const char *file_of(struct blob blob)
+{
+	static char path[32];
+	static int fd;
+
+	fd = fd ?: memfd_create("input", 0);
+	if (ftruncate(fd, 0) || pwrite(fd, blob.data, blob.size, 0) != (ssize_t)blob.size)
+		abort();
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	return path;
+}
+
 static void fuzz_image(struct blob blob)
 {
-	int fd = memfd_create("image", 0);
 	struct captures all = {};
-	char path[32];
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	write_all(fd, path, blob.data, blob.size);
-	if (!recover(&all, path))
+	if (!recover(&all, file_of(blob)))
 		free(captures_encode(&all, NULL).data);
-	close(fd);
+}
+
+/* Without this, hardly any change to a header would get past libarchive. */
+static void mend_tar_checksums(struct blob blob)
+{
+	for (size_t at = 0; at + TAR_BLOCK <= blob.size; at += TAR_BLOCK) {
+		char *header = blob.data + at;
+		unsigned int sum = 0;
+
+		if (!after(header + TAR_MAGIC, "ustar"))
+			continue;
+		memset(header + TAR_CHECKSUM, ' ', 8);
+		for (size_t i = 0; i < TAR_BLOCK; i++)
+			sum += (unsigned char)header[i];
+		snprintf(header + TAR_CHECKSUM, 7, "%06o", sum);
+	}
+}
+
+/* The second reading adds to the first. */
+static void fuzz_archive(struct blob blob)
+{
+	struct captures all __scoped_captures = { .keep = PORTIONS_BY_TEST };
+	const char *path;
+
+	mend_tar_checksums(blob);
+	path = file_of(blob);
+	captures_add(&all, path);
+	if (!all.refused)
+		captures_add(&all, path);
+	free(captures_encode(&all, NULL).data);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -97,8 +169,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const char *name;
 		void (*fuzz)(struct blob blob);
 	} readers[] = {
-		{ "gcda", fuzz_gcda }, { "profraw", fuzz_profraw }, { "manifest", fuzz_manifest },
-		{ "patch", fuzz_patch }, { "pattern", fuzz_pattern }, { "image", fuzz_image },
+		{ "archive", fuzz_archive },
+		{ "gcda", fuzz_gcda },
+		{ "gcno", fuzz_gcno },
+		{ "image", fuzz_image },
+		{ "manifest", fuzz_manifest },
+		{ "patch", fuzz_patch },
+		{ "pattern", fuzz_pattern },
+		{ "profraw", fuzz_profraw },
 	};
 	char *copy __scoped = xcopy(data, size);
 
@@ -108,5 +186,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			return 0;
 		}
 	}
-	errx(EXIT_USAGE, "set READER to gcda, profraw, manifest, patch, pattern or image");
+	fputs("set READER to the name of a reader in " __FILE__ "\n", stderr);
+	exit(2);
 }

@@ -2,15 +2,18 @@
 """A short run of each target of fuzz.c, under ASan and UBSan. FUZZ_RUNS makes it longer."""
 
 import gzip
+import io
 import os
 import re
+import zipfile
 
 import pytest
 
-from harness import HERE, TOP, kerncov, members, run, scratch
+from harness import HERE, TOP, kerncov, members, once, run, scratch, unpack
 from program import SEED
 from tiers import in_tier
 
+READERS = re.findall(r'{ "(\w+)", fuzz_', (HERE / 'fuzz.c').read_text())
 PATCH = b'''diff --git "a/\\303\\244.c" b/b.c
 rename from "\\303\\244.c"
 rename to b.c
@@ -25,19 +28,37 @@ rename to b.c
 '''
 
 
-def seeds(reader):
-    image, capture = scratch() / 'image', scratch() / 'capture.tar'
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), 'w') as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return data.getvalue()
+
+
+@once
+def seeds():
+    """Some good inputs for each reader, most of them from the stored samples."""
+    image, recovered = scratch() / 'image', scratch() / 'capture.tar'
     image.write_bytes(gzip.decompress((HERE / 'formats/map-1.core.gz').read_bytes()))
-    kerncov('recover', '-o', capture, image)
-    return {'patch': [PATCH, PATCH * 2], 'pattern': [b'%t/%h-%p-%4m%c%%.%b'],
-            'image': [image.read_bytes()]}.get(reader) or members(capture, reader).values()
+    kerncov('recover', '-o', recovered, image)
+    work = unpack(HERE / 'formats/work-1.tar.gz') / 'work'
+    capture = (work / 'capture.tar').read_bytes()
+    return {
+        'archive': [capture, gzip.compress(capture, mtime=0), zipped(members(work / 'capture.tar')),
+                    zipped(members(recovered, 'one.profraw'))],
+        'gcno': [path.read_bytes() for path in work.rglob('*.gcno')],
+        'image': [image.read_bytes()],
+        'patch': [PATCH, PATCH * 2],
+        'pattern': [b'%t/%h-%p-%4m%c%%.%b'],
+        **{end: list(members(recovered, end).values()) for end in ('gcda', 'manifest', 'profraw')},
+    }
 
 
-@pytest.mark.parametrize('reader', ['gcda', 'profraw', 'manifest', 'patch', 'pattern', 'image'])
+@pytest.mark.parametrize('reader', READERS)
 @pytest.mark.parametrize('runs', ['3000', *in_tier('ci', '50000')])
 def test_reader_survives(reader, runs):
     corpus, runs = scratch(), os.environ.get('FUZZ_RUNS', runs)
-    for number, seed in enumerate(seeds(reader)):
+    for number, seed in enumerate(seeds()[reader]):
         (corpus / str(number)).write_bytes(seed)
     done = run(TOP / 'build/fuzz', f'-seed={SEED}', f'-runs={runs}', '-close_fd_mask=2',
                '-rss_limit_mb=8192', '-timeout=60', corpus, cwd=scratch(),
