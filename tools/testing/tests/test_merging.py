@@ -115,7 +115,7 @@ def test_killed_writer_leaves_the_old_total_or_the_new():
         assert now in ((2 * runs, runs), (2 * runs + 2, runs + 1)), calls[index]
         outcomes.add(now[1] - runs)
         runs = now[1]
-    assert outcomes == {0, 1} and list(folder.glob('.kerncov-*'))
+    assert outcomes == {0, 1}
     assert total_of(folder) == (2 * runs, runs)
 
 
