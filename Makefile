@@ -64,7 +64,7 @@ SANITIZE := clang-19 -O1 -g -D__SANITIZE_ADDRESS__ \
 	    -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 SANITIZED_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 SANITIZED_LIBRARY := $(BUILD)/sanitized/libkerncov.a
-TEST_PROGRAMS := $(BUILD)/kerncov-sanitized $(BUILD)/fuzz
+TEST_PROGRAMS := $(BUILD)/kerncov-sanitized $(BUILD)/fuzz $(BUILD)/unit-tests
 
 $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
@@ -83,6 +83,9 @@ $(BUILD)/fuzz: tools/testing/fuzz.c $(shell grep -l FUZZING_BUILD_MODE $(TOOL_SO
 	       tools/testing/sanitizers.c $(SANITIZED_LIBRARY)
 	$(SANITIZE) $(TOOL_FLAGS) -fsanitize=fuzzer -DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION \
 		-o $@ $^ $(TOOL_LIBS)
+
+$(BUILD)/unit-tests: $(wildcard tools/testing/unit/*.c) tools/testing/sanitizers.c $(SANITIZED_LIBRARY)
+	$(SANITIZE) $(TOOL_FLAGS) -o $@ $^ $(TOOL_LIBS)
 
 test-programs: all $(TEST_PROGRAMS)
 

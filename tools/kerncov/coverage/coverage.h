@@ -35,6 +35,7 @@ struct branch {
 	__u64 count;
 	__u32 item;
 	__u32 fork;		/* numbered within the line; a fork's branches are adjacent */
+	__u32 to;		/* the next line of the same source that it leads to; 0 if unknown */
 };
 
 struct line {

@@ -2,11 +2,18 @@
 /* Add up the copies of a function that its units have. */
 #include "coverage/draft.h"
 
+static bool same_array(const void *a, const void *b, size_t size)
+{
+	return !size || a == b || (a && b && !memcmp(a, b, size));
+}
+
 static bool same_outline(const struct outline *a, const struct outline *b)
 {
-	return a->derived == b->derived && a->nr_lines == b->nr_lines && a->nr_forks == b->nr_forks &&
-	       (!a->nr_lines || !memcmp(a->lines, b->lines, a->nr_lines * sizeof(*a->lines))) &&
-	       (!a->nr_forks || !memcmp(a->forks, b->forks, a->nr_forks * sizeof(*a->forks)));
+	return a->derived == b->derived && a->nr_lines == b->nr_lines &&
+	       a->nr_forks == b->nr_forks &&
+	       same_array(a->lines, b->lines, a->nr_lines * sizeof(*a->lines)) &&
+	       same_array(a->forks, b->forks, a->nr_forks * sizeof(*a->forks)) &&
+	       same_array(a->targets, b->targets, a->nr_branches * sizeof(*a->targets));
 }
 
 static struct function *find_function(const struct outline *outline)
@@ -45,6 +52,9 @@ static struct form *new_form(struct function *fn, const struct outline *outline,
 					 outline->nr_lines * sizeof(*outline->lines));
 	form->outline.forks = arena_copy(arena, outline->forks,
 					 outline->nr_forks * sizeof(*outline->forks));
+	if (outline->targets)
+		form->outline.targets = arena_copy(arena, outline->targets,
+						   outline->nr_branches * sizeof(__u32));
 	form->line_items = arena_alloc(arena, outline->nr_lines, sizeof(*form->line_items));
 	form->branch_items = arena_alloc(arena, outline->nr_branches, sizeof(*form->branch_items));
 	fn->forms = form;

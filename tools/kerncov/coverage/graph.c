@@ -3,14 +3,31 @@
 
 #include "coverage/graph.h"
 
-/* Up to this many are sorted by insertion, which is faster than qsort() on what is nearly sorted. */
-#define FEW	64
+/* So many are sorted by insertion, which beats qsort() on what is nearly sorted. */
+#define FEW		64
+/* Through blocks without lines, which may form a loop. */
+#define MOST_STEPS	8
 
 /* A line of the notes, or a fork. */
 struct placed {
 	struct place place;
 	__u32 index;		/* of the line in the notes, or of the fork's first arc */
 	__u32 nr_arcs;
+};
+
+struct block_notes {
+	const struct gcno_line *first, *last;	/* NULL if it has no lines */
+	__u32 nr_arcs;				/* that leave it */
+	__u32 next;				/* where one of them leads */
+};
+
+/* What graph_make() works with. */
+struct making {
+	const struct gcno_function *fn;
+	struct source *const *sources;
+	struct arena *arena;
+	struct block_notes *blocks;
+	struct placed *placed;	/* room for all lines, or all arcs */
 };
 
 static int compare_placed(const void *a, const void *b)
@@ -36,68 +53,97 @@ static void sort_placed(struct placed *all, size_t count)
 	}
 }
 
-static struct place place_of(const struct gcno_line *line, struct source *const *sources)
+static struct place place_of(const struct making *mk, const struct gcno_line *line)
 {
-	return (struct place){ sources[line->file], line->number };
+	return (struct place){ mk->sources[line->file], line->number };
 }
 
-/* @ends has each block's last line, or NULL. @placed has room for all lines. */
-static void make_lines(struct graph *graph, const struct gcno_function *fn,
-		       struct source *const *sources, const struct gcno_line **ends,
-		       struct placed *placed, struct arena *arena)
+static void make_lines(struct graph *graph, const struct making *mk)
 {
 	struct outline *outline = &graph->outline;
+	struct placed *placed = mk->placed;
+	size_t count = 0;
 
-	for (__u32 i = 0; i < fn->nr_lines; i++) {
-		if (sources[fn->lines[i].file])
-			placed[graph->nr_marks++] = (struct placed){ place_of(&fn->lines[i], sources), i };
+	for (__u32 i = 0; i < mk->fn->nr_lines; i++) {
+		placed[count] = (struct placed){ place_of(mk, &mk->fn->lines[i]), i };
+		count += !!placed[count].place.source;
 	}
-	sort_placed(placed, graph->nr_marks);
+	sort_placed(placed, count);
 
-	outline->lines = arena_alloc(arena, graph->nr_marks, sizeof(*outline->lines));
-	graph->marks = arena_alloc(arena, graph->nr_marks, sizeof(*graph->marks));
-	for (size_t i = 0; i < graph->nr_marks; i++) {
-		const struct gcno_line *line = &fn->lines[placed[i].index];
+	outline->lines = arena_alloc(mk->arena, count, sizeof(*outline->lines));
+	graph->marks = arena_alloc(mk->arena, count, sizeof(*graph->marks));
+	graph->nr_marks = count;
+	for (size_t i = 0; i < count; i++) {
+		const struct gcno_line *line = &mk->fn->lines[placed[i].index];
 
 		if (!i || place_order(&placed[i - 1].place, &placed[i].place))
 			outline->lines[outline->nr_lines++] = placed[i].place;
 		graph->marks[i] = (struct mark){
-			line->block, outline->nr_lines - 1, ends[line->block] == line,
+			line->block, outline->nr_lines - 1, mk->blocks[line->block].last == line,
 		};
 	}
 }
 
-/* A block with several ways out is a fork, at its last line. @placed has room for all arcs. */
-static void make_forks(struct graph *graph, struct source *const *sources,
-		       const struct gcno_line **ends, struct placed *placed, struct arena *arena)
+/* The line that the branch @arc comes to, in the file of its fork. */
+static __u32 target_of(const struct making *mk, const struct gcno_arc *arc)
+{
+	const struct block_notes *block = &mk->blocks[arc->to];
+
+	for (int steps = 0; steps < MOST_STEPS && !block->first && block->nr_arcs == 1; steps++)
+		block = &mk->blocks[block->next];
+	if (!block->first || block->first->file != mk->blocks[arc->from].last->file)
+		return 0;
+	return block->first->number;
+}
+
+/* A block with several ways out is a fork, at its last line. */
+static void make_forks(struct graph *graph, const struct making *mk)
 {
 	struct outline *outline = &graph->outline;
-	__u32 *branch;
+	struct placed *placed = mk->placed;
+	size_t branch = 0;
 
 	for (__u32 first = 0, count; first < graph->nr_arcs; first += count) {
-		const __u32 block = graph->arcs[first].from;
+		const __u32 from = graph->arcs[first].from;
+		const struct gcno_line *last = mk->blocks[from].last;
 
 		for (count = 1; first + count < graph->nr_arcs; count++) {
-			if (graph->arcs[first + count].from != block)
+			if (graph->arcs[first + count].from != from)
 				break;
 		}
-		if (count < 2 || !ends[block] || !sources[ends[block]->file])
+		if (count < 2 || !last || !mk->sources[last->file])
 			continue;
-		placed[outline->nr_forks++] = (struct placed){
-			place_of(ends[block], sources), first, count,
-		};
+		placed[outline->nr_forks++] = (struct placed){ place_of(mk, last), first, count };
 		outline->nr_branches += count;
 	}
 	sort_placed(placed, outline->nr_forks);
 
-	outline->forks = arena_alloc(arena, outline->nr_forks, sizeof(*outline->forks));
-	branch = arena_alloc(arena, outline->nr_branches, sizeof(*branch));
-	graph->branch_arcs = branch;
+	outline->forks = arena_alloc(mk->arena, outline->nr_forks, sizeof(*outline->forks));
+	outline->targets = arena_alloc(mk->arena, outline->nr_branches, sizeof(__u32));
+	graph->branch_arcs = arena_alloc(mk->arena, outline->nr_branches, sizeof(__u32));
 	for (size_t i = 0; i < outline->nr_forks; i++) {
 		outline->forks[i] = (struct fork){ placed[i].place, placed[i].nr_arcs };
-		for (__u32 n = 0; n < placed[i].nr_arcs; n++)
-			*branch++ = placed[i].index + n;
+		for (__u32 arc = placed[i].index; arc < placed[i].index + placed[i].nr_arcs; arc++) {
+			outline->targets[branch] = target_of(mk, &graph->arcs[arc]);
+			graph->branch_arcs[branch++] = arc;
+		}
 	}
+}
+
+/* The caller frees them. */
+static struct block_notes *list_blocks(const struct gcno_function *fn)
+{
+	struct block_notes *blocks = xcalloc(fn->nr_blocks, sizeof(*blocks));
+
+	for (const struct gcno_line *line = fn->lines; line < fn->lines + fn->nr_lines; line++) {
+		blocks[line->block].first = blocks[line->block].first ?: line;
+		blocks[line->block].last = line;
+	}
+	for (const struct gcno_arc *arc = fn->arcs; arc < fn->arcs + fn->nr_arcs; arc++) {
+		blocks[arc->from].nr_arcs++;
+		blocks[arc->from].next = arc->to;
+	}
+	return blocks;
 }
 
 static bool is_wanted(const struct gcno_function *fn, struct source *const *sources)
@@ -121,8 +167,7 @@ static bool is_wanted(const struct gcno_function *fn, struct source *const *sour
 bool graph_make(struct graph *graph, const struct gcno_function *fn, struct source *const *sources,
 		struct arena *arena)
 {
-	const struct gcno_line **ends __scoped = NULL;
-	struct placed *placed __scoped = NULL;
+	struct making mk = { fn, sources, arena };
 
 	if (!is_wanted(fn, sources))
 		return false;
@@ -130,12 +175,12 @@ bool graph_make(struct graph *graph, const struct gcno_function *fn, struct sour
 		.outline = { fn->name, { sources[fn->file], fn->line } },
 		.nr_blocks = fn->nr_blocks, .nr_arcs = fn->nr_arcs, .arcs = fn->arcs,
 	};
-	ends = xcalloc(fn->nr_blocks, sizeof(const struct gcno_line *));
-	for (size_t i = 0; i < fn->nr_lines; i++)
-		ends[fn->lines[i].block] = &fn->lines[i];
-	placed = must_have(malloc((MAX(fn->nr_lines, fn->nr_arcs) + 1) * sizeof(*placed)));
-	make_lines(graph, fn, sources, ends, placed, arena);
-	make_forks(graph, sources, ends, placed, arena);
+	mk.blocks = list_blocks(fn);
+	mk.placed = must_have(malloc((MAX(fn->nr_lines, fn->nr_arcs) + 1) * sizeof(*mk.placed)));
+	make_lines(graph, &mk);
+	make_forks(graph, &mk);
+	free(mk.blocks);
+	free(mk.placed);
 	/* It was made up, or starts in a header that is not wanted and includes a file that is. */
 	if (!sources[fn->file] || !fn->line)
 		graph->outline.start = graph->outline.lines[0];

@@ -140,8 +140,12 @@ static __u64 add_piece(struct line *line, const struct piece *piece)
 	__u64 count;
 
 	line->built_in |= 1ULL << form->work;
-	for (__u32 i = 0; i < piece->nr_branches; i++)
+	for (__u32 i = 0; i < piece->nr_branches; i++) {
 		form->branch_items[piece->first_branch + i] = branches[i].item;
+		/* Forms may differ in this, and their order must not show. */
+		if (outline->targets)
+			branches[i].to = MAX(branches[i].to, outline->targets[piece->first_branch + i]);
+	}
 	if (!form->counts)
 		return 0;
 

@@ -55,10 +55,9 @@ int write_profdata(struct coverage *cov, const char *path)
 	}
 	if (!first)
 		return fail("--profdata needs raw profiles; build with --mode pgo, source or mcdc");
-	if (temp_dir(&dir) || index_raw(first, raws, count, dir.path) || output_open(&out, path) ||
-	    output_copy(&out, path_of("%s/profdata", dir.path)))
+	if (temp_dir(&dir) || index_raw(first, raws, count, dir.path) || output_open(&out, path))
 		return -1;
-	return output_close(&out);
+	return output_copy(&out, path_of("%s/profdata", dir.path));
 }
 
 /*

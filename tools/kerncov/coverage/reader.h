@@ -27,6 +27,7 @@ struct fork {
  * @forks: in place_order(), and on one line in the compiler's order
  * @nr_forks: their number
  * @nr_branches: of all forks together
+ * @targets: for each branch, what struct branch has in @to; or NULL
  *
  * Its counts are one array: calls, then each line's count, then each line's
  * stops, then the branches of each fork.
@@ -40,6 +41,7 @@ struct outline {
 	struct fork *forks;
 	size_t nr_forks;
 	size_t nr_branches;
+	__u32 *targets;
 };
 
 #define line_counts(outline, counts)	((counts) + 1)

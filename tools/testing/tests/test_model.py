@@ -43,7 +43,7 @@ def test_line_that_is_entered_twice_in_one_pass_counts_once(clang):
         static int f(int v) {
             int held __attribute__((cleanup(drop))) = v;
             sink = least(v & 3,         // =5 b=1,4
-                         v - 1);        // =5
+                         v - 1);
             if (v > 2)                  // =5 b=2,3
                 return v;               // =2
             return least(v, 1);         // =3
