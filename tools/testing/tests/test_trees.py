@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from fixtures import (BUILT_IN, BUILTIN, MEASURED, build_tree, copy_of, gather_script, installed,
-                      kunit_cases, runtime_guest, tree_work)
-from harness import (TOP, get_kernel, kerncov, lcov_capture, members, once, read_lcov, report, run,
-                     scratch)
+                      kunit_cases, loose_files, runtime_guest, tree_work)
+from harness import (KERNELS, TOP, get_kernel, kerncov, lcov_capture, members, once, read_lcov,
+                     report, run, scratch, unpack)
+from oracle import disagreements
 from tiers import on, tier
 
 
@@ -146,13 +147,32 @@ def test_gather_script_and_copies_still_work(kernel):
 
 
 @on(BUILTIN)
-def test_plain_lcov_agrees_on_a_kernel(kernel):
-    work, folder = moved_run(kernel)[0], scratch()
-    run('tar', '-xf', work / 'capture.tar', '-C', folder)
-    theirs = read_lcov(lcov_capture(folder, kernel.clang, '--base-directory', kernel.dir()))
+def test_llvm_cov_differs_only_where_it_doubles(kernel):
+    work = moved_run(kernel)[0]
+    assert not disagreements(report(work, '--headers'), loose_files(work), kernel.dir(),
+                             kernel.clang)
+
+
+@on(BUILTIN)
+def test_plain_lcov_finds_the_same_lines_run(kernel):
+    work = moved_run(kernel)[0]
+    theirs = read_lcov(lcov_capture(unpack(work / 'capture.tar'), kernel.clang, '--base-directory',
+                                    kernel.dir()))
+
+    def ran(files):
+        return {(path, number): count > 0 for path, counts in files.items()
+                for number, count in counts.lines.items()}
+
+    assert ran(report(work, '--headers')) == ran(theirs)
+
+
+@on(KERNELS['whole'])
+def test_llvm_cov_differs_only_where_it_doubles_in_a_whole_kernel(kernel):
+    work = build_tree(kernel)
+    kerncov('run', '-w', work, '--append', 'kunit.enable=0', '--', 'true')
     ours = report(work, '--headers')
-    assert {path: counts.lines for path, counts in ours.items()} == \
-        {path: counts.lines for path, counts in theirs.items()}
+    assert sum(len(counts.lines) for counts in ours.values()) > 300000
+    assert not disagreements(ours, loose_files(work), kernel.dir(), kernel.clang)
 
 
 @on(*BUILT_IN)

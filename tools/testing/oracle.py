@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0
+"""llvm-cov gcov as a second opinion on the counts of lines."""
+
+import os
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from harness import Counts, run, scratch
+
+Place = tuple[str, int]
+
+
+def printed_counts(listing: str) -> Iterator[tuple[Place, int]]:
+    for record in re.split('(?m)^file:', listing)[1:]:
+        path = record.partition('\n')[0]
+        for number, count in re.findall(r'(?m)^lcount:(\d+),(\d+)', record):
+            yield (path, int(number)), int(count)
+
+
+def busiest_blocks(dump: str) -> Iterator[tuple[Place, str, int]]:
+    """For each line of each function, how often the most entered of its blocks was entered."""
+    for name, path, text in re.findall(r'(?ms)^===== (\S+) \(\d+\) @ ([^\n]*):\d+$(.*?)(?=^=|\Z)',
+                                       dump):
+        most: Counter[int] = Counter()
+        for edges, lines in re.findall(r'Source Edges :(.*)\n(?:\tDest.*\n)?\tLines :(.*),', text):
+            entries = sum(map(int, re.findall(r'\((\d+)\)', edges)))
+            most |= Counter(dict.fromkeys(map(int, lines.split(',')), entries))
+        yield from (((path, number), name, count) for number, count in most.items())
+
+
+def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path, clang: str) -> list[str]:
+    """The lines on which llvm-cov and we differ, other than by its doubling.
+
+    It counts each entry into a line, so a line that one run leaves and enters again counts
+    twice. Its count is then above ours, and its own count of the line's blocks gives ours.
+    loose has .gcda files beside their notes, and base is where they were compiled.
+    """
+    def absolute(place: Place) -> Place:
+        return os.path.normpath(base / place[0]), place[1]
+
+    printed: Counter[Place] = Counter()
+    blocks: dict[Place, Counter[str]] = defaultdict(Counter)
+    for gcda in loose.rglob('*.gcda'):
+        folder = scratch()
+        dump = run(f'llvm-cov-{clang}', 'gcov', '--dump', '-i', gcda, cwd=folder).stderr
+        for place, count in printed_counts((folder / f'{gcda.name}.gcov').read_text()):
+            printed[absolute(place)] += count
+        for place, function, count in busiest_blocks(dump):
+            blocks[absolute(place)][function] += count
+
+    flat = {(path, number): count for path, counts in ours.items()
+            for number, count in counts.lines.items()}
+    assert any(printed.values())
+    wrong = []
+    for place in sorted(flat.keys() | printed.keys()):
+        count, theirs = flat.get(place), printed.get(place)
+        busiest = max(blocks[place].values(), default=0)
+        if count != theirs and not (count and theirs and theirs > count == busiest):
+            wrong.append(f'{place} ran {count}; llvm-cov has {theirs}, and its blocks {busiest}')
+    return wrong
