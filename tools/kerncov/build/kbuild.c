@@ -1,18 +1,42 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Calling Kbuild, with scripts/Makefile.kerncov as the glue. */
+#include <ctype.h>
+
 #include "build/kbuild.h"
-#include "build/mirror.h"
-#include "lib/legacy.h"
+#include "build/runtime.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/parallel.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/signal.h"
+#include "lib/text.h"
 
 #define MODPOST_LINES	4
+
+/* Kbuild passes paths through make and the shell unquoted. */
+bool kbuild_accepts(unsigned char byte)
+{
+	return isalnum(byte) || byte >= 0x80 || strchr("/._+-@~", byte);
+}
+
+static int check_path(const char *path, const char *cure)
+{
+	for (const char *c = path; *c; c++) {
+		if (!kbuild_accepts(*c))
+			return fail("Kbuild cannot work in %s, whose name has a space or punctuation; %s",
+				    path, cure);
+	}
+	return 0;
+}
 
 /* The last value that @args give the variable @name, or NULL. */
 const char *make_value(const struct vec *args, const char *name)
 {
-	const char *arg, *value = NULL;
+	const char *start = path_of("%s=", name), *arg, *value = NULL;
 
 	vec_for_each(arg, args)
-		value = after(arg, format("%s=", name)) ?: value;
+		value = after(arg, start) ?: value;
 	return value && *value ? value : NULL;
 }
 
@@ -31,67 +55,71 @@ static bool is_tool_arg(const char *arg)
 	return false;
 }
 
-static void check_path(const char *path, const char *cure)
-{
-	if (!kbuild_accepts(path))
-		errx(1, "Kbuild cannot work in %s, whose name has a space or punctuation; %s",
-		     escape(path), cure);
-}
-
-void kbuild_init(struct kbuild *kb, const char *kdir, const struct vec *make_args)
+/* It needs kbuild_close() after an error too. */
+int kbuild_open(struct kbuild *kb, const char *kdir, const struct vec *make_args)
 {
 	const char *llvm = make_value(make_args, "LLVM") ?: getenv("LLVM"), *arg;
-	const struct dict *config = &kb->kernel.config;
+	const char *clang = kb->clang.command;
+	const struct config *config = &kb->kernel.config;
 
-	*kb = (struct kbuild){};
-	need_program("make", "make");
-	kernel_open(&kb->kernel, kdir);
-	check_path(kb->kernel.dir, "move it");
 	if (llvm && !*llvm)
 		llvm = NULL;
-	kb->clang = choose_clang(&kb->kernel, llvm, make_value(make_args, "CC"));
+	if (!arena_keep(&kb->arena, need_program("make", "make")) ||
+	    kernel_open(&kb->kernel, kdir) || check_path(kb->kernel.dir, "move it") ||
+	    choose_clang(&kb->clang, &kb->kernel, llvm, make_value(make_args, "CC")))
+		return -1;
 	kb->foreign = kb->clang.version != config_clang_version(config);
-	check_clang_fits(&kb->kernel, kb->clang);
 
 	/* Keep to the linker that the kernel was built with. */
 	if (!llvm && config_is_set(config, "LD_IS_LLD"))
-		vec_add(&kb->tool_args, format("LLVM=%s", after(kb->clang.command, "clang-") ?
-					       kb->clang.command + strlen("clang") : "1"));
+		vec_add(&kb->tool_args,
+			arena_format(&kb->arena, "LLVM=%s",
+				     after(clang, "clang-") ? after(clang, "clang") : "1"));
 	/* Debian's headers set CC after Kbuild has looked at LLVM. */
-	vec_add(&kb->tool_args, format("CC=%s", kb->clang.command));
+	vec_add(&kb->tool_args, arena_format(&kb->arena, "CC=%s", clang));
 	if (config_is_set(config, "ARM64"))
 		vec_add(&kb->tool_args, "ARCH=arm64");
 	else if (config_is_set(config, "X86_64"))
 		vec_add(&kb->tool_args, "ARCH=x86_64");
 	else
-		errx(1, "%s is not for x86-64 or arm64", escape(kb->kernel.dir));
+		return fail("%s is not for x86-64 or arm64", kb->kernel.dir);
 
 	vec_for_each(arg, make_args) {
 		/* The kernel's folder is the output folder already. */
 		if (!after(arg, "O="))
 			vec_add(is_tool_arg(arg) ? &kb->tool_args : &kb->user_args, arg);
 	}
+	return 0;
+}
+
+void kbuild_close(struct kbuild *kb)
+{
+	kernel_close(&kb->kernel);
+	vec_release(&kb->tool_args);
+	vec_release(&kb->user_args);
+	arena_free(&kb->arena);
 }
 
 /* Put the runtime's source and the glue in @runtime. */
-void kbuild_prepare(struct kbuild *kb, const char *runtime)
+int kbuild_prepare(struct kbuild *kb, const char *runtime)
 {
-	struct vec files = {};
+	struct vec files __scoped_items = {};
 
-	check_path(runtime, "name another work folder with -w");
-	kb->runtime = runtime;
-	install_runtime(runtime, &files);
-	unlink(format("%s/outside", runtime));
+	kb->runtime = arena_text(&kb->arena, runtime);
+	if (check_path(runtime, "name another work folder with -w") ||
+	    install_runtime(runtime, &files))
+		return -1;
+	unlink(path_of("%s/outside", runtime));
 
 	/* A make that started this tool must not steer Kbuild's. */
 	unsetenv("MAKEFLAGS");
 	unsetenv("MAKELEVEL");
 	unsetenv("KBUILD_OUTPUT");
-	setenv("MAKEFILES", format("%s/scripts/Makefile.kerncov", runtime), 1);
+	setenv("MAKEFILES", path_of("%s/scripts/Makefile.kerncov", runtime), 1);
 	setenv("KERNCOV_DIR", runtime, 1);
 	setenv("KERNCOV_KDIR", kb->kernel.dir, 1);
-	setenv("KERNCOV_FOREIGN", kb->foreign ? format("%d", kb->clang.version) : "", 1);
-	catch_signals();
+	setenv("KERNCOV_FOREIGN", kb->foreign ? path_of("%d", kb->clang.version) : "", 1);
+	return 0;
 }
 
 /* Print @line with @to in place of each @from. */
@@ -120,91 +148,118 @@ static bool is_mapping_complaint(const char *line)
 }
 
 /* Run one @step in @dir. Its messages say @shown for @dir, so that they lead to the real source. */
-static void run_make(struct kbuild *kb, const char *step, const char *dir,
-		     const char *shown, const struct vec *args)
+static int run_make(const struct kbuild *kb, const char *step, const char *dir, const char *shown,
+		    const struct vec *args)
 {
-	struct vec argv = {};
-	char *line = NULL;
+	const char *jobs = path_of("-j%d", nr_cpus());
+	struct vec argv __scoped_vec = {};
+	char *line __scoped = NULL;
 	size_t room = 0;
 	FILE *pipe;
 	pid_t pid;
+	int code;
 
-	vec_add_all(&argv, "make", "--no-print-directory", format("-j%d", nr_cpus()), "-C",
-		    kb->kernel.dir);
+	vec_add_all(&argv, "make", "--no-print-directory", jobs, "-C", kb->kernel.dir);
 	vec_add_list(&argv, (const char *const *)kb->tool_args.at);
 	vec_add_list(&argv, (const char *const *)args->at);
 	setenv("KERNCOV_STEP", step, 1);
 	setenv("PWD", dir, 1);
 
 	pid = spawn(&argv, (struct spawn){ .dir = dir, .pipe = &pipe });
-	while (getline(&line, &room, pipe) > 0) {
+	if (pid < 0)
+		return -1;
+	while (!interrupted && getline(&line, &room, pipe) > 0) {
 		if (!is_mapping_complaint(line))
 			print_replaced(line, dir, shown);
 	}
-	free(line);
 	fclose(pipe);
-	if (wait_for(pid) && !is_file(format("%s/outside", kb->runtime)))
-		errx(1, "the build of %s with %s failed; make's messages are above", escape(shown),
-		     kb->clang.command);
+	code = wait_for(pid);
+	if (code > 0 && !is_file(path_of("%s/outside", kb->runtime)))
+		return fail("the build of %s with %s failed; make's messages are above", shown,
+			    kb->clang.command);
+	return code < 0 ? -1 : 0;
 }
 
-void kbuild_runtime(struct kbuild *kb)
+int kbuild_runtime(const struct kbuild *kb)
 {
-	struct vec args = {};
+	char *release __scoped = kernel_release(&kb->kernel);
+	const char *folder = path_of("M=%s", kb->runtime);
+	struct vec args __scoped_vec = {};
 
-	warnx("building kerncov.ko for %s with %s", kernel_release(&kb->kernel), kb->clang.command);
-	vec_add_all(&args, "-s", format("M=%s", kb->runtime), "modules");
-	run_make(kb, "runtime", kb->runtime, kb->runtime, &args);
+	if (!release)
+		return -1;
+	notice("building kerncov.ko for %s with %s", release, kb->clang.command);
+	vec_add_all(&args, "-s", folder, "modules");
+	return run_make(kb, "runtime", kb->runtime, kb->runtime, &args);
 }
 
-/* Build @copy, which is of the folder @source. Return NULL, or a folder to mirror first. */
-char *kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable)
+/* In a response file, the paths pass through neither make nor the shell. */
+static int write_module_flags(const struct kbuild *kb, const char *copy, const char *source)
 {
-	char *request = format("%s/outside", kb->runtime);
-	char *map = format("%s=%s", copy, source), *flags;
-	char *quoted = xcalloc(2 * strlen(map) + 1, 1);
-	struct vec args = {};
-	struct blob outside;
+	char *move __scoped = format("%s=%s", copy, source);
+	char *quoted __scoped = xcalloc(2 * strlen(move) + 1, 1);
+	char *work __scoped = path_dir(kb->runtime);
+	char *flags __scoped = NULL;
 
-	/* In a response file, the path passes through neither make nor the shell. */
-	for (size_t i = 0; map[i]; i++) {
+	for (size_t i = 0; move[i]; i++) {
 		quoted[2 * i] = '\\';
-		quoted[2 * i + 1] = map[i];
+		quoted[2 * i + 1] = move[i];
 	}
 	/* A coverage mapping gets the copy's name, less the work folder: it has no odd bytes. */
 	flags = format("-fdebug-prefix-map=%s -fmacro-prefix-map=%s -fcoverage-prefix-map=%s/obj/=/",
-		       quoted, quoted, path_dir(kb->runtime));
-	write_file(format("%s/module.flags", kb->runtime), flags, strlen(flags));
+		       quoted, quoted, work);
+	return write_file(path_of("%s/module.flags", kb->runtime), flags, strlen(flags));
+}
 
+/*
+ * Build @copy, which is of the folder @source. *@outside is then NULL, or a
+ * folder that must be mirrored before another try.
+ */
+int kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable,
+		  const char **outside)
+{
+	const char *request = path_of("%s/outside", kb->runtime), *folder = path_of("M=%s", copy);
+	struct vec args __scoped_vec = {};
+	struct blob line;
+
+	*outside = NULL;
 	setenv("KERNCOV_ALL", "y", 1);
 	setenv("KERNCOV_LOADABLE", loadable ? "y" : "", 1);
-	vec_add_all(&args, format("M=%s", copy), "modules");
+	vec_add_all(&args, folder, "modules");
 	vec_add_list(&args, (const char *const *)kb->user_args.at);
-	run_make(kb, "module", copy, source, &args);
+	if (write_module_flags(kb, copy, source) || run_make(kb, "module", copy, source, &args))
+		return -1;
 
-	if (try_read_file(request, &outside))
-		return NULL;
+	if (try_read_file(request, &line))
+		return 0;
 	unlink(request);
-	return format("%.*s", (int)outside.size - 1, outside.data);
+	*outside = arena_format(&kb->arena, "%.*s", (int)line.size - 1, line.data);
+	free(line.data);
+	return 0;
 }
 
 /* With @all, consider every file; otherwise the configuration and the Makefiles choose. */
-void kbuild_tree(struct kbuild *kb, bool all)
+int kbuild_tree(const struct kbuild *kb, bool all)
 {
 	setenv("KERNCOV_ALL", all ? "y" : "", 1);
-	run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
+	return run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
 }
 
 /* Install a tree's modules below @root, for modprobe. */
-void kbuild_install_modules(struct kbuild *kb, const char *root)
+int kbuild_install_modules(const struct kbuild *kb, const char *root)
 {
-	char *dir = format("%s/lib/modules/%s", root, kernel_release(&kb->kernel));
-	struct vec args = {};
+	char *release __scoped = kernel_release(&kb->kernel);
+	char *depmod __scoped = need_program("depmod", "kmod");
+	struct vec args __scoped_items = {};
+	int result;
 
-	vec_add_all(&args, "-s", format("INSTALL_MOD_PATH=%s", root),
-		    format("DEPMOD=%s", need_program("depmod", "kmod")), "modules_install");
-	run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &args);
+	if (!release || !depmod)
+		return -1;
+	vec_add_all(&args, format("INSTALL_MOD_PATH=%s", root), format("DEPMOD=%s", depmod));
+	add_words(&args, "-s modules_install");
+	result = run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &args);
 	/* These links would lead whoever copies the work folder into the tree. */
-	unlink(format("%s/build", dir));
-	unlink(format("%s/source", dir));
+	unlink(path_of("%s/lib/modules/%s/build", root, release));
+	unlink(path_of("%s/lib/modules/%s/source", root, release));
+	return result;
 }

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_KBUILD_H
-#define KERNCOV_KBUILD_H
+#ifndef KERNCOV_BUILD_KBUILD_H
+#define KERNCOV_BUILD_KBUILD_H
 
 #include "work/llvm.h"
 
-/* How to call one kernel's make. */
+/* How to call one kernel's make. Zeroed, it is closed. */
 struct kbuild {
 	struct kernel kernel;
 	struct llvm_tool clang;
@@ -12,14 +12,20 @@ struct kbuild {
 	struct vec tool_args;	/* make arguments that every step gets */
 	struct vec user_args;	/* those for the user's code alone */
 	const char *runtime;	/* the folder with the glue and kerncov.ko */
+	struct arena arena;
 };
 
-const char *make_value(const struct vec *args, const char *name);
-void kbuild_init(struct kbuild *kb, const char *kdir, const struct vec *make_args);
-void kbuild_prepare(struct kbuild *kb, const char *runtime);
-void kbuild_runtime(struct kbuild *kb);
-char *kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable);
-void kbuild_tree(struct kbuild *kb, bool all);
-void kbuild_install_modules(struct kbuild *kb, const char *root);
+#define __scoped_kbuild	__cleanup(kbuild_close)
 
-#endif /* KERNCOV_KBUILD_H */
+bool kbuild_accepts(unsigned char byte);
+const char *make_value(const struct vec *args, const char *name);
+__must_check int kbuild_open(struct kbuild *kb, const char *kdir, const struct vec *make_args);
+void kbuild_close(struct kbuild *kb);
+__must_check int kbuild_prepare(struct kbuild *kb, const char *runtime);
+__must_check int kbuild_runtime(const struct kbuild *kb);
+__must_check int kbuild_module(struct kbuild *kb, const char *copy, const char *source,
+			       bool loadable, const char **outside);
+__must_check int kbuild_tree(const struct kbuild *kb, bool all);
+__must_check int kbuild_install_modules(const struct kbuild *kb, const char *root);
+
+#endif /* KERNCOV_BUILD_KBUILD_H */

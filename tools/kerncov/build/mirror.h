@@ -1,14 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_MIRROR_H
-#define KERNCOV_MIRROR_H
+#ifndef KERNCOV_BUILD_MIRROR_H
+#define KERNCOV_BUILD_MIRROR_H
 
-#include "lib/dict.h"
-#include "lib/output.h"
-#include "lib/vec.h"
+#include "lib/base.h"
 
-bool kbuild_accepts(const char *path);
-char *mirror_module(const char *source, const char *root);
-void mirror_neighbour(const char *source, const char *root);
-void install_runtime(const char *dir, struct vec *files);
+bool is_product(const char *dir, const char *name);
+char *mirror_path(const char *source, const char *root);
+__must_check int mirror_module(const char *source, const char *root);
+__must_check int mirror_neighbour(const char *source, const char *root);
+void mirror_remove_links(const char *root);
 
-#endif /* KERNCOV_MIRROR_H */
+#endif /* KERNCOV_BUILD_MIRROR_H */

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a binary with a raw profile measures and what it does not, which the profile cannot say. */
 #include "build/survey.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/text.h"
 
 #define SKIPPED	"unsupported MC/DC boolean expression; "
 
@@ -9,87 +13,105 @@ struct surveyor {
 	struct binary *binary;
 	const char *dir;	/* where make compiled it */
 	const char *shown;	/* the user's name for that */
+	struct arena arena;	/* for one object at a time */
 };
 
-static char *users_path(const struct surveyor *sv, const char *path)
+static const char *users_path(struct surveyor *sv, const char *path)
 {
 	const char *rest = *path == '/' ? path_below(path, sv->dir) : path;
 
-	return path_clean(rest ? format("%s/%s", sv->shown, rest) : path);
+	return arena_keep(&sv->arena, path_clean(rest ? path_of("%s/%s", sv->shown, rest) : path));
+}
+
+/* A file's text, or NULL if there is none. */
+static const char *text_of(struct surveyor *sv, const char *path)
+{
+	struct blob blob;
+
+	return try_read_file(path, &blob) || !arena_keep(&sv->arena, blob.data) ? NULL : blob.data;
 }
 
 /* The text of the element that follows "<key>@key</key>" in clang's log. */
-static char *logged(const char *entry, const char *key)
+static const char *logged(struct surveyor *sv, const char *entry, const char *key)
 {
-	const char *at = strstr(entry, format("<key>%s</key>", key));
+	const char *at = strstr(entry, path_of("<key>%s</key>", key));
 
 	at = at ? strchr(at + strlen(key) + strlen("<key></key>"), '>') : NULL;
-	return at ? format("%.*s", (int)strcspn(at + 1, "<"), at + 1) : "";
+	return at ? arena_copy(&sv->arena, at + 1, strcspn(at + 1, "<")) : "";
 }
 
 /* Each warning is a list of keys, which starts with its level. */
-static void read_log(const struct surveyor *sv, const char *path)
+static void read_log(struct surveyor *sv, const char *path)
 {
-	struct blob log;
-
-	if (try_read_file(path, &log) || !log.size)
-		return;
-	for (char *entry = log.data; (entry = strstr(entry + 1, "<key>level</key>"));) {
-		const char *reason = after(logged(entry, "message"), SKIPPED);
+	for (const char *entry = text_of(sv, path) ?: "";
+	     (entry = strstr(entry, "<key>level</key>")); entry++) {
+		const char *reason = after(logged(sv, entry, "message"), SKIPPED);
 
 		if (reason)
 			vec_add_new(&sv->binary->skipped,
-				    format("%s:%s:%s: %.*s",
-					   users_path(sv, logged(entry, "filename")),
-					   logged(entry, "line"), logged(entry, "column"),
-					   (int)strcspn(reason, "."), reason));
+				    arena_format(&sv->arena, "%s:%s:%s: %.*s",
+						 users_path(sv, logged(sv, entry, "filename")),
+						 logged(sv, entry, "line"),
+						 logged(sv, entry, "column"),
+						 (int)strcspn(reason, "."), reason));
 	}
-	free(log.data);
 }
 
 /* Kbuild keeps each object's command, and then "source_OBJECT := FILE". */
-static void survey_object(const struct surveyor *sv, const char *name)
+static void survey_object(struct surveyor *sv, const char *name)
 {
-	const char *object = *name == '/' ? name : format("%s/%s", sv->dir, name);
-	const char *source, *reason = NULL;
-	struct blob command;
+	const char *object = *name == '/' ? name : path_of("%s/%s", sv->dir, name);
+	const char *base = path_base(object), *source, *reason = NULL;
+	const char *command = text_of(sv, path_of("%.*s.%s.cmd", (int)(base - object), object, base));
 
-	try_read_file(format("%s/.%s.cmd", path_dir(object), path_base(object)), &command);
-	source = strstr(command.data ?: "", "\nsource_");
+	source = strstr(command ?: "", "\nsource_");
 	source = source ? strstr(source, " := ") : NULL;
-	source = source ? format("%.*s", (int)strcspn(source + 4, "\n"), source + 4) : object;
+	source = source ? arena_copy(&sv->arena, source + 4, strcspn(source + 4, "\n")) : object;
 
-	if (!command.data || !ends_with(source, ".c"))
+	if (!command || !ends_with(source, ".c"))
 		reason = "not compiled from C";
-	else if (!strstr(command.data, " -fprofile-instr-generate") &&
-		 !strstr(command.data, " -fprofile-generate"))
+	else if (!strstr(command, " -fprofile-instr-generate") &&
+		 !strstr(command, " -fprofile-generate"))
 		reason = "left out by --only, --skip, LLVM_COV_PROFILE or GCOV_PROFILE";
-	free(command.data);
 
 	if (reason) {
 		vec_add(&sv->binary->unmeasured, format("%s: %s", users_path(sv, source), reason));
 	} else {
 		sv->binary->nr_measured++;
-		read_log(sv, format("%s.log", object));
+		read_log(sv, path_of("%s.log", object));
 	}
+	arena_free(&sv->arena);
+}
+
+/* One name a line, for the caller to free. NULL on an error. */
+static char *list_objects(const char *binary)
+{
+	struct vec argv __scoped_items = {};
+	struct blob list;
+
+	if (ends_with(binary, ".ko")) {
+		char *path __scoped = path_suffix(binary, ".mod");
+
+		return read_file(path, &list) ? NULL : list.data;
+	}
+	vec_add_all(&argv, need_program("ar", "binutils"));
+	if (!argv.len)
+		return NULL;
+	vec_add_all(&argv, xstrdup("t"), format("%s.a", binary));
+	list.data = output_of(&argv);
+	if (!list.data)
+		notice("cannot list the objects of %s", binary);
+	return list.data;
 }
 
 /* Fill in @binary, which was built in @dir. The user knows that folder as @shown. */
-void survey(struct binary *binary, const char *dir, const char *shown)
+int survey(struct binary *binary, const char *dir, const char *shown)
 {
-	const struct surveyor sv = { binary, dir, shown };
-	char *objects, *object;
-	struct vec argv = {};
+	char *objects __scoped = list_objects(binary->path);
+	struct surveyor sv = { binary, dir, shown };
+	char *rest = objects, *object;
 
-	if (ends_with(binary->path, ".ko")) {
-		objects = must_read(path_suffix(binary->path, ".mod")).data;
-	} else {
-		vec_add_all(&argv, need_program("ar", "binutils"), "t",
-			    format("%s.a", binary->path));
-		objects = output_of(&argv);
-	}
-	if (!objects)
-		errx(1, "cannot list the objects of %s", escape(binary->path));
-	while ((object = strsep(&objects, "\n")) && *object)
+	while ((object = strsep(&rest, "\n")) && *object)
 		survey_object(&sv, object);
+	return objects ? 0 : -1;
 }

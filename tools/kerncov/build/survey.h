@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_SURVEY_H
-#define KERNCOV_SURVEY_H
+#ifndef KERNCOV_BUILD_SURVEY_H
+#define KERNCOV_BUILD_SURVEY_H
 
 #include "work/binary.h"
 
-void survey(struct binary *binary, const char *dir, const char *shown);
+__must_check int survey(struct binary *binary, const char *dir, const char *shown);
 
-#endif /* KERNCOV_SURVEY_H */
+#endif /* KERNCOV_BUILD_SURVEY_H */

@@ -113,7 +113,8 @@ static void read_patch(struct selection *cov, const char *path, struct vec *file
 
 static void read_captures(struct captures *all, struct work *work, const char *dir, char **paths)
 {
-	if (!work_open(work, dir ?: DEFAULT_WORK) && (dir || !*paths))
+	OR_EXIT(work_open(work, dir ?: DEFAULT_WORK));
+	if (!work->dir && (dir || !*paths))
 		errx(1, "%s is not a work folder; run 'kerncov build' first, or name its folder with -w",
 		     escape(dir ?: DEFAULT_WORK));
 	if (!*paths) {

@@ -3,8 +3,11 @@
 #include "builtin/builtin.h"
 #include "vm/each.h"
 #include "work/kernel.h"
-#include "work/work.h"
+#include "work/update.h"
 #include "lib/legacy.h"
+
+#undef work_path
+#define work_path(work, name) format("%s/%s", (work)->dir, name)
 
 static const char help[] =
 "usage: kerncov run [OPTION...] -- COMMAND [ARG...]\n"
@@ -128,7 +131,7 @@ static void parse(struct request *req, int argc, char **argv)
 	vec_add_list(&req->job.command, (const char *const *)argv + optind);
 }
 
-static void check_config(const struct dict *config, const struct request *req)
+static void check_config(const struct config *config, const struct request *req)
 {
 	static const char *const needed[] = {
 		"BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "PROC_FS", "SYSFS", "DEVTMPFS",
@@ -158,7 +161,7 @@ static void find_kernel(struct request *req, const struct work *work)
 {
 	const char *image = req->machine.image, *kdir = work->kdir, *config;
 	struct job *job = &req->job;
-	static struct dict options;
+	static struct config options;
 
 	if (!image && !work->release)
 		errx(1, "%s holds no build; run 'kerncov build' first, or name its folder with -w",
@@ -166,7 +169,7 @@ static void find_kernel(struct request *req, const struct work *work)
 	if (!image && is_file(work_path(work, "kernel/image")))
 		image = work_path(work, "kernel/image");
 	if (work->release) {
-		config_read(&options, work_path(work, "kernel/config"));
+		OR_EXIT(config_read(&options, work_path(work, "kernel/config")));
 		job->config = &options;
 		job->module_dir = work_path(work, "modules");
 		check_config(&options, req);
@@ -177,9 +180,9 @@ static void find_kernel(struct request *req, const struct work *work)
 		     escape(work->release), escape(work->release));
 
 	req->machine.image = path_absolute(image);
-	job->release = image_release(image);
+	job->release = kernel_image_release(image);
 	if (!job->release)
-		errx(1, "%s is not an x86 bzImage", escape(image));
+		exit(1);
 	if (work->release && strcmp(job->release, work->release))
 		errx(1, "%s is kernel %s, but the build is for %s; name the right image with --kernel",
 		     escape(image), escape(job->release), escape(work->release));
@@ -191,7 +194,7 @@ static void find_kernel(struct request *req, const struct work *work)
 		if (!is_file(config))
 			config = format("%s/config-%s", path_dir(image), job->release);
 		if (is_file(config)) {
-			config_read(&options, config);
+			OR_EXIT(config_read(&options, config));
 			job->config = &options;
 			check_config(&options, req);
 		}
@@ -223,20 +226,20 @@ int cmd_run(int argc, char **argv)
 	struct output capture, console;
 	struct outcome outcome;
 	const char *folder = NULL;
-	struct work work;
+	struct work work = {};
 
 	parse(&req, argc, argv);
-	work_open(&work, req.work);
+	OR_EXIT(work_open(&work, req.work));
 	find_kernel(&req, &work);
 	warn_if_stale(&work);
 	if (req.job.tests.len || req.job.kunit) {
 		if (!work.dir)
-			work_create(&work, req.work);
+			OR_EXIT(make_dirs(req.work) ?: work_create(&work, req.work));
 		folder = make_tests_folder(req.output, work_path(&work, "tests"));
 		req.output = NULL;
 	}
 	if (!work.dir && !req.output)
-		work_create(&work, req.work);
+		OR_EXIT(make_dirs(req.work) ?: work_create(&work, req.work));
 	/* KUnit's results are below the usual level. */
 	if (req.job.kunit)
 		vec_add(&req.machine.append, "loglevel=7 kunit.enable=1");
@@ -250,7 +253,7 @@ int cmd_run(int argc, char **argv)
 
 	if (outcome.capture) {
 		output_copy(&capture, outcome.capture);
-		warnx("saved %s", escape(capture.name));
+		warnx("saved %s", escape(req.output ?: work_path(&work, "capture.tar")));
 	} else {
 		warnx("no capture was saved");
 	}
@@ -259,7 +262,7 @@ int cmd_run(int argc, char **argv)
 		output_open(&console, work_path(&work, "console.log"));
 		output_copy(&console, outcome.console);
 		if (!outcome.finished)
-			warnx("the whole console is in %s", escape(console.name));
+			warnx("the whole console is in %s", escape(work_path(&work, "console.log")));
 	}
 	return folder ? save_tests(&req.machine, &req.job, &outcome, folder) : outcome.status;
 }

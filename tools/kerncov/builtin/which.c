@@ -82,7 +82,9 @@ int cmd_which(int argc, char **argv)
 		usage_error("name the line as FILE:LINE");
 	file = xcopy(place, colon - place);
 	vec_add(&selection.named, file);
-	if (!work_open(&work, dir ?: DEFAULT_WORK) && (dir || optind == argc))
+	if (work_open(&work, dir ?: DEFAULT_WORK))
+		return -1;
+	if (!work.dir && (dir || optind == argc))
 		return fail("%s is not a work folder; run 'kerncov build' first, or name its folder with -w",
 			    dir ?: DEFAULT_WORK);
 	if (optind == argc && !is_dir(work_path(&work, "tests")))

@@ -30,6 +30,13 @@ bool is_dir(const char *path)
 	return !stat(path, &st) && S_ISDIR(st.st_mode);
 }
 
+bool is_link(const char *path)
+{
+	struct stat st;
+
+	return !lstat(path, &st) && S_ISLNK(st.st_mode);
+}
+
 bool same_file(const char *a, const char *b)
 {
 	struct stat x, y;

@@ -146,6 +146,13 @@ int try_temp_file(struct temp *temp, const char *dir)
 	return make(temp, dir, FILE_PREFIX, create_file);
 }
 
+/* Whether @name, without a folder, is one that try_temp_file() gives. */
+bool is_temp_file(const char *name)
+{
+	name = after(name, FILE_PREFIX);
+	return name && (is_kind(name, LOCKED) || is_kind(name, UNLOCKED));
+}
+
 /* Let go of one that has been renamed. */
 void temp_forget(struct temp *temp)
 {

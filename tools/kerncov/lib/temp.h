@@ -20,6 +20,7 @@ struct temp {
 
 __must_check int temp_dir(struct temp *temp);
 __must_check int try_temp_file(struct temp *temp, const char *dir);
+bool is_temp_file(const char *name);
 void temp_remove(struct temp *temp);
 void temp_forget(struct temp *temp);
 void temp_remove_all(void);

@@ -36,16 +36,6 @@ static void add_entry(struct packer *pk, const char *name, mode_t mode, struct b
 	free(blob.data);
 }
 
-/* @text up to its first dot, as the loader spells a module's name. */
-static char *module_name(const char *text)
-{
-	char *name = format("%.*s", (int)strcspn(text, "."), text);
-
-	for (char *dash = name; (dash = strchr(dash, '-'));)
-		*dash = '_';
-	return name;
-}
-
 static void add_module(struct packer *pk, const char *key, const char *name, const char *path)
 {
 	char *file = format("%s.ko", name);
@@ -150,8 +140,8 @@ static void add_modules(struct packer *pk)
 	vec_for_each(text, &files) {
 		if (!ends_with(text, ".ko"))
 			continue;
-		module = binary_read(format("%s/%s", job->module_dir, text), NULL);
-		vec_add(&modules, module);
+		OR_EXIT(binary_read(&modules, format("%s/%s", job->module_dir, text), NULL));
+		module = modules.at[modules.len - 1];
 		dict_put(&pk->ours, module->name, module);
 	}
 	vec_for_each(module, &modules)

@@ -5,11 +5,12 @@
 #include "lib/dict.h"
 #include "lib/output.h"
 #include "lib/vec.h"
+#include "work/kernel.h"
 
 /* What a guest is to do. */
 struct job {
 	const char *release;
-	const struct dict *config;	/* NULL if unknown */
+	const struct config *config;	/* NULL if unknown */
 	const char *module_root;	/* above the kernel's lib/modules, or NULL */
 	const char *module_dir;		/* the user's modules, or NULL */
 	bool no_load;

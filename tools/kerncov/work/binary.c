@@ -3,8 +3,21 @@
 #include <fcntl.h>
 #include <gelf.h>
 
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
 #include "work/binary.h"
-#include "lib/legacy.h"
+
+/* @text up to its first dot, as the loader spells a module's name. The caller frees it. */
+char *module_name(const char *text)
+{
+	char *name = xcopy(text, strcspn(text, "."));
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
 
 static void read_notes(struct binary *binary, Elf_Data *data)
 {
@@ -13,7 +26,8 @@ static void read_notes(struct binary *binary, Elf_Data *data)
 	GElf_Nhdr note;
 
 	while ((at = gelf_getnote(data, at, &note, &name, &desc))) {
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		if (!binary->id && note.n_type == NT_GNU_BUILD_ID &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
 		    !memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)))
 			binary->id = hex(bytes + desc, note.n_descsz);
 	}
@@ -22,17 +36,13 @@ static void read_notes(struct binary *binary, Elf_Data *data)
 static void read_modinfo(struct binary *binary, const Elf_Data *data)
 {
 	for (size_t at = 0; at < data->d_size;) {
-		char *line = format("%.*s", (int)(data->d_size - at), (char *)data->d_buf + at);
+		char *line __scoped = format("%.*s", (int)(data->d_size - at), (char *)data->d_buf + at);
 		char *names = (char *)after(line, "depends="), *name;
 
 		at += strlen(line) + 1;
-		binary->name = after(line, "name=") ?: binary->name;
-		while ((name = strsep(&names, ",")) && *name) {
-			/* The list has file names, and the loader reads "-" as "_". */
-			for (char *dash = name; (dash = strchr(dash, '-'));)
-				*dash = '_';
-			vec_add(&binary->depends, name);
-		}
+		binary->name = binary->name ?: xstrdup(after(line, "name="));
+		while ((name = strsep(&names, ",")) && *name)
+			vec_add(&binary->depends, module_name(name));
 	}
 }
 
@@ -45,30 +55,20 @@ static void find_units(struct binary *binary, const Elf_Data *data, const char *
 		size_t len = strnlen(at, end - at);
 
 		if (at + len < end && ends_with(at, ".gcda"))
-			vec_add(&binary->units, format("%s", at));
+			vec_add(&binary->units, xstrdup(at));
 		at += len;
 	}
 }
 
-/* List units only if @object_dir, the folder that they were compiled into, is given. */
-struct binary *binary_read(const char *path, const char *object_dir)
+static int read_sections(struct binary *binary, Elf *elf, const char *object_dir)
 {
-	struct binary *binary = xcalloc(1, sizeof(*binary));
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	Elf_Scn *section = NULL;
 	GElf_Ehdr header;
 	size_t names;
-	Elf *elf;
 
-	if (fd < 0)
-		err(1, "cannot read %s", escape(path));
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
 	if (!gelf_getehdr(elf, &header) || elf_getshdrstrndx(elf, &names))
-		errx(1, "%s is not an ELF file; run 'kerncov build' again", escape(path));
+		return fail("%s is not an ELF file; run 'kerncov build' again", binary->path);
 
-	binary->path = path;
-	binary->name = "vmlinux";
 	while ((section = elf_nextscn(elf, section))) {
 		Elf_Data *data = elf_getdata(section, NULL);
 		const char *name;
@@ -82,14 +82,52 @@ struct binary *binary_read(const char *path, const char *object_dir)
 		else if (header.e_type == ET_REL && !strcmp(name, ".modinfo"))
 			read_modinfo(binary, data);
 		else if (object_dir && (shdr.sh_flags & SHF_ALLOC))
-			find_units(binary, data, format("%s/", object_dir));
+			find_units(binary, data, path_of("%s/", object_dir));
 	}
-	elf_end(elf);
-	close(fd);
+	binary->name = binary->name ?: xstrdup("vmlinux");
 	binary->nr_measured = binary->units.len;
-
 	if (!binary->id)
-		errx(1, "%s has no build ID; link it with --build-id, as Kbuild does",
-		     escape(path));
-	return binary;
+		return fail("%s has no build ID; link it with --build-id, as Kbuild does",
+			    binary->path);
+	return 0;
+}
+
+/*
+ * Add the file @path to @binaries. Its units are listed only if @object_dir, the
+ * folder that they were compiled into, is given.
+ */
+int binary_read(struct vec *binaries, const char *path, const char *object_dir)
+{
+	int fd __scoped_fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct binary *binary;
+	int result;
+	Elf *elf;
+
+	if (fd < 0)
+		return fail_errno("cannot read %s", path);
+	binary = xcalloc(1, sizeof(*binary));
+	binary->path = xstrdup(path);
+	vec_add(binaries, binary);
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	result = read_sections(binary, elf, object_dir);
+	elf_end(elf);
+	return result;
+}
+
+void binaries_free(struct vec *binaries)
+{
+	struct binary *binary;
+
+	vec_for_each(binary, binaries) {
+		free(binary->path);
+		free(binary->name);
+		free(binary->id);
+		vec_free(&binary->depends);
+		vec_free(&binary->units);
+		vec_free(&binary->unmeasured);
+		vec_free(&binary->skipped);
+	}
+	vec_free(binaries);
 }

@@ -1,16 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_BINARY_H
-#define KERNCOV_BINARY_H
+#ifndef KERNCOV_WORK_BINARY_H
+#define KERNCOV_WORK_BINARY_H
 
-#include "lib/dict.h"
-#include "lib/output.h"
 #include "lib/vec.h"
 
-/* What a .ko or a vmlinux says about itself. */
+/* What a .ko or a vmlinux says about itself. It owns all that it points to. */
 struct binary {
-	const char *path;
-	const char *name;	/* the module's, or "vmlinux" */
-	const char *id;		/* the GNU build ID in hex */
+	char *path;
+	char *name;		/* the module's, or "vmlinux" */
+	char *id;		/* the GNU build ID in hex */
 	struct vec depends;	/* module names */
 	struct vec units;	/* .gcda names as the compiler gave them */
 	size_t nr_measured;	/* source files, in any mode */
@@ -18,6 +16,11 @@ struct binary {
 	struct vec skipped;	/* and "FILE:LINE:COLUMN: REASON" for decisions without MC/DC */
 };
 
-struct binary *binary_read(const char *path, const char *object_dir);
+/* For a vec that binary_read() fills. */
+#define __scoped_binaries	__cleanup(binaries_free)
 
-#endif /* KERNCOV_BINARY_H */
+char *module_name(const char *text);
+__must_check int binary_read(struct vec *binaries, const char *path, const char *object_dir);
+void binaries_free(struct vec *binaries);
+
+#endif /* KERNCOV_WORK_BINARY_H */

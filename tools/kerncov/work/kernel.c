@@ -1,129 +1,160 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Facts about a kernel: its configuration, and where its parts are. */
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
 #include "work/kernel.h"
-#include "lib/legacy.h"
 
-/* Read a .config. Names lose their "CONFIG_". */
-void config_read(struct dict *config, const char *path)
+int config_read(struct config *config, const char *path)
 {
-	char *text = must_read(path).data, *line;
+	struct blob blob;
+	char *line;
 
-	while ((line = strsep(&text, "\r\n"))) {
+	if (read_file(path, &blob))
+		return -1;
+	config->text = blob.data;
+	while ((line = strsep(&blob.data, "\r\n"))) {
 		const char *name = after(strsep(&line, "="), "CONFIG_");
 
 		if (name && line)
-			dict_put(config, name, line);
+			dict_put(&config->values, name, line);
 	}
+	return 0;
 }
 
-const char *config_value(const struct dict *config, const char *name)
+const char *config_value(const struct config *config, const char *name)
 {
-	return dict_get(config, name) ?: "";
+	return dict_get(&config->values, name) ?: "";
 }
 
-bool config_is_set(const struct dict *config, const char *name)
+bool config_is_set(const struct config *config, const char *name)
 {
-	return dict_get(config, name);
+	return dict_get(&config->values, name);
+}
+
+void config_free(struct config *config)
+{
+	free(steal(config->text));
+	dict_free(&config->values);
 }
 
 bool is_kernel_source(const char *dir)
 {
-	return is_file(format("%s/Kconfig", dir)) && is_file(format("%s/init/main.c", dir)) &&
-	       is_file(format("%s/kernel/Makefile", dir));
+	return is_file(path_of("%s/Kconfig", dir)) && is_file(path_of("%s/init/main.c", dir)) &&
+	       is_file(path_of("%s/kernel/Makefile", dir));
 }
 
 /* A kernel's source tree, or the folder that it was given as O=. */
 bool is_kernel_dir(const char *dir)
 {
-	return is_kernel_source(dir) || is_kernel_source(format("%s/source", dir));
+	return is_kernel_source(dir) || is_kernel_source(path_of("%s/source", dir));
 }
 
-void kernel_open(struct kernel *kernel, const char *dir)
+/* Outside the source tree, the Makefile only includes the real one. NULL on an error. */
+static char *find_source(const char *dir)
 {
-	char *config = format("%s/.config", dir), *text, *line;
+	char *text __scoped = NULL, *source __scoped = NULL;
+	const char *top = "Makefile", *line;
+	struct blob makefile;
 
-	if (!is_file(config) || !is_file(format("%s/Makefile", dir)))
-		errx(1, "%s is not a configured kernel: it lacks .config or Makefile", escape(dir));
-	*kernel = (struct kernel){ .dir = path_absolute(dir) };
-	config_read(&kernel->config, config);
-
-	/* Outside the source tree, the Makefile only includes the real one. */
-	kernel->source = kernel->dir;
-	text = must_read(format("%s/Makefile", dir)).data;
-	while ((line = strsep(&text, "\n")) && !after(line, "VERSION")) {
-		const char *top = after(line, "include ");
-
-		if (top)
-			kernel->source = path_absolute(*top == '/' ? path_dir(top) :
-						       format("%s/%s", dir, path_dir(top)));
-	}
+	if (read_file(path_of("%s/Makefile", dir), &makefile))
+		return NULL;
+	text = makefile.data;
+	while ((line = strsep(&makefile.data, "\n")) && !after(line, "VERSION"))
+		top = after(line, "include ") ?: top;
+	source = path_dir(*top == '/' ? top : path_of("%s/%s", dir, top));
+	return path_absolute(source);
 }
 
-/* What "uname -r" will say. Debian's kernel.release does not. */
+/* It needs kernel_close() after an error too. */
+int kernel_open(struct kernel *kernel, const char *dir)
+{
+	const char *config = path_of("%s/.config", dir);
+
+	if (!is_file(config) || !is_file(path_of("%s/Makefile", dir)))
+		return fail("%s is not a configured kernel: it lacks .config or Makefile", dir);
+	kernel->dir = path_absolute(dir);
+	kernel->source = kernel->dir ? find_source(dir) : NULL;
+	return kernel->source ? config_read(&kernel->config, config) : -1;
+}
+
+void kernel_close(struct kernel *kernel)
+{
+	free(steal(kernel->dir));
+	free(steal(kernel->source));
+	config_free(&kernel->config);
+}
+
+/* What "uname -r" will say, which Debian's kernel.release does not. NULL on an error. */
 char *kernel_release(const struct kernel *kernel)
 {
-	char *path = format("%s/include/generated/utsrelease.h", kernel->dir), *text;
-	struct blob blob;
+	const char *path = path_of("%s/include/generated/utsrelease.h", kernel->dir), *quote;
+	struct blob header;
+	char *text __scoped = try_read_file(path, &header) ? NULL : header.data;
 
-	if (try_read_file(path, &blob) || !strchr(blob.data, '"'))
-		errx(1, "%s is missing; build that kernel first", escape(path));
-	text = strchr(blob.data, '"') + 1;
-	return strsep(&text, "\"");
+	quote = strchr(text ?: "", '"');
+	if (quote)
+		return xcopy(quote + 1, strcspn(quote + 1, "\""));
+	notice("%s is missing; build that kernel first", path);
+	return NULL;
 }
 
 /* The root that @dir's package was unpacked under; "" if it is installed. */
 static char *package_root(const char *dir)
 {
-	char *usr = path_dir(path_dir(dir));
+	char *src __scoped = path_dir(dir), *usr = path_dir(src);
 
-	return format("%.*s", ends_with(usr, "/usr") ? (int)(strlen(usr) - strlen("/usr")) : 0,
-		      usr);
+	usr[ends_with(usr, "/usr") ? strlen(usr) - strlen("/usr") : 0] = '\0';
+	return usr;
 }
 
+/* NULL if there is none. */
 char *kernel_find_image(const char *dir, const char *release)
 {
-	char *const places[] = {
-		format("%s/arch/x86/boot/bzImage", dir),
-		format("%s/boot/vmlinuz-%s", package_root(dir), release),
-		format("/boot/vmlinuz-%s", release),
-		format("/lib/modules/%s/vmlinuz", release),
+	char *root __scoped = package_root(dir);
+	const char *const places[] = {
+		path_of("%s/arch/x86/boot/bzImage", dir),
+		path_of("%s/boot/vmlinuz-%s", root, release),
+		path_of("/boot/vmlinuz-%s", release),
+		path_of("/lib/modules/%s/vmlinuz", release),
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
 		if (is_file(places[i]))
-			return places[i];
+			return xstrdup(places[i]);
 	}
 	return NULL;
 }
 
-/* The folder above lib/modules, as "modprobe -d" takes it, or NULL. */
+/* The folder above lib/modules, as "modprobe -d" takes it, or NULL if there is none. */
 char *kernel_find_modules(const char *dir, const char *release)
 {
-	char *const roots[] = { package_root(dir), format("%s/usr", package_root(dir)), "" };
+	char *root __scoped = package_root(dir);
+	const char *const roots[] = { root, path_of("%s/usr", root), "" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(roots); i++) {
-		if (is_file(format("%s/lib/modules/%s/modules.dep", roots[i], release)))
+		if (is_file(path_of("%s/lib/modules/%s/modules.dep", roots[i], release)))
 			return format("%s/", roots[i]);
 	}
 	return NULL;
 }
 
-/* The release in a bzImage's setup header (the kernel's x86 boot protocol), or NULL. */
-char *image_release(const char *image)
+/* The release in a bzImage's setup header (the kernel's x86 boot protocol). NULL on an error. */
+char *kernel_image_release(const char *image)
 {
 	enum { MAGIC_AT = 0x202, VERSION_AT = 0x20e, VERSION_BASE = 0x200 };
-	struct blob blob = must_read(image);
-	char *release = NULL;
-	__u16 at;
+	char *data __scoped = NULL;
+	struct blob blob;
+	__u16 at = 0;
 
-	if (blob.size > VERSION_AT + sizeof(at) && !memcmp(blob.data + MAGIC_AT, "HdrS", 4)) {
-		memcpy(&at, blob.data + VERSION_AT, sizeof(at));
-		if (at && (size_t)at + VERSION_BASE < blob.size) {
-			const char *text = blob.data + VERSION_BASE + at;
-
-			release = format("%.*s", (int)strcspn(text, " "), text);
-		}
-	}
-	free(blob.data);
-	return release;
+	if (read_file(image, &blob))
+		return NULL;
+	data = blob.data;
+	if (blob.size > VERSION_AT + sizeof(at) && !memcmp(data + MAGIC_AT, "HdrS", 4))
+		memcpy(&at, data + VERSION_AT, sizeof(at));
+	if (at && (size_t)at + VERSION_BASE < blob.size)
+		return xcopy(data + VERSION_BASE + at, strcspn(data + VERSION_BASE + at, " "));
+	notice("%s is not an x86 bzImage", image);
+	return NULL;
 }

@@ -1,28 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_KERNEL_H
-#define KERNCOV_KERNEL_H
+/* Facts about a kernel. A result that is not const is the caller's to free. */
+#ifndef KERNCOV_WORK_KERNEL_H
+#define KERNCOV_WORK_KERNEL_H
 
 #include "lib/dict.h"
-#include "lib/output.h"
-#include "lib/vec.h"
 
-/* A configured kernel: a build folder, or a distribution's headers. */
-struct kernel {
-	const char *dir;
-	const char *source;	/* the tree with the top Makefile */
-	struct dict config;
+/* A .config. Zeroed, it is empty. */
+struct config {
+	char *text;		/* NULL until it is read */
+	struct dict values;	/* by names without their "CONFIG_" */
 };
 
-void config_read(struct dict *config, const char *path);
-const char *config_value(const struct dict *config, const char *name);
-bool config_is_set(const struct dict *config, const char *name);
+/* A configured kernel: a build folder, or a distribution's headers. Zeroed, it is closed. */
+struct kernel {
+	char *dir;
+	char *source;		/* the tree with the top Makefile */
+	struct config config;
+};
+
+__must_check int config_read(struct config *config, const char *path);
+const char *config_value(const struct config *config, const char *name);
+bool config_is_set(const struct config *config, const char *name);
+void config_free(struct config *config);
 
 bool is_kernel_source(const char *dir);
 bool is_kernel_dir(const char *dir);
-void kernel_open(struct kernel *kernel, const char *dir);
+__must_check int kernel_open(struct kernel *kernel, const char *dir);
+void kernel_close(struct kernel *kernel);
 char *kernel_release(const struct kernel *kernel);
 char *kernel_find_image(const char *dir, const char *release);
 char *kernel_find_modules(const char *dir, const char *release);
-char *image_release(const char *image);
+char *kernel_image_release(const char *image);
 
-#endif /* KERNCOV_KERNEL_H */
+#endif /* KERNCOV_WORK_KERNEL_H */

@@ -1,98 +1,87 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Which clang builds, and which llvm-cov reads the result. */
+/* Which clang builds, and which of LLVM's programs read the result. */
 #include <linux/kerncov_profraw.h>
 
+#include "lib/error.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/text.h"
 #include "work/llvm.h"
-#include "lib/legacy.h"
 
-/* A command may be "ccache clang". */
-struct vec command_words(const char *command)
+#define CLANG_LABEL	"clang version "
+#define LLVM_LABEL	"LLVM version "
+
+/* Add the words of @command to @words, which owns them. */
+void add_words(struct vec *words, const char *command)
 {
-	char *words = format("%s", command), *word;
-	struct vec argv = {};
+	while (*(command += strspn(command, " "))) {
+		size_t len = strcspn(command, " ");
 
-	while ((word = strsep(&words, " "))) {
-		if (*word)
-			vec_add(&argv, word);
+		vec_add(words, xcopy(command, len));
+		command += len;
 	}
-	return argv;
+}
+
+static bool is_installed(const char *name)
+{
+	char *path __scoped = find_program(name);
+
+	return path;
 }
 
 /* The version that @command states after @label, or 0. */
 static int ask_version(const char *command, const char *label)
 {
-	struct vec argv = command_words(command);
+	struct vec argv __scoped_items = {};
+	char *output __scoped = NULL;
 	int major, minor, patch;
-	char *text;
+	const char *text;
 
+	add_words(&argv, command);
 	/* Older versions of llvm-profdata take options only after a subcommand. */
-	if (strstr(command, "llvm-profdata"))
-		vec_add(&argv, "merge");
-	vec_add(&argv, "--version");
-	text = strstr(output_of(&argv) ?: "", label);
+	add_words(&argv, strstr(command, "llvm-profdata") ? "merge --version" : "--version");
+	output = output_of(&argv);
+	text = strstr(output ?: "", label);
 	if (!text || sscanf(text + strlen(label), "%2d.%2d.%2d", &major, &minor, &patch) != 3)
 		return 0;
 	return major * 10000 + minor * 100 + patch;
 }
 
-/* Find @name of version @wanted, or else the newest. The version is 0 if there is none. */
-static struct llvm_tool find_tool(const char *name, const char *label, int wanted)
+/* Make @tool the program @name, with the suffix @major unless that is 0. Return its major version. */
+static int try_tool(struct llvm_tool *tool, const char *name, const char *label, int major)
 {
-	struct llvm_tool plain = { name, 0 }, tool = { format("%s-%d", name, wanted), 0 };
+	path_print(tool->command, major ? "%s-%d" : "%s", name, major);
+	tool->version = is_installed(tool->command) ? ask_version(tool->command, label) : 0;
+	return llvm_major(tool->version);
+}
 
-	if (find_program(tool.command))
-		tool.version = ask_version(tool.command, label);
-	if (tool.version && llvm_major(tool.version) == wanted)
-		return tool;
-	if (find_program(name))
-		plain.version = ask_version(name, label);
-	if (plain.version && llvm_major(plain.version) == wanted)
-		return plain;
+/* Find @name of version @wanted, or else the newest. The version is 0 if there is none. */
+static void find_tool(struct llvm_tool *tool, const char *name, const char *label, int wanted)
+{
+	struct llvm_tool newer;
+	int plain;
 
-	for (int major = LLVM_NEWEST; major >= LLVM_OLDEST && major > llvm_major(plain.version);
-	     major--) {
-		tool.command = format("%s-%d", name, major);
-		tool.version = find_program(tool.command) ? ask_version(tool.command, label) : 0;
-		if (tool.version)
-			return tool;
+	if (wanted && try_tool(tool, name, label, wanted) == wanted)
+		return;
+	plain = try_tool(tool, name, label, 0);
+	if (plain && plain == wanted)
+		return;
+	for (int major = LLVM_NEWEST; major >= LLVM_OLDEST && major > plain; major--) {
+		if (try_tool(&newer, name, label, major)) {
+			*tool = newer;
+			return;
+		}
 	}
-	return plain;
 }
 
 /* The version of the clang that configured a kernel, or 0. */
-int config_clang_version(const struct dict *config)
+int config_clang_version(const struct config *config)
 {
 	return (int)strtol(config_value(config, "CLANG_VERSION"), NULL, 10);
 }
 
-/* @llvm and @cc are the user's LLVM= and CC=, or NULL. */
-struct llvm_tool choose_clang(const struct kernel *kernel, const char *llvm, const char *cc)
-{
-	static const char label[] = "clang version ";
-	struct llvm_tool clang = { cc, 0 };
-	int major;
-
-	if (!cc && llvm)
-		clang.command = format("%sclang%s", ends_with(llvm, "/") ? llvm : "",
-				       *llvm == '-' ? llvm : "");
-	if (clang.command)
-		clang.version = ask_version(clang.command, label);
-	else
-		clang = find_tool("clang", label,
-				  llvm_major(config_clang_version(&kernel->config)));
-
-	major = llvm_major(clang.version);
-	if (!clang.version)
-		errx(1, "%s is not an installed clang; on Debian, install the package clang-%d",
-		     escape(clang.command), LLVM_NEWEST);
-	if (major < LLVM_OLDEST || major > LLVM_NEWEST)
-		errx(1, "%s is clang %d, and kerncov knows %d to %d; choose one with '-- LLVM=-N'",
-		     escape(clang.command), major, LLVM_OLDEST, LLVM_NEWEST);
-	return clang;
-}
-
-/* Refuse a kernel whose modules @clang cannot build faithfully. */
-void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang)
+/* Refuse a kernel whose modules clang @major cannot build faithfully. */
+static int check_clang_fits(const struct kernel *kernel, int major)
 {
 	static const struct {
 		const char *option;
@@ -106,40 +95,51 @@ void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang)
 	static const char *const plugins[] = {
 		"GCC_PLUGIN_RANDSTRUCT", "GCC_PLUGIN_STACKLEAK", "GCC_PLUGIN_STRUCTLEAK",
 	};
-	const struct dict *config = &kernel->config;
-	int major = llvm_major(clang.version);
+	const struct config *config = &kernel->config;
 
 	for (size_t i = 0; i < ARRAY_SIZE(mitigations); i++) {
 		if (config_is_set(config, mitigations[i].option) && major < mitigations[i].since)
-			errx(1,
-			     "%s has CONFIG_%s, which clang %d cannot generate; use clang %d or later",
-			     escape(kernel->dir), mitigations[i].option, major,
-			     mitigations[i].since);
+			return fail("%s has CONFIG_%s, which clang %d cannot generate; use clang %d or later",
+				    kernel->dir, mitigations[i].option, major,
+				    mitigations[i].since);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(plugins); i++) {
 		if (config_is_set(config, plugins[i]))
-			errx(1, "%s has CONFIG_%s, and clang cannot match a GCC plugin; use a kernel without it",
-			     escape(kernel->dir), plugins[i]);
+			return fail("%s has CONFIG_%s, and clang cannot match a GCC plugin; use a kernel without it",
+				    kernel->dir, plugins[i]);
 	}
 	if (config_is_set(config, "RANDSTRUCT") &&
 	    major != llvm_major(config_clang_version(config)))
-		errx(1, "%s has CONFIG_RANDSTRUCT, so only its own compiler gives the same structure layouts",
-		     escape(kernel->dir));
+		return fail("%s has CONFIG_RANDSTRUCT, so only its own compiler gives the same structure layouts",
+			    kernel->dir);
+	return 0;
 }
 
-/* An llvm-cov for what clang @major built; 0 if that is unknown. A later one will do. */
-struct llvm_tool choose_llvm_cov(int major)
+/* Find a clang that suits @kernel. @llvm and @cc are the user's LLVM= and CC=, or NULL. */
+int choose_clang(struct llvm_tool *clang, const struct kernel *kernel, const char *llvm,
+		 const char *cc)
 {
-	struct llvm_tool cov = find_tool("llvm-cov", "LLVM version ", major);
-	int wanted = major ?: LLVM_OLDEST;
+	int major;
 
-	if (!cov.version)
-		errx(1, "llvm-cov %d or later is not installed; on Debian, install the package llvm-%d",
-		     wanted, wanted);
-	if (llvm_major(cov.version) < wanted)
-		errx(1, "%s is version %d, but the data needs %d; on Debian, install the package llvm-%d",
-		     cov.command, llvm_major(cov.version), wanted, wanted);
-	return cov;
+	if (cc)
+		path_print(clang->command, "%s", cc);
+	else if (llvm)
+		path_print(clang->command, "%sclang%s", ends_with(llvm, "/") ? llvm : "",
+			   *llvm == '-' ? llvm : "");
+	if (cc || llvm)
+		clang->version = ask_version(clang->command, CLANG_LABEL);
+	else
+		find_tool(clang, "clang", CLANG_LABEL,
+			  llvm_major(config_clang_version(&kernel->config)));
+
+	major = llvm_major(clang->version);
+	if (!clang->version)
+		return fail("%s is not an installed clang; on Debian, install the package clang-%d",
+			    clang->command, LLVM_NEWEST);
+	if (major < LLVM_OLDEST || major > LLVM_NEWEST)
+		return fail("%s is clang %d, and kerncov knows %d to %d; choose one with '-- LLVM=-N'",
+			    clang->command, major, LLVM_OLDEST, LLVM_NEWEST);
+	return check_clang_fits(kernel, major);
 }
 
 /* The newest installed release whose tools read raw profiles of @version, or one to install. */
@@ -149,21 +149,28 @@ int llvm_for_raw_version(__u64 version)
 	const __u32 index = (__u32)version - PROFRAW_OLDEST;
 
 	for (int major = oldest[index + 1] - 1; major > oldest[index]; major--) {
-		if (find_program(format("llvm-profdata-%d", major)))
+		if (is_installed(path_of("llvm-profdata-%d", major)))
 			return major;
 	}
 	return oldest[index];
 }
 
-/* The program @name from clang @major's own release: each reads only its own raw version. */
-const char *choose_exact_llvm(const char *name, int major)
+/*
+ * The program @name from clang @major's own release: each reads only its own raw
+ * version. The caller frees the command. NULL on an error.
+ */
+char *choose_exact_llvm(const char *name, int major)
 {
-	struct llvm_tool tool = find_tool(name, "LLVM version ", major);
-	int found = llvm_major(tool.version);
+	struct llvm_tool tool;
 
-	if (found != major)
-		errx(1, "%s, but the data needs version %d; on Debian, install the package llvm-%d",
-		     found ? format("%s is version %d", tool.command, found) :
-		     format("%s is not installed", name), major, major);
-	return tool.command;
+	find_tool(&tool, name, LLVM_LABEL, major);
+	if (llvm_major(tool.version) == major)
+		return xstrdup(tool.command);
+	if (tool.version)
+		notice("%s is version %d, but the data needs version %d; on Debian, install the package llvm-%d",
+		       tool.command, llvm_major(tool.version), major, major);
+	else
+		notice("%s is not installed, but the data needs version %d; on Debian, install the package llvm-%d",
+		       name, major, major);
+	return NULL;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_LLVM_H
-#define KERNCOV_LLVM_H
+#ifndef KERNCOV_WORK_LLVM_H
+#define KERNCOV_WORK_LLVM_H
 
+#include "lib/vec.h"
 #include "work/kernel.h"
 
 #define LLVM_OLDEST	14
@@ -9,8 +10,8 @@
 
 /* An installed LLVM program. */
 struct llvm_tool {
-	const char *command;
-	int version;		/* as Kconfig writes it: 19.1.7 is 190107 */
+	char command[PATH_MAX + 1];	/* it may be "ccache clang" */
+	int version;			/* as Kconfig writes it: 19.1.7 is 190107 */
 };
 
 static inline int llvm_major(int version)
@@ -18,12 +19,11 @@ static inline int llvm_major(int version)
 	return version / 10000;
 }
 
-struct vec command_words(const char *command);
-int config_clang_version(const struct dict *config);
-struct llvm_tool choose_clang(const struct kernel *kernel, const char *llvm, const char *cc);
-void check_clang_fits(const struct kernel *kernel, struct llvm_tool clang);
-struct llvm_tool choose_llvm_cov(int major);
+void add_words(struct vec *words, const char *command);
+int config_clang_version(const struct config *config);
+__must_check int choose_clang(struct llvm_tool *clang, const struct kernel *kernel,
+			      const char *llvm, const char *cc);
 int llvm_for_raw_version(__u64 version);
-const char *choose_exact_llvm(const char *name, int major);
+char *choose_exact_llvm(const char *name, int major);
 
-#endif /* KERNCOV_LLVM_H */
+#endif /* KERNCOV_WORK_LLVM_H */

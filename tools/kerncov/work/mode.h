@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_MODE_H
-#define KERNCOV_MODE_H
+#ifndef KERNCOV_WORK_MODE_H
+#define KERNCOV_WORK_MODE_H
 
-#include "work/llvm.h"
+#include "lib/base.h"
+
+/* A static function's name then has its file's name but no folder, so a profile can move. */
+#define PGO_NAMES	"-mllvm -static-func-full-module-prefix=false"
 
 /* A kind of instrumentation. */
 struct mode {
@@ -10,12 +13,9 @@ struct mode {
 	const char *flags;
 	bool raw;		/* it gives a raw profile, not .gcda files */
 	bool mapped;		/* llvm-cov can turn that into source coverage */
+	bool decisions;		/* with MC/DC */
 };
 
 const struct mode *find_mode(const char *name);
-char *mode_flags(const struct mode *mode, struct llvm_tool clang, const char *conditions);
-const char *continuous_flags(const struct mode *mode, struct llvm_tool clang);
-char *profile_use_flags(const char *profdata);
-__u64 mode_raw_version(const struct mode *mode, struct llvm_tool clang);
 
-#endif /* KERNCOV_MODE_H */
+#endif /* KERNCOV_WORK_MODE_H */

@@ -1,12 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The work folder. Documentation/formats.rst describes it. */
-#ifndef KERNCOV_WORK_H
-#define KERNCOV_WORK_H
+/*
+ * Reading the work folder, which Documentation/formats.rst describes. A result
+ * that is not const is the caller's to free.
+ */
+#ifndef KERNCOV_WORK_WORK_H
+#define KERNCOV_WORK_WORK_H
 
-#include "work/binary.h"
+#include "lib/dict.h"
+#include "lib/path.h"
+#include "lib/vec.h"
 #include "work/mode.h"
 
 #define WORK_INDEX	"kerncov-work"
+#define WORK_VERSION	"1"
 
 /* One build of one binary. */
 struct build {
@@ -23,24 +29,27 @@ struct build {
 	struct vec skipped;	/* likewise */
 };
 
+/* Zeroed, it is no work folder. It owns every build that it has given out. */
 struct work {
 	const char *dir;	/* absolute; NULL if there is no work folder */
 	const char *kdir;
 	const char *release;
 	struct vec latest;	/* struct build: the newest of each binary */
+	struct dict builds;	/* those that have been read, by ID */
+	struct arena arena;
 };
 
-bool work_open(struct work *work, const char *dir);
-void work_create(struct work *work, const char *dir);
-void work_save(const struct work *work);
-char *work_path(const struct work *work, const char *name);
-struct build *work_build(const struct work *work, const char *id);
-struct build *work_latest(const struct work *work, const char *name);
-void work_add(struct work *work, struct build *build, const struct binary *binary,
-	      const char *source_copy);
-void work_retire(struct work *work, const char *kdir, const char *source);
+#define __scoped_work	__cleanup(work_close)
+
+/* A file in the work folder. As with path_of(), it lasts to the end of the block. */
+#define work_path(work, name)	path_of("%s/%s", (work)->dir, name)
+
+__must_check int work_open(struct work *work, const char *dir);
+void work_close(struct work *work);
+const struct build *work_build(struct work *work, const char *id);
+const struct build *work_latest(const struct work *work, const char *name);
 char *work_notes(const struct work *work, const struct build *build, const char *unit);
 char *work_binary(const struct work *work, const struct build *build);
 char *work_source(const struct work *work, const struct build *build, const char *path);
 
-#endif /* KERNCOV_WORK_H */
+#endif /* KERNCOV_WORK_WORK_H */

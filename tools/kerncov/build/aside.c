@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "build/aside.h"
+#include "build/mirror.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/output.h"
+
+/* These outlast a killed build, so that the next one can restore. */
+#define ASIDE		"aside"
+#define FILES		ASIDE "/files"
+#define PLACE		ASIDE "/place"		/* where in obj/ they belong */
+
+#define SYMBOLS		"Module.symvers"
+
+static int move(const char *from, const char *to)
+{
+	if (make_parent(to))
+		return -1;
+	return rename(from, to) ? fail_errno("cannot move %s to %s", from, to) : 0;
+}
+
+/* Move the folder @copy aside, if it is there. */
+int aside_put(const struct work *work, const char *copy)
+{
+	const char *place = path_below(copy, work_path(work, "obj"));
+	char *real __scoped = realpath(copy, NULL);
+
+	/* Behind a link, it is not the work folder's. */
+	if (!real || strcmp(real, copy))
+		return 0;
+	return update_file(work_path(work, PLACE), place, strlen(place)) ?:
+	       move(copy, work_path(work, FILES));
+}
+
+/* Put back what is aside, if anything is, in place of a build that did not succeed. */
+int aside_restore(const struct work *work)
+{
+	struct blob text;
+
+	if (is_dir(work_path(work, FILES)) && !try_read_file(work_path(work, PLACE), &text)) {
+		char *place __scoped = path_clean(text.data);
+		const char *copy = path_of("%s/obj%s", work->dir, place);
+
+		free(text.data);
+		if (remove_tree(copy) || move(work_path(work, FILES), copy))
+			return -1;
+	}
+	return remove_tree(work_path(work, ASIDE));
+}
+
+/* The new @copy of @source may need the symbols of modules that were built from folders in it. */
+int aside_lend_symbols(const struct work *work, const char *source, const char *copy)
+{
+	const struct build *build;
+
+	vec_for_each(build, &work->latest) {
+		const char *below = path_below(build->source, source);
+		char *rest __scoped = mirror_path(below ?: "", "");
+		const char *symbols = path_of("%s/" FILES "%s/" SYMBOLS, work->dir, rest);
+
+		if (*rest && is_file(symbols) &&
+		    copy_file(symbols, path_of("%s%s/" SYMBOLS, copy, rest)))
+			return -1;
+	}
+	return 0;
+}
+
+/* Move the products in @from that @to lacks. */
+static int keep_products(const char *from, const char *to)
+{
+	struct vec names __scoped_items = {};
+	const char *name;
+
+	if (try_list_dir(from, &names))
+		return fail_errno("cannot read %s", from);
+	/* An object is known by its .cmd file, so those move last. */
+	for (int hidden = 0; hidden < 2; hidden++) {
+		vec_for_each(name, &names) {
+			const char *old = path_of("%s/%s", from, name);
+			const char *new = path_of("%s/%s", to, name);
+
+			if ((*name == '.') != hidden || is_link(old) || is_link(new))
+				continue;
+			if (is_dir(old) && keep_products(old, new))
+				return -1;
+			if (is_file(old) && (is_product(from, name) || !strcmp(name, SYMBOLS)) &&
+			    access(new, F_OK) && move(old, new))
+				return -1;
+		}
+	}
+	return 0;
+}
+
+/* After the build of @source in @copy has been recorded, keep only what other builds made. */
+int aside_drop(const struct work *work, const char *source, const char *copy)
+{
+	const struct build *build;
+	bool shared = false;
+
+	vec_for_each(build, &work->latest) {
+		if (strcmp(build->source, source))
+			shared |= path_below(build->source, source) ||
+				  path_below(source, build->source);
+	}
+	unlink(work_path(work, PLACE));
+	if (shared && is_dir(work_path(work, FILES)) && keep_products(work_path(work, FILES), copy))
+		return -1;
+	return remove_tree(work_path(work, ASIDE));
+}

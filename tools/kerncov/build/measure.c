@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Telling Makefile.kerncov which files to measure, and with which flags. */
+#include <linux/kerncov_profraw.h>
+
+#include "build/measure.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/process.h"
+#include "lib/text.h"
+
+#define MAX_CONDITIONS	"LLVM_COV_KERNEL_MCDC_MAX_CONDITIONS"
+#define RELOCATION	"-mllvm -runtime-counter-relocation"
+
+static int add_mode_flags(struct vec *flags, const struct build_request *req,
+			  const struct kbuild *kb)
+{
+	/* The most that a decision may have. Its bitmap can grow exponentially. */
+	const char *conditions = make_value(&req->make_args, "CONFIG_" MAX_CONDITIONS) ?:
+				 config_value(&kb->kernel.config, MAX_CONDITIONS);
+	int major = llvm_major(kb->clang.version);
+
+	add_words(flags, req->mode->flags);
+	if (req->mode->decisions && major < 18)
+		return fail("%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'",
+			    kb->clang.command);
+	/* Clang 18 has the limit of 6 built in. */
+	if (req->mode->decisions && major > 18)
+		vec_add(flags, format("-Xclang -fmcdc-max-conditions=%s",
+				      *conditions ? conditions : "6"));
+	return 0;
+}
+
+static int add_profile_flags(struct vec *flags, const char *profile, const struct kbuild *kb)
+{
+	/* Its own name may not survive make and the shell. */
+	const char *copy = path_of("%s/use.profdata", kb->runtime);
+
+	vec_add(flags, format("-fprofile-use=%s " PGO_NAMES, copy));
+	return same_file(profile, copy) ? 0 : copy_file(profile, copy);
+}
+
+/* A compiler that cannot relocate bitmaps only warns, and those in reserved RAM would stay empty. */
+static int check_bitmap_relocation(const struct mode *mode, const struct kbuild *kb)
+{
+	static const char decision[] = "int f(int a, int b) { return a && b; }\n";
+	const char *source = path_of("%s/decision.c", kb->runtime);
+	struct vec argv __scoped_items = {};
+	char *code __scoped = NULL;
+
+	if (write_file(source, decision, strlen(decision)))
+		return -1;
+	add_words(&argv, kb->clang.command);
+	add_words(&argv, mode->flags);
+	add_words(&argv, RELOCATION " -S -emit-llvm -o -");
+	vec_add(&argv, xstrdup(source));
+	code = output_of(&argv);
+	unlink(source);
+	if (!strstr(code ?: "", "@__llvm_profile_bitmap_bias"))
+		return fail("%s cannot relocate MC/DC bitmaps, so --continuous needs --mode source with it; clang 22 can",
+			    kb->clang.command);
+	return 0;
+}
+
+static int export_raw_version(const struct mode *mode, const struct kbuild *kb)
+{
+	struct vec argv __scoped_items = {};
+	char *answer __scoped = NULL;
+	__u64 version;
+
+	setenv("KERNCOV_RAW", "", 1);
+	if (!mode->raw)
+		return 0;
+	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/raw-version.sh", kb->runtime));
+	add_words(&argv, kb->clang.command);
+	answer = output_of(&argv);
+	version = strtoull(answer ?: "", NULL, 10);
+	if (!kerncov_profraw_layout(version))
+		return fail("%s writes raw profiles of version %llu, and kerncov knows %d to %d",
+			    kb->clang.command, version, PROFRAW_OLDEST, PROFRAW_NEWEST);
+	setenv("KERNCOV_RAW", path_of("%#llx", version | (mode->mapped ? 0 : PROFRAW_FLAG_IR)), 1);
+	return 0;
+}
+
+static void export_list(const char *name, const struct vec *texts, const char *separator)
+{
+	char *value __scoped = vec_join(texts, separator);
+
+	setenv(name, value, 1);
+}
+
+static int export_flags(const struct build_request *req, const struct kbuild *kb)
+{
+	struct vec flags __scoped_items = {};
+
+	if (req->profile ? add_profile_flags(&flags, req->profile, kb) :
+			   add_mode_flags(&flags, req, kb))
+		return -1;
+	if (req->continuous && req->mode->decisions && check_bitmap_relocation(req->mode, kb))
+		return -1;
+	if (req->continuous)
+		add_words(&flags, RELOCATION);
+	if (req->atomic)
+		add_words(&flags, "-fprofile-update=atomic");
+	/* The kernel has no libgcc to provide out-of-line atomics. */
+	if (req->atomic && config_is_set(&kb->kernel.config, "ARM64"))
+		add_words(&flags, "-mno-outline-atomics");
+	export_list("KERNCOV_FLAGS", &flags, " ");
+	return 0;
+}
+
+/* Call this before Kbuild, which names source files from @root. */
+int measure_export(const struct build_request *req, const struct kbuild *kb, const char *root)
+{
+	if (export_flags(req, kb) || export_raw_version(req->mode, kb))
+		return -1;
+	setenv("KERNCOV_CONTINUOUS", req->continuous ? "y" : "", 1);
+	setenv("KERNCOV_SELECT", req->only.len || req->skip.len ? "y" : "", 1);
+	export_list("KERNCOV_ONLY", &req->only, "\n");
+	export_list("KERNCOV_SKIP", &req->skip, "\n");
+	setenv("KERNCOV_ROOT", root, 1);
+	return write_file(path_of("%s/matched", kb->runtime), "\n", 1);
+}
+
+static void name_unmatched(const struct vec *globs, const char *matched)
+{
+	const char *glob;
+
+	vec_for_each(glob, globs) {
+		if (!strstr(matched, path_of("\n%s\n", glob)))
+			notice("'%s' matches no .c file that is compiled and may be measured", glob);
+	}
+}
+
+/* Call this after Kbuild, when select.sh has listed each glob that matched. */
+int measure_check_globs(const struct build_request *req, const struct kbuild *kb)
+{
+	struct blob matched;
+
+	if (read_file(path_of("%s/matched", kb->runtime), &matched))
+		return -1;
+	name_unmatched(&req->only, matched.data);
+	name_unmatched(&req->skip, matched.data);
+	free(matched.data);
+	return 0;
+}

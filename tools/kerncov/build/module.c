@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Building a module folder, in a copy. */
+#include <sys/utsname.h>
+
+#include "build/aside.h"
+#include "build/builder.h"
+#include "build/measure.h"
+#include "build/mirror.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/signal.h"
+
+/* The user's choice; the running kernel; or without its headers, the one that the work folder is for. */
+static int open_kernel(struct kbuild *kb, const struct build_request *req)
+{
+	struct work work __scoped_work = {};
+	struct utsname uts;
+	const char *dir;
+
+	uname(&uts);
+	dir = req->kdir ?: path_of("/lib/modules/%s/build", uts.release);
+	if (req->kdir || is_dir(dir))
+		return kbuild_open(kb, dir, &req->make_args);
+	if (work_open(&work, req->work))
+		return -1;
+	if (!work.kdir)
+		return fail("%s is missing; install the package linux-headers-%s, or name a kernel with --kdir",
+			    dir, uts.release);
+	return kbuild_open(kb, work.kdir, &req->make_args);
+}
+
+static bool has_gcov(const struct kernel *kernel, const struct mode *mode)
+{
+	return !mode->raw && config_is_set(&kernel->config, "GCOV_KERNEL");
+}
+
+/* Refuse a kernel whose modules cannot be measured. */
+static int check_kernel(const struct kernel *kernel, const struct mode *mode)
+{
+	static const char *const needed[] = { "MODULES", "DEBUG_FS", "KALLSYMS" };
+	char *release __scoped = NULL;
+
+	if (mode->raw && config_is_set(&kernel->config, "LTO_CLANG"))
+		return fail("%s has CONFIG_LTO_CLANG, with which only --mode gcov works",
+			    kernel->dir);
+	if (has_gcov(kernel, mode) && !config_clang_version(&kernel->config))
+		return fail("%s has GCC's gcov runtime, which clang's code cannot use; build it with clang, or without CONFIG_GCOV_KERNEL",
+			    kernel->dir);
+	for (size_t i = 0; i < (has_gcov(kernel, mode) ? 1 : ARRAY_SIZE(needed)); i++) {
+		if (!config_is_set(&kernel->config, needed[i]))
+			return fail("%s lacks CONFIG_%s; enable it and build that kernel again",
+				    kernel->dir, needed[i]);
+	}
+	release = kernel_release(kernel);
+	return release ? 0 : -1;
+}
+
+/* Kbuild stops rather than write through a link, as for "foo-y += ../lib/bar.o". */
+static int compile(struct builder *builder, const char *copy, bool loadable)
+{
+	struct vec mirrored __scoped_vec = {};
+	const char *outside;
+
+	for (;;) {
+		if (kbuild_module(&builder->kb, copy, builder->req->source, loadable, &outside))
+			return -1;
+		if (!outside)
+			return 0;
+		if (vec_has(&mirrored, outside))
+			return fail("the build would write to %s", outside);
+		vec_add(&mirrored, outside);
+		if (mirror_neighbour(outside, work_path(&builder->work, "obj")))
+			return -1;
+	}
+}
+
+static int build_copy(struct builder *builder, const char *copy)
+{
+	const struct build_request *req = builder->req;
+	const struct kbuild *kb = &builder->kb;
+	const struct work *work = &builder->work;
+	const char *objects = work_path(work, "obj");
+	bool loadable = !has_gcov(&kb->kernel, req->mode) &&
+			!config_is_set(&kb->kernel.config, "KERNCOV");
+	ssize_t measured;
+
+	if (aside_put(work, copy) || mirror_module(req->source, objects) ||
+	    aside_lend_symbols(work, req->source, copy) || measure_export(req, kb, copy) ||
+	    (loadable && kbuild_runtime(kb)) || compile(builder, copy, loadable && !req->profile) ||
+	    measure_check_globs(req, kb) || builder_read_modules(builder, copy, objects))
+		return -1;
+	if (!builder->binaries.len)
+		return fail("%s built no module; if its obj-m depends on an option, give that after '--', as in CONFIG_FOO=m",
+			    req->source);
+	measured = builder_survey(builder, copy, req->source);
+	if (!measured && !req->profile)
+		return fail("no file of %s was measured; check --only, --skip and GCOV_PROFILE",
+			    req->source);
+	if (measured < 0 || builder_record(builder, req->source, copy))
+		return -1;
+	if (loadable && copy_file(path_of("%s/kerncov.ko", kb->runtime),
+				  work_path(work, "modules/kerncov.ko")))
+		return -1;
+	return aside_drop(work, req->source, copy);
+}
+
+int build_module(const struct build_request *req)
+{
+	struct builder builder __scoped_builder = BUILDER(req);
+	const struct work *work = &builder.work;
+	char *copy __scoped = NULL;
+	int result;
+
+	if (!is_file(path_of("%s/Makefile", req->source)) &&
+	    !is_file(path_of("%s/Kbuild", req->source)))
+		return fail("%s has no Makefile or Kbuild; name a module's folder or a kernel tree",
+			    req->source);
+	if (open_kernel(&builder.kb, req) || check_kernel(&builder.kb.kernel, req->mode) ||
+	    builder_enter(&builder))
+		return -1;
+
+	signals_defer();
+	copy = mirror_path(req->source, work_path(work, "obj"));
+	result = build_copy(&builder, copy);
+	mirror_remove_links(work_path(work, "obj"));
+	return aside_restore(work) ?: result;
+}
