@@ -32,6 +32,10 @@ $(BUILD)/kerncov-static: $(TOOL_OBJECTS)
 
 -include $(TOOL_OBJECTS:.o=.d)
 
+# html.c has the viewer's files in it.
+$(foreach dir,$(BUILD) $(BUILD)/sanitized,$(dir)/tools/kerncov/report/html.o): \
+	$(wildcard tools/kerncov/report/viewer/*)
+
 install: all
 	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/kerncov"
 	install $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"

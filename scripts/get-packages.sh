@@ -4,11 +4,11 @@
 # Install the Debian 12 packages that a group needs, if any is missing.
 set -euo pipefail
 
-use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22 qemu-system-x86 kmod lcov
+use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22 qemu-system-x86 kmod
 	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19)
-check=("${use[@]}" clang-{14,19} llvm-{14,19} libclang-rt-{14,19,22}-dev git python3-pytest
-	python3-pytest-xdist strace zstd)
+check=("${use[@]}" clang-{14,19} llvm-{14,19} libclang-rt-{14,19,22}-dev git lcov
+	python3-pytest python3-pytest-xdist strace zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 
 case ${1:-} in

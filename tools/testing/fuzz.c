@@ -92,14 +92,14 @@ static void fuzz_manifest(struct blob blob)
 
 static void fuzz_patch(struct blob blob)
 {
+	struct patch patch __scoped_patch = {};
 	const struct patched_file *file;
-	const struct added_line *line;
-	struct vec files = {};
+	const struct patch_line *line;
 
-	if (patch_parse(&files, blob))
+	if (patch_parse(&patch, blob))
 		return;
-	vec_for_each(file, &files) {
-		vec_for_each(line, &file->added)
+	vec_for_each(file, &patch.files) {
+		vec_for_each(line, &file->lines)
 			free(escape(line->text));
 	}
 }

@@ -1,186 +1,156 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kerncov report: turn captures into a table, an lcov file or HTML. */
-#include "builtin/builtin.h"
-#include "coverage/profiles.h"
-#include "format/patch.h"
+/* kerncov report: turn captures into a table, HTML, or files for CI, and apply gates. */
+#include "builtin/inputs.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
 #include "report/outputs.h"
-#include "work/work.h"
-#include "lib/legacy.h"
 
-static const char help[] =
-"usage: kerncov report [OPTION...] [CAPTURE...]\n"
-"\n"
-"Print the coverage of the sum of the captures (default: WORK/capture.tar).\n"
-"A CAPTURE may be compressed, a folder of captures, an archive from the kernel's\n"
-"gather script, a copied gcov/ folder, or a .profraw file.\n"
-"\n"
-"  -w, --work DIR     the work folder (default: " DEFAULT_WORK ")\n"
-"      --html DIR     also write HTML\n"
-"      --lcov FILE    also write an lcov tracefile; with '-', in place of the table\n"
-"      --profdata FILE\n"
-"                     also write the raw profiles as one indexed profile\n"
-"      --diff PATCH   in place of the table, list the added lines that never ran;\n"
-"                     '-' is standard input\n"
-"      --fail-under N fail if under N% of the lines, or of the added lines, ran\n"
-"      --map OLD=NEW  files that were built in OLD are now in NEW; may be repeated\n"
-"      --headers      include the kernel's headers\n"
-"      --build ID     of rival builds, report the one whose ID starts so\n"
-"\n"
-"The exit status is 1 if anything had to be left out.\n";
-
-struct request {
-	const char *work;
-	const char *html;
-	const char *lcov;
-	const char *profdata;
-	const char *diff;
-	double least;		/* --fail-under */
+static const struct usage usage = {
+	"[OPTION...] [CAPTURE...]",
+	"Print the coverage of the sum of the captures (default: WORK/capture.tar).\n"
+	"A CAPTURE may be compressed, a folder of captures, an archive from the kernel's\n"
+	"gather script, a copied gcov/ folder, or a .profraw file.\n",
+	"A FILE of '-' is standard output, in place of the table. With --diff, the gates\n"
+	"are for the patch. The exit status is 1 if one fails, or if anything was left out.\n",
 };
 
-static void parse(struct request *req, struct selection *cov, int argc, char **argv)
+struct request {
+	struct outputs outputs;
+	struct filters filters;
+	struct gates gates;
+	const char *root;
+	const char *base_path;
+	struct base *base;
+};
+
+static void request_free(struct request *req)
 {
-	static const struct option options[] = {
-		{ "work", required_argument, NULL, 'w' },
-		{ "html", required_argument, NULL, 'H' },
-		{ "lcov", required_argument, NULL, 'l' },
-		{ "profdata", required_argument, NULL, 'p' },
-		{ "diff", required_argument, NULL, 'd' },
-		{ "fail-under", required_argument, NULL, 'f' },
-		{ "map", required_argument, NULL, 'm' },
-		{ "headers", no_argument, NULL, 'k' },
-		{ "build", required_argument, NULL, 'b' },
-		{ "help", no_argument, NULL, 'h' },
+	vec_release(&req->filters.only);
+	vec_release(&req->filters.skip);
+	base_free(req->base);
+}
+
+static double parse_percent(const char *text)
+{
+	char *end;
+	const double percent = strtod(text, &end);
+
+	if (end == text || end[*end == '%'] || !(percent >= 0 && percent <= 100))
+		usage_error("--fail-under takes a percentage from 0 to 100, not %s", text);
+	return percent;
+}
+
+/* Return the operands. */
+static char **parse(struct request *req, struct inputs *in, int argc, char **argv)
+{
+	struct outputs *to = &req->outputs;
+	const char *least[NR_MEASURES] = {};
+	const struct command_option options[] = {
+		OPT_WORKS(in),
+		OPT_TEXT(0, "html", "DIR", &to->html, "write HTML, which opens from disk"),
+		OPT_TEXT(0, "lcov", "FILE", &to->files[AS_LCOV], "write an lcov file"),
+		OPT_TEXT(0, "cobertura", "FILE", &to->files[AS_COBERTURA], "write Cobertura's XML"),
+		OPT_TEXT(0, "json", "FILE", &to->files[AS_JSON], "write all that is known, as JSON"),
+		OPT_TEXT(0, "markdown", "FILE", &to->files[AS_MARKDOWN],
+			 "write a summary for a CI job or a review"),
+		OPT_TEXT(0, "profdata", "FILE", &to->profdata,
+			 "write the raw profiles as one indexed profile"),
+		OPT_TEXT(0, "show", "SOURCE", &to->show,
+			 "in place of the table, print this source with its counts"),
+		OPT_FLAG(0, "all", &to->all, "in the table, list every file and every exclusion"),
+		OPT_TEXT(0, "root", "DIR", &req->root, "give paths from DIR on, as CI needs them"),
+		OPT_LIST(0, "only", "GLOB", &req->filters.only,
+			 "exclude all but these files or folders; may be repeated"),
+		OPT_LIST(0, "skip", "GLOB", &req->filters.skip, "exclude these; may be repeated"),
+		OPT_FLAG(0, "no-markers", &req->filters.no_markers,
+			 "let LCOV_EXCL_LINE and its kin exclude nothing"),
+		OPT_FLAG(0, "headers", &in->selection.headers, "include the kernel's headers"),
+		OPT_TEXT(0, "diff", "PATCH", &in->diff,
+			 "in place of the table, list the added lines that never ran; '-' is standard input"),
+		OPT_TEXT(0, "base", "FILE", &req->base_path,
+			 "list what is no longer covered since this earlier --json file"),
+		OPT_TEXT(0, "fail-under", "N", &least[LINES], "fail if under N% of the lines ran"),
+		OPT_TEXT(0, "fail-under-functions", "N", &least[FUNCTIONS], "likewise for functions"),
+		OPT_TEXT(0, "fail-under-branches", "N", &least[BRANCHES], "likewise for branches"),
+		OPT_TEXT(0, "fail-under-mcdc", "N", &least[CONDITIONS], "likewise for MC/DC"),
+		OPT_FLAG(0, "strict", &req->gates.strict,
+			 "fail if the patch changes a .c file that was not measured"),
+		OPT_FLAG(0, "fail-on-loss", &req->gates.no_loss, "fail if --base lists anything"),
+		OPT_MAP(in),
+		OPT_BUILD(in),
 		{}
 	};
-	int option;
-	char *end;
+	char **operands = argv + parse_options(argc, argv, &usage, options);
 
-	while ((option = next_option(argc, argv, ":hw:", options, help)) != -1) {
-		switch (option) {
-		case 'w':
-			req->work = optarg;
-			break;
-		case 'H':
-			req->html = optarg;
-			break;
-		case 'l':
-			req->lcov = optarg;
-			break;
-		case 'p':
-			req->profdata = optarg;
-			break;
-		case 'd':
-			req->diff = optarg;
-			break;
-		case 'f':
-			req->least = strtod(optarg, &end);
-			if (end == optarg || end[*end == '%'] ||
-			    !(req->least >= 0 && req->least <= 100))
-				usage_error("--fail-under takes a percentage from 0 to 100");
-			break;
-		case 'm':
-			if (*optarg != '/' || !strchr(optarg, '='))
-				usage_error("--map takes OLD=NEW, where OLD is an absolute path");
-			vec_add(&cov->moves, optarg);
-			break;
-		case 'k':
-			cov->headers = true;
-			break;
-		default:
-			vec_add(&cov->builds, optarg);
-		}
-	}
-	for (int i = optind; req->diff && !strcmp(req->diff, "-") && i < argc; i++) {
-		if (!strcmp(argv[i], "-"))
-			usage_error("standard input cannot be both the patch and a capture");
-	}
+	for (int i = 0; i < NR_MEASURES; i++)
+		req->gates.least[i] = least[i] ? parse_percent(least[i]) : 0;
+	if (req->gates.strict && !in->diff)
+		usage_error("--strict needs --diff");
+	if (req->gates.no_loss && !req->base_path)
+		usage_error("--fail-on-loss needs --base");
+	if (req->base_path && !strcmp(req->base_path, "-"))
+		usage_error("--base needs a file's name");
+	return operands;
 }
 
-static void read_patch(struct selection *cov, const char *path, struct vec *files)
+static int check_request(const struct request *req, const struct inputs *in, char **operands)
 {
-	const struct patched_file *file;
-	const char *problem;
-	struct blob blob;
+	struct vec inputs __scoped_vec = {};
 
-	problem = read_decompressed(path, PATCH_LIMIT, &blob) ?: patch_parse(files, blob);
-	if (problem)
-		errx(1, "%s %s", strcmp(path, "-") ? escape(path) : "the patch", problem);
-	if (!files->len)
-		warnx("the patch is empty");
-	vec_for_each(file, files)
-		vec_add(&cov->named, file->path);
+	vec_add_list(&inputs, (const char *const *)operands);
+	vec_add_all(&inputs, in->diff);
+	vec_add_all(&inputs, req->base_path);
+	if (req->root && !is_dir(req->root))
+		return fail("--root needs a folder, and %s is none", req->root);
+	return check_outputs(&req->outputs, &inputs, &in->selection.works);
 }
 
-static void read_captures(struct captures *all, struct work *work, const char *dir, char **paths)
+/* With only --profdata to write, and no gate to pass, a report may be empty. */
+static bool needs_counts(const struct request *req)
 {
-	OR_EXIT(work_open(work, dir ?: DEFAULT_WORK));
-	if (!work->dir && (dir || !*paths))
-		errx(1, "%s is not a work folder; run 'kerncov build' first, or name its folder with -w",
-		     escape(dir ?: DEFAULT_WORK));
-	if (!*paths) {
-		if (!is_file(work_path(work, "capture.tar")))
-			errx(1, "%s has no capture.tar; use 'kerncov run' first, or name a capture%s",
-			     escape(work->dir), is_file(work_path(work, "capture.tar.old")) ?
-			     ", such as the capture.tar.old there" : "");
-		captures_add(all, work_path(work, "capture.tar"));
+	for (int i = 0; i < NR_MEASURES; i++) {
+		if (req->gates.least[i] > 0)
+			return true;
 	}
-	while (*paths)
-		captures_add(all, *paths++);
-}
-
-/* The margin is for the binary fraction, and is far less than one line's worth. */
-static bool is_under(struct ratio lines, double least)
-{
-	if (100.0 * (double)lines.hit + 0.000001 >= least * (double)lines.all)
-		return false;
-	warnx("%zu of %zu lines ran, which is under %g%%", lines.hit, lines.all, least);
-	return true;
+	return !req->outputs.profdata;
 }
 
 int cmd_report(int argc, char **argv)
 {
-	struct selection selection = {};
-	struct captures all = {};
-	struct request req = {};
-	struct vec files = {};
-	struct coverage cov;
-	struct ratio lines;
-	FILE *out = stdout;
-	struct work work = {};
+	struct inputs in __scoped_inputs = {};
+	struct request req __cleanup(request_free) = {};
+	struct report report __scoped_report = { &in.cov, .filters = &req.filters };
+	char **operands = parse(&req, &in, argc, argv);
+	const struct outputs *to = &req.outputs;
+	const char *failure;
 
-	parse(&req, &selection, argc, argv);
-	if (req.diff)
-		read_patch(&selection, req.diff, &files);
-	all.keep = req.lcov ? PORTIONS_BY_TEST : PORTIONS_NONE;
-	read_captures(&all, &work, req.work, argv + optind);
-	if (work.dir)
-		vec_add(&selection.works, &work);
-	selection.pgo_saved = req.profdata;
-	if (coverage_read(&cov, &selection, &all) ||
-	    (req.profdata && write_profdata(&cov, req.profdata)))
+	if (inputs_open(&in, operands, false) || check_request(&req, &in, operands))
 		return -1;
-	if (!cov.sources.len && (!req.profdata || req.least > 0))
+	req.base = req.base_path ? base_read(req.base_path) : NULL;
+	if (req.base_path && !req.base)
+		return -1;
+	if (to->html || to->files[AS_LCOV] || to->files[AS_JSON])
+		in.captures.keep = PORTIONS_BY_TEST;
+	if (to->show)
+		vec_add(&in.selection.named, to->show);
+	in.selection.pgo_saved = to->profdata;
+	if (inputs_read(&in))
+		return -1;
+	check_sources(&in.cov);
+
+	report_open(&report, req.root);
+	if (!next_counted(&report, report.files) && needs_counts(&req))
 		return fail("there is nothing to report");
-	check_sources(&cov);
-
-	if (req.lcov && is_stdout(req.lcov))
-		out = stderr;
-	if (req.lcov) {
-		struct output file;
-
-		output_open(&file, req.lcov);
-		if (write_lcov_records(&cov, file.file))
-			return -1;
-		output_close(&file);
-	}
-	if (!req.diff && out == stdout && cov.sources.len)
-		print_table(&cov);
-	lines = req.diff ? report_patch(&cov.sources, &files, out, &cov.incomplete) :
-			   coverage_totals(&cov).of[LINES];
+	if (in.diff)
+		measure_patch(&report, &in.patch);
+	if (req.base)
+		compare_with_base(&report, req.base);
+	apply_gates(&report, &req.gates);
+	if (write_outputs(&report, to))
+		return -1;
 	fflush(stdout);
-	if (req.diff)
-		notice("added lines that ran: %s", lines.all ? ratio_text(lines) : "none has code");
-	if (req.html)
-		fprintf(out, "HTML report: %s\n", escape(write_html(&cov, req.html, "kerncov") ?: ""));
-	return is_under(lines, req.least) || cov.incomplete;
+	vec_for_each(failure, &report.failures)
+		notice("%s", failure);
+	return report.failures.len || in.cov.incomplete;
 }

@@ -1,119 +1,134 @@
 // SPDX-License-Identifier: GPL-2.0
-/* kerncov which: name the tests that reach a line. */
-#include "builtin/builtin.h"
-#include "coverage/coverage.h"
-#include "work/work.h"
-#include "lib/legacy.h"
+/* kerncov which: name the tests that reach some code. */
+#include <ctype.h>
 
-static const char help[] =
-"usage: kerncov which [OPTION...] FILE:LINE [CAPTURE...]\n"
-"\n"
-"Print how often each test ran a line, and the test's name, most often first.\n"
-"FILE is a source's path, or the end of it. A CAPTURE may be a folder of them\n"
-"(default: WORK/tests). One that is not of one test goes by its file's name.\n"
-"\n"
-"  -w, --work DIR     the work folder (default: " DEFAULT_WORK ")\n"
-"      --map OLD=NEW  files that were built in OLD are now in NEW; may be repeated\n"
-"      --build ID     of rival builds, use the one whose ID starts so\n";
+#include "builtin/inputs.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
+#include "report/which.h"
 
-struct question {
-	const struct source *source;
-	const struct line *line;
-	struct vec answers;
+static const struct usage usage = {
+	"[OPTION...] CODE [CAPTURE...]",
+	"Print how often each test ran some code, and the test's name, most often first.\n"
+	"CODE is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:FUNCTION or FUNCTION, where FILE\n"
+	"is a source's path, or the end of it. A CAPTURE may be a folder of them\n"
+	"(default: WORK/tests). One that is not of one test goes by its file's name.\n",
 };
 
-struct answer {
-	const char *test;
-	__u64 count;
-};
-
-static int compare_answers(const void *a, const void *b)
+static bool is_identifier(const char *text)
 {
-	const struct answer *x = *(struct answer **)a, *y = *(struct answer **)b;
+	const char *end = text;
 
-	return COMPARE(y->count, x->count) ?: strcmp(x->test, y->test);
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	return end > text && !*end && !isdigit((unsigned char)*text);
 }
 
-static int ask_test(void *context, const char *test, const struct portion *portions, size_t count)
+static __u32 parse_line(const char *text, char **end)
 {
-	struct question *q = context;
+	const unsigned long number = strtoul(text, end, 10);
 
-	for (size_t i = 0; i < count; i++) {
-		struct answer answer = { test };
+	if (!isdigit((unsigned char)*text) || !number || number > UINT_MAX)
+		usage_error("name lines as FILE:LINE or FILE:FIRST-LAST");
+	return number;
+}
 
-		if (portions[i].source == q->source)
-			answer.count = count_in(portions[i].counts, q->line);
-		if (answer.count)
-			vec_add(&q->answers, xcopy(&answer, sizeof(answer)));
+static struct code_name parse_code(const char *text, struct arena *arena)
+{
+	const char *colon = strrchr(text, ':');
+	struct code_name name = {};
+	char *end;
+
+	if (is_identifier(text))
+		return (struct code_name){ .function = text };
+	if (!colon || strpbrk(colon, "./"))
+		return (struct code_name){ .file = text };
+	name.file = arena_format(arena, "%.*s", (int)(colon - text), text);
+	if (*name.file && is_identifier(colon + 1)) {
+		name.function = colon + 1;
+		return name;
 	}
-	return 0;
+	name.first = parse_line(colon + 1, &end);
+	name.last = *end == '-' ? parse_line(end + 1, &end) : name.first;
+	if (*end || !*name.file || name.last < name.first)
+		usage_error("name lines as FILE:LINE or FILE:FIRST-LAST");
+	return name;
+}
+
+static bool is_capture(const char *operand)
+{
+	return !strcmp(operand, "-") || is_dir(operand) || holds_coverage_data(operand);
+}
+
+static int print_answers(const struct question *q, bool list)
+{
+	const struct answer *answer;
+	int status = 0;
+
+	vec_for_each(answer, &q->answers) {
+		char *safe __scoped = escape(answer->test);
+
+		if (!list)
+			printf("%llu\t%s\n", answer->count, safe);
+		else if (strpbrk(answer->test, "\r\n") || *answer->test == '#' ||
+			 !vec_has(&q->report->cov->captures->test_names, answer->test))
+			status = fail("%s is left out of the list, as it is not a test's command",
+				      answer->test);
+		else
+			puts(answer->test);
+	}
+	return status;
 }
 
 int cmd_which(int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "work", required_argument, NULL, 'w' },
-		{ "map", required_argument, NULL, 'm' },
-		{ "build", required_argument, NULL, 'b' },
-		{ "help", no_argument, NULL, 'h' },
+	struct inputs in __scoped_inputs = {
+		.selection = { .lines_only = true, .pgo_saved = true },
+		.captures.keep = PORTIONS_BY_INPUT,
+	};
+	struct report report __scoped_report = { &in.cov };
+	struct question q __scoped_question = { &report };
+	bool list = false, minimal = false;
+	const struct command_option options[] = {
+		OPT_WORKS(&in),
+		OPT_TEXT(0, "diff", "PATCH", &in.diff,
+			 "in place of CODE, the code that this patch changes, or has changed; '-' is standard input"),
+		OPT_FLAG(0, "minimal", &minimal,
+			 "only a few tests that cover all that the rest do, each with how much it adds; without CODE, for all code"),
+		OPT_FLAG(0, "list", &list, "print only the names, as a list for 'kerncov run --each'"),
+		OPT_MAP(&in),
+		OPT_BUILD(&in),
 		{}
 	};
-	struct selection selection = { .only_named = true, .lines_only = true, .pgo_saved = true };
-	struct captures all = { .keep = PORTIONS_BY_INPUT };
-	const char *dir = NULL, *place, *colon, *file;
-	const struct answer *answer;
-	struct question q = {};
-	struct work work = {};
-	unsigned long number;
-	struct coverage cov;
-	char *end = NULL;
-	int option;
+	char **operands = argv + parse_options(argc, argv, &usage, options);
+	struct code_name name = {};
+	const char *code = NULL;
 
-	while ((option = next_option(argc, argv, ":hw:", options, help)) != -1) {
-		if (option == 'w')
-			dir = optarg;
-		else
-			vec_add(option == 'm' ? &selection.moves : &selection.builds, optarg);
+	if (!in.diff && !minimal && !*operands)
+		usage_error("name some code, such as FILE:LINE");
+	if (!in.diff && *operands && !(minimal && is_capture(*operands))) {
+		code = *operands++;
+		name = parse_code(code, &in.arena);
 	}
-	place = argv[optind++];
-	colon = place ? strrchr(place, ':') : NULL;
-	number = colon ? strtoul(colon + 1, &end, 10) : 0;
-	if (!number || number > 10000000 || *end || colon == place)
-		usage_error("name the line as FILE:LINE");
-	file = xcopy(place, colon - place);
-	vec_add(&selection.named, file);
-	if (work_open(&work, dir ?: DEFAULT_WORK))
-		return -1;
-	if (!work.dir && (dir || optind == argc))
-		return fail("%s is not a work folder; run 'kerncov build' first, or name its folder with -w",
-			    dir ?: DEFAULT_WORK);
-	if (optind == argc && !is_dir(work_path(&work, "tests")))
-		return fail("%s has no tests' captures; use 'kerncov run --each' first, or name captures",
-			    work.dir);
-	if (work.dir)
-		vec_add(&selection.works, &work);
+	if (name.file)
+		vec_add(&in.selection.named, path_base(name.file));
+	in.selection.only_named = name.file;
+	in.selection.headers = name.function;
 
-	if (optind == argc)
-		captures_add(&all, work_path(&work, "tests"));
-	while (optind < argc)
-		captures_add(&all, argv[optind++]);
-	if (coverage_read(&cov, &selection, &all))
+	if (inputs_open(&in, operands, true) || inputs_read(&in))
 		return -1;
-	if (!cov.sources.len)
-		return fail("no measured source is called %s", file);
-	q.source = cov.sources.at[0];
-	if (cov.sources.len > 1)
-		return fail("%s could be %s or %s; give more of its path", file, q.source->path,
-			    ((struct source *)cov.sources.at[1])->path);
-	q.line = line_at(q.source, number);
-	if (!q.line)
-		return fail("line %lu of %s has no code", number, q.source->path);
-	if (for_each_test(&cov, ask_test, &q))
+	if (!in.cov.sources.len && !code)
+		return fail("the captures have no measured code");
+	report_open(&report, NULL);
+	if (in.diff)
+		want_patch(&q, &in.patch);
+	if ((!in.diff && want_code(&q, &name)) || ask_tests(&q))
 		return -1;
 	if (!q.answers.len)
-		notice("no test reaches line %lu of %s", number, q.source->path);
-	vec_sort(&q.answers, compare_answers);
-	vec_for_each(answer, &q.answers)
-		printf("%llu\t%s\n", answer->count, escape(answer->test));
-	return cov.incomplete;
+		notice("no test reaches %s", code ?: (in.diff ? "the patch's code" : "any code"));
+	if (minimal)
+		keep_minimal(&q);
+	return print_answers(&q, list) || in.cov.incomplete;
 }

@@ -207,6 +207,8 @@ __printf(3, 4) void leave_out(struct coverage *cov, bool fails, const char *fmt,
 
 /* totals.c */
 const struct line *line_at(const struct source *source, unsigned long number);
+const struct line *line_from(const struct source *source, unsigned long number);
+__u32 last_line_of(const struct function *fn);
 bool fork_was_reached(const struct line *line, __u32 fork, const __u64 *counts);
 void add_totals(struct totals *sum, const struct source *source, const __u64 *counts);
 struct totals coverage_totals(const struct coverage *cov);

@@ -14,6 +14,29 @@ const struct line *line_at(const struct source *source, unsigned long number)
 		       compare_number);
 }
 
+/* The first line with code from @number on, or NULL. */
+const struct line *line_from(const struct source *source, unsigned long number)
+{
+	size_t low = 0, high = source->nr_lines;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (source->lines[middle].number < number)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < source->nr_lines ? &source->lines[low] : NULL;
+}
+
+__u32 last_line_of(const struct function *fn)
+{
+	const __u32 last = fn->nr_lines ? fn->lines[fn->nr_lines - 1]->number : 0;
+
+	return last > fn->line ? last : fn->line;
+}
+
 /* Whether any of a fork's branches was taken. @counts is as for count_in(). */
 bool fork_was_reached(const struct line *line, __u32 fork, const __u64 *counts)
 {

@@ -1,77 +1,153 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The report as HTML, through genhtml.
+ * The report as HTML: the viewer in viewer/, and its data.
  *
- * genhtml puts names into pages, links and shell commands as they are. So
- * it is shown a folder of links to the sources, whose names are harmless.
+ * A page that is opened from disk may load scripts, but may not fetch JSON. So
+ * each file of data is a script that hands one value to the viewer. There is
+ * one for each source, which is loaded only when it is shown. Their names are
+ * numbers, so no name of a user's becomes a file's name or markup.
  */
-#include <ctype.h>
+#include <stdio_ext.h>
 
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/parallel.h"
+#include "lib/path.h"
+#include "report/json.h"
 #include "report/outputs.h"
-#include "lib/legacy.h"
 
-/* @name with "~XX" for each byte that means something in a page, a URL or a shell. */
-static char *harmless(const char *name)
+#define DATA	"kerncov-data"
+
+/* The viewer's files are in the program, so that it needs nothing installed beside it. */
+#define EMBED(symbol, name) \
+	__asm__(".pushsection .rodata\n" #symbol ":\n" \
+		".incbin \"tools/kerncov/report/viewer/" name "\"\n.byte 0\n.popsection"); \
+	extern const char symbol[] __attribute__((visibility("hidden")))
+
+EMBED(viewer_page, "index.html");
+EMBED(viewer_style, "viewer.css");
+EMBED(viewer_common, "common.js");
+EMBED(viewer_lists, "lists.js");
+EMBED(viewer_source, "source.js");
+EMBED(viewer_details, "details.js");
+EMBED(viewer_review, "review.js");
+EMBED(viewer_main, "main.js");
+
+/* The page comes last, so a report that has one is whole. */
+static const struct {
+	const char *name;
+	const char *text;
+} assets[] = {
+	{ DATA "/viewer.css", viewer_style },
+	{ DATA "/common.js", viewer_common },
+	{ DATA "/lists.js", viewer_lists },
+	{ DATA "/source.js", viewer_source },
+	{ DATA "/details.js", viewer_details },
+	{ DATA "/review.js", viewer_review },
+	{ DATA "/main.js", viewer_main },
+	{ "index.html", viewer_page },
+};
+
+struct site {
+	const struct report *report;
+	const char *dir;
+	_Atomic bool failed;
+};
+
+static void put_source(FILE *out, const struct report *report, const struct file *file)
 {
-	char *safe = xcalloc(3 * strlen(name) + 1, 1), *out = safe;
+	struct listing listing __scoped_listing;
 
-	for (const unsigned char *c = (const unsigned char *)name; *c; c++) {
-		if (isalnum(*c) || *c >= 0x80 || strchr("/._+-@,", *c) || (*c == ' ' && c[1]))
-			*out++ = (char)*c;
+	json_counts(out, report, file, &(struct listing){});
+	if (listing_read(&listing, file->source)) {
+		fputs(",\n\"text\":", out);
+		json_texts(out, &listing.lines);
+	}
+}
+
+static void put_files(FILE *out, const struct report *report, bool functions)
+{
+	struct file *file;
+
+	fputs("\"files\":[", out);
+	for_each_file(file, report) {
+		fputs(file == report->files ? "\n{" : ",\n{", out);
+		if (!functions)
+			json_file_summary(out, report, file);
+		else if (!file->source->excluded)
+			json_functions(out, file->source);
+		fputc('}', out);
+	}
+	fputc(']', out);
+}
+
+/* The first two scripts are the summary and the list of functions. The sources follow. */
+static void write_script(void *context, size_t index)
+{
+	struct site *site = context;
+	const struct report *report = site->report;
+	const struct file *file = index < 2 ? NULL : &report->files[index - 2];
+	const char *name = file ? path_of("%zu", index - 2) : index ? "functions" : "summary";
+	const char *path = path_of("%s/" DATA "/%s.js", site->dir, name);
+	FILE *out;
+
+	if (site->failed || (file && file->source->excluded))
+		return;
+	out = fopen(path, "we");
+	if (out) {
+		__fsetlocking(out, FSETLOCKING_BYCALLER);
+		fprintf(out, "loaded(\"%s\",{", name);
+		if (!index) {
+			json_summary(out, report);
+			fputs(",\n", out);
+		}
+		if (file)
+			put_source(out, report, file);
 		else
-			out += sprintf(out, "~%02X", *c);
+			put_files(out, report, index);
+		fputs("});\n", out);
 	}
-	return safe;
+	if (!out || ferror(out) | fclose(out)) {
+		site->failed = true;
+		notice_errno("cannot write %s", path);
+	}
 }
 
-/* Link @cov's sources below @dir/src and describe them in @info. Return false if none is found. */
-static bool stage(struct coverage *cov, const char *dir, const char *info)
+/* Add the paths, to be freed, of all that a report in @dir would replace. */
+int list_html_files(const char *dir, struct vec *paths)
 {
-	/* One level more, as genhtml wants every file in a folder. */
-	const char *top = path_dir(common_folder(cov));
-	const struct source *source;
-	size_t missing = 0;
-	struct output out;
+	struct vec names __scoped_items = {};
+	const char *name;
 
-	output_open(&out, info);
-	vec_for_each(source, &cov->sources) {
-		char *link = format("%s/src%s", dir, harmless(path_below(source->path, top)));
-		const char *text = source_text(source);
-
-		missing += !text;
-		if (!text)
-			continue;
-		make_link(text, link);
-		put_lcov_record(out.file, "", link, source, NULL);
-	}
-	output_close(&out);
-
-	if (missing) {
-		warnx("the HTML report leaves out the %zu source files that were not found",
-		      missing);
-		cov->incomplete = true;
-	}
-	return missing < cov->sources.len;
+	if (!access(dir, F_OK) && !is_dir(dir))
+		return fail("--html needs a folder, and %s is a file; is the folder's name missing?",
+			    dir);
+	vec_add(paths, xstrdup(path_of("%s/index.html", dir)));
+	if (try_list_dir(path_of("%s/" DATA, dir), &names))
+		return 0;
+	vec_for_each(name, &names)
+		vec_add(paths, xstrdup(path_of("%s/" DATA "/%s", dir, name)));
+	return 0;
 }
 
-/* Return the first page, or NULL if no source was found. */
-char *write_html(struct coverage *cov, const char *dir, const char *title)
+int write_html(struct report *report, const char *dir)
 {
-	char *temp = make_temp_dir(), *info = format("%s/info", temp);
-	char *log = format("%s/log", temp);
-	struct vec argv = {};
+	struct vec old __scoped_items = {};
+	struct site site = { report, dir };
+	const char *path;
 
-	vec_add(&argv, need_program("genhtml", "lcov"));
-	if (!stage(cov, temp, info))
-		return NULL;
-
-	make_dirs(dir);
-	if (cov->sources.len > 100)
-		warnx("writing HTML for %zu files", cov->sources.len);
-	vec_add_all(&argv, "--quiet", "--branch-coverage", "--legend", "--prefix",
-		    format("%s/src", temp), format("--title=%s", harmless(title)),
-		    "--output-directory", ".", info);
-	if (wait_for(spawn(&argv, (struct spawn){ dir, log, log, NULL })))
-		errx(1, "genhtml failed:\n%s", must_read(log).data);
-	return format("%s/index.html", path_absolute(dir));
+	if (list_html_files(dir, &old) || make_dirs(path_of("%s/" DATA, dir)))
+		return -1;
+	/* An earlier report's sources must not be passed round with this one. */
+	vec_for_each(path, &old) {
+		if (unlink(path) && errno != ENOENT)
+			return fail_errno("cannot remove %s", path);
+	}
+	parallel_for(report->nr_files + 2, write_script, &site);
+	for (size_t i = 0; i < ARRAY_SIZE(assets); i++) {
+		if (site.failed || write_file(path_of("%s/%s", dir, assets[i].name), assets[i].text,
+					      strlen(assets[i].text)))
+			return -1;
+	}
+	return 0;
 }

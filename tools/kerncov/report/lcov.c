@@ -38,14 +38,12 @@ static void put_text(FILE *out, const char *text)
 	fputs_unlocked(safe ?: text, out);
 }
 
-/* lcov knows a function by its name alone. */
 static void put_name(FILE *out, const struct function *fn)
 {
-	put_text(out, fn->name);
-	if (fn->namesake)
-		put_number(out, "@", fn->line, '\n');
-	else
-		putc_unlocked('\n', out);
+	char *name __scoped = fn->namesake ? distinct_name(fn) : NULL;
+
+	put_text(out, name ?: fn->name);
+	putc_unlocked('\n', out);
 }
 
 static void put_functions(FILE *out, const struct source *source, const __u64 *counts)
@@ -88,18 +86,21 @@ static void put_line(FILE *out, const struct line *line, const __u64 *counts)
 }
 
 /* @counts is as for count_in(). */
-void put_lcov_record(FILE *out, const char *test, const char *path, const struct source *source,
-		     const __u64 *counts)
+static void put_record(FILE *out, const char *test, const struct file *file, const __u64 *counts)
 {
+	const struct source *source = file->source;
 	struct totals sum = {};
 
 	add_totals(&sum, source, counts);
+	/* lcov 2 refuses a record without lines. */
+	if (!sum.of[LINES].all)
+		return;
 	fputs_unlocked("TN:", out);
 	/* lcov allows nothing else in a test's name. */
 	for (; *test; test++)
 		putc_unlocked(isalnum((unsigned char)*test) ? *test : '_', out);
 	fputs_unlocked("\nSF:", out);
-	put_text(out, path);
+	put_text(out, file->name);
 	putc_unlocked('\n', out);
 
 	put_functions(out, source, counts);
@@ -116,26 +117,51 @@ void put_lcov_record(FILE *out, const char *test, const char *path, const struct
 	fputs_unlocked("end_of_record\n", out);
 }
 
-static int put_test(void *out, const char *test, const struct portion *portions, size_t nr_portions)
+struct writer {
+	const struct report *report;
+	FILE *out;
+};
+
+static int put_test(void *context, const char *test, const struct portion *portions, size_t count)
 {
-	for (size_t i = 0; i < nr_portions; i++)
-		put_lcov_record(out, test, portions[i].source->path, portions[i].source,
-				portions[i].counts);
+	const struct writer *writer = context;
+
+	for (size_t i = 0; i < count; i++)
+		put_record(writer->out, test, file_of(writer->report, portions[i].source),
+			   portions[i].counts);
 	return 0;
 }
 
-/* A record for each source that each test reached, and one for each source that none did. */
-int write_lcov_records(struct coverage *cov, FILE *out)
+/*
+ * lcov 2.0 takes no comments, but every version passes over what follows a comma
+ * in a test's name. So each caveat is a test without a name or a record.
+ */
+static void put_caveats(FILE *out, const struct report *report)
 {
-	const struct vec *tests = &cov->captures->tests;
-	const struct test *only = tests->len == 1 ? tests->at[0] : NULL;
-	const struct source *source;
+	const char *text;
 
-	if (tests->len > 1 && for_each_test(cov, put_test, out))
+	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {
+		vec_for_each(text, &report->caveats[kind]) {
+			char *safe __scoped = escape(text);
+
+			fprintf(out, "TN:,%s: %s\n", caveat_titles[kind], safe);
+		}
+	}
+}
+
+/* A record for each source that each test reached, and one for each source that none did. */
+int write_lcov(struct report *report, FILE *out)
+{
+	const struct vec *tests = &report->cov->captures->tests;
+	const struct test *only = tests->len == 1 ? tests->at[0] : NULL;
+	struct file *file;
+
+	put_caveats(out, report);
+	if (tests->len > 1 && for_each_test(report->cov, put_test, &(struct writer){ report, out }))
 		return -1;
-	vec_for_each(source, &cov->sources) {
-		if (tests->len <= 1 || !source->reached)
-			put_lcov_record(out, only ? only->name : "", source->path, source, NULL);
+	for_each_counted_file(file, report) {
+		if (tests->len <= 1 || !file->source->reached)
+			put_record(out, only ? only->name : "", file, NULL);
 	}
 	return 0;
 }

@@ -1,18 +1,38 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The views of the model. */
+/* The outputs of a report. Each is one file here, which only reads the report. */
 #ifndef KERNCOV_REPORT_OUTPUTS_H
 #define KERNCOV_REPORT_OUTPUTS_H
 
-#include "coverage/coverage.h"
+#include "report/report.h"
 
-__must_check int write_lcov_records(struct coverage *cov, FILE *out);
-void put_lcov_record(FILE *out, const char *test, const char *path, const struct source *source,
-		     const __u64 *counts);
-const char *ratio_text(struct ratio ratio);
-char *common_folder(const struct coverage *cov);
-void print_table(const struct coverage *cov);
-struct ratio report_patch(const struct vec *sources, const struct vec *files, FILE *out,
-			  bool *incomplete);
-char *write_html(struct coverage *cov, const char *dir, const char *title);
+enum format { AS_LCOV, AS_COBERTURA, AS_JSON, AS_MARKDOWN, NR_FORMATS };
+
+/* What the user asked for. Each name may be NULL. */
+struct outputs {
+	const char *files[NR_FORMATS];
+	const char *html;
+	const char *profdata;
+	const char *show;	/* the source to print in place of the table */
+	bool all;		/* cut no list short in the terminal */
+};
+
+/* outputs.c */
+__must_check int check_outputs(const struct outputs *outputs, const struct vec *inputs,
+			       const struct vec *works);
+__must_check int write_outputs(struct report *report, const struct outputs *outputs);
+
+/* guard.c */
+__must_check int guard_outputs(const struct vec *outputs, const struct vec *inputs,
+			       const struct vec *works);
+
+void print_table(const struct report *report, bool all);
+void print_caveats(const struct report *report, FILE *out, bool all);
+__must_check int print_source(const struct file *file);
+__must_check int write_lcov(struct report *report, FILE *out);
+__must_check int write_cobertura(struct report *report, FILE *out);
+__must_check int write_json(struct report *report, FILE *out);
+__must_check int write_markdown(struct report *report, FILE *out);
+__must_check int write_html(struct report *report, const char *dir);
+__must_check int list_html_files(const char *dir, struct vec *paths);
 
 #endif /* KERNCOV_REPORT_OUTPUTS_H */

@@ -1,13 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-"""From the fully measured kernel's capture to an lcov file, against grcov and lcov."""
+"""From the fully measured kernel's capture to an lcov file and to HTML, against other tools."""
 
 from pathlib import Path
 
 from benchmarks.common import KERNEL, Metered, build, judge, timed, typical
 from fixtures import loose_files
 from harness import PLAIN_KERNCOV, get_kernel, kerncov, lcov_capture, read_lcov, run, scratch
+from outputs import html_data
 
-TARGET, GOAL, MEMORY_TARGET = 2, 3, 300e6
+TARGET, GOAL, MEMORY_TARGET, HTML_TARGET = 2, 3, 300e6, 10
 
 
 def lines_in(path: Path) -> int:
@@ -40,9 +41,19 @@ def compare(work: Path) -> None:
           f'{GOAL}).', grcov_time >= TARGET * our_time)
     judge(f'It takes {ours.peak / 1e6:.0f} MB (target {MEMORY_TARGET / 1e6:.0f}), and grcov '
           f'{grcov.peak / 1e6:.0f} MB.', ours.peak < MEMORY_TARGET)
+    compare_html(work, out / 'ours')
 
-    seconds, _ = timed(lambda: kerncov('report', '-w', work, '--html', out / 'html'))
-    print(f'One run of --html takes {seconds:.1f} s.')
+
+def compare_html(work: Path, lcov: Path) -> None:
+    """genhtml starts from the lcov file, and kerncov from the capture."""
+    ours, theirs = scratch(), scratch()
+    [our_time] = typical(lambda: kerncov('report', '-w', work, '--headers', '--html', ours))
+    their_time, _ = timed(lambda: run('genhtml', '--quiet', '--branch-coverage', '-o', theirs, lcov))
+    files = len(html_data(ours)['files'])
+    assert files == len(list(theirs.rglob('*.gcov.html')))
+    judge(f'HTML of {files} files takes {our_time:.2f} s, and genhtml {their_time:.0f} s, which is '
+          f'{their_time / our_time:.0f} times as long (target {HTML_TARGET}).',
+          their_time >= HTML_TARGET * our_time)
 
 
 def main() -> None:

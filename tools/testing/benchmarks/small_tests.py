@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Ten thousand tests of the sample module, which has two files."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def reports(work: Path, captures: list[Path]) -> None:
     report, which, floor = typical(lambda: kerncov('report', '-w', work, '--lcov', lcov, folder),
                                    lambda: kerncov(*ask),
                                    lambda: run('sh', '-c', 'cat * >/dev/null', cwd=folder))
-    assert len({line for line in lcov.open() if line.startswith('TN:')}) == TESTS
+    assert len({line for line in lcov.open() if re.match(r'TN:\w', line)}) == TESTS
     assert len(kerncov(*ask).stdout.splitlines()) == TESTS // 2
     for what, seconds in ('An lcov file with each test', report), ('"which"', which):
         judge(f'{what} over {TESTS} captures takes {seconds:.2f} s (target {TARGET}), '

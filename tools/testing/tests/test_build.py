@@ -8,6 +8,7 @@ import pytest
 
 from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample
 from harness import AWKWARD, TOP, kerncov, read_lcov, report, run, scratch
+from outputs import html_text
 from tiers import on, tier
 
 MODULE = '''#include <linux/module.h>
@@ -170,6 +171,5 @@ def test_rebuild_and_twin_stay_apart():
 
     html = scratch()
     kerncov('report', '-w', work, '--html', html, cwd=html)
-    pages = [path.read_text() for path in html.rglob('*.html')]
-    assert any('result = 1' in page for page in pages) and not any('<i>' in p for p in pages)
+    assert 'result = 1' in html_text(html, 'left.c')
     assert not [*html.rglob('pwned'), *work.rglob('pwned'), *STOCK.dir().glob('pwned')]

@@ -105,7 +105,7 @@ def test_each_test_has_its_portion():
     text = kerncov('report', '-w', program.work, '--lcov', '-', program.capture('few', '2'),
                    program.capture('many', '5')).stdout
     records = [record for record in text.split('end_of_record') if 'one.c' in record]
-    assert {re.search('TN:(.*)', record)[1]: next(iter(read_lcov(record).values()))
+    assert {re.search('TN:(.*)\nSF:', record)[1]: next(iter(read_lcov(record).values()))
             .functions['choose'] for record in records} == {'few': 2, 'many': 5}
 
 

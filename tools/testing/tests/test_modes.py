@@ -8,6 +8,7 @@ import shutil
 from fixtures import (STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, raw_work, sample,
                       writeboost)
 from harness import AWKWARD, kerncov, once, read_lcov, report, run, scratch
+from outputs import html_data, html_source, html_text
 from program import profile_text
 from tiers import on, tier
 
@@ -84,13 +85,11 @@ def test_what_was_not_measured_is_listed(kernel):
     (source, work), html = made(kernel), scratch()
     assert int(dict(sections(work / 'modules/several.ko')).get('__llvm_prf_bits', '0'), 16) <= 8
     table = kerncov('report', '-w', work, '--html', html, cwd=html).stdout
-    page = (html / 'llvm-cov/several/index.html').read_text()
+    page = '\n'.join(html_data(html)['not_measured'])
     for text in table, page:
         assert re.search(rf'b.c:{line_of(source / "b.c", "v[44]")}:8: .*conditions \(45\)', text)
         assert '/c.c: left out by' in text and '/d.c: left out by' in text
-    pages = [path.read_text() for path in html.rglob('*.html')]
-    assert any('MC/DC Decision Region' in page for page in pages)
-    assert not any('<i>' in page for page in pages) and not list(html.rglob('pwned'))
+    assert html_source(html, 'ten.c')['decisions'] and not list(html.rglob('pwned'))
 
 
 @tier('ci')
@@ -113,7 +112,7 @@ def test_moved_work_folder_reports_and_wrong_tools_are_named(kernel):
     moved = copy_of(work).rename(scratch() / 'a, b')
     done = kerncov('report', '-w', moved, '--lcov', '-', '--html', html, '--map', f'{source}=/new')
     assert '/new/ten.c' in read_lcov(done.stdout)
-    assert 'x &lt; 5000' in next(html.rglob('ten.c.html')).read_text()
+    assert 'x < 5000' in html_text(html, 'ten.c')
 
     for name in 'llvm-cov', 'llvm-profdata':
         (folder / name).symlink_to(shutil.which(f'{name}-22'))
@@ -178,8 +177,8 @@ def test_real_driver_gives_mcdc():
     exercise_writeboost(work)
     assert functions_of(work, 'dm-writeboost-target.c')['process_write'] == 256
     assert 'MC/DC' in kerncov('report', '-w', work, '--html', work / 'html').stdout
-    page = next(work.glob('html/**/dm-writeboost-target.c.html')).read_text()
-    assert re.search(r'Executed MC/DC Test Vectors:\s+C1.*\n +1 \{ [TF]', page)
+    decisions = html_source(work / 'html', 'dm-writeboost-target.c')['decisions']
+    assert any(condition['shown'] for each in decisions for condition in each['conditions'])
 
 
 @tier('ci')

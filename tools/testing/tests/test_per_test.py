@@ -48,7 +48,7 @@ def test_which_names_the_tests_with_counts(mode):
     assert which(work, line('check_add'), work / 'capture.tar') == [(5, f'{work}/capture.tar')]
     for place, cause in ('eval.c:1', 'has no code'), ('absent.c:1', 'no measured source'):
         assert cause in kerncov('which', '-w', work, place, status=1).stderr
-    kerncov('which', '-w', work, 'eval.c', status=2)
+    kerncov('which', '-w', work, 'eval.c:0', status=2)
 
 
 @tier('test')

@@ -8,6 +8,7 @@ import struct
 from fixtures import (BUILT_IN, BUILTIN, COLLECT, MODULES, PROFILES, STOCK, STOCK_NEW, TESTED,
                       build_id, line_of, profiles_guest, raw_tree, raw_work, stated_counts)
 from harness import KERNELS, bare_qemu, boot, entry_counts, kerncov, members, report, run, scratch
+from outputs import html_data, html_text
 from tiers import on, on_cases, tier
 
 pytestmark = tier('ci', STOCK)
@@ -155,8 +156,8 @@ def test_vmlinux_gives_source_coverage(kernel):
     assert readings(work, capture)['cmdline_proc_show'] == 3
     table = kerncov('report', '-w', work, '--html', html, capture).stdout
     assert ('MC/DC' in table) == (kernel in WITH_MCDC) and 'Not measured' in table
-    assert 'kernel/fork.c: left out by' in (html / 'index.html').read_text()
-    assert 'saved_command_line' in next(html.rglob('cmdline.c.html')).read_text()
+    assert 'kernel/fork.c: left out by' in '\n'.join(html_data(html)['not_measured'])
+    assert 'saved_command_line' in html_text(html, 'proc/cmdline.c')
 
 
 @tier('all')

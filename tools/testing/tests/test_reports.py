@@ -15,6 +15,7 @@ import pytest
 
 from fixtures import MODULES, STOCK, installed, module_work, runtime_guest, sample
 from harness import AWKWARD, HERE, kerncov, lcov_capture, read_lcov, report, run, scratch, unpack
+from outputs import html_data, html_text
 from tiers import tier
 
 ROOT = 'sys/kernel/debug/'
@@ -116,8 +117,8 @@ def test_table_and_html_show_the_same_totals():
     hit = sum(count > 0 for count in lines)
     assert re.search(rf'^Total +{hit}/{len(lines)} +{100 * hit / len(lines):.1f}%', table, re.M)
     assert f'{html}/index.html' in table
-    assert re.search(rf'Lines:\D+{hit}\D+{len(lines)}\D', (html / 'index.html').read_text())
-    assert 'return -EDOM' in next(html.rglob('eval.c.gcov.html')).read_text()
+    assert html_data(html)['totals']['lines'] == {'hit': hit, 'all': len(lines)}
+    assert 'return -EDOM' in html_text(html, 'eval.c')
 
 
 @tier('test')
@@ -237,7 +238,7 @@ def test_impossible_counts_are_flagged(value):
         counts = read_lcov(lcov.read_text())[f'{source}/eval.c']
         assert all(0 <= (count or 0) < 100 for count in [
             *counts.lines.values(), *counts.functions.values(), *counts.branches.values()])
-        assert ('eval.c: rpn_eval' in table) == ('# inexact: rpn_eval' in lcov.read_text())
+        assert ('eval.c: rpn_eval' in table) == ('TN:,Inexact: eval.c: rpn_eval' in lcov.read_text())
         flagged += 'eval.c: rpn_eval' in table
         assert flagged == index + 1 or not value
     assert flagged and 'Inexact' not in kerncov('report', '-w', work).stdout
@@ -317,7 +318,6 @@ def test_name_of_a_test_stays_text():
     manifest = run('tar', '-xOf', capture, f'{ROOT}kerncov/manifest').stdout
     assert manifest.endswith('test ' + AWKWARD.replace('\\', '\\134').replace('\n', '\\012') + '\n')
     done = kerncov('report', '-w', module_work(STOCK), '--lcov', '-', '--html', html, capture)
-    assert set(re.findall('^TN:(.*)', done.stdout, re.M)) == {re.sub(r'\W', '_', AWKWARD)}
+    assert set(re.findall('^TN:(.*)\nSF:', done.stdout, re.M)) == {re.sub(r'\W', '_', AWKWARD)}
     assert read_lcov(done.stdout)[str(MODULES / 'hit.c')].functions == {'hit': 5}
-    page = (html / 'index.html').read_text()
-    assert '~3Ci~3E~26' in page and '<i>' not in page and not list(html.rglob('pwned'))
+    assert html_data(html)['tests'] == [AWKWARD] and not list(html.rglob('pwned'))

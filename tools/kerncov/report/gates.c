@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The conditions on which a CI job fails. */
+#include "lib/text.h"
+#include "report/report.h"
+
+/* The margin is for the binary fraction, and is far less than one line's worth. */
+static bool is_under(struct ratio ratio, double least)
+{
+	return 100.0 * (double)ratio.hit + 0.000001 < least * (double)ratio.all;
+}
+
+static void check_measure(struct report *report, enum measure measure, double least)
+{
+	const struct totals *totals = report->patch ? &report->patch->totals : &report->totals;
+	const struct measure_words *words = &measure_words[measure];
+	const struct ratio ratio = totals->of[measure];
+
+	if (!report->cov->has[measure])
+		vec_add(&report->failures,
+			format("there is a gate on %s, which these builds do not measure; see --mode in 'kerncov build --help'",
+			       words->title));
+	else if (is_under(ratio, least))
+		vec_add(&report->failures, format("%zu of %zu %s, which is under %g%%", ratio.hit,
+						  ratio.all, words->hit, least));
+}
+
+/* A header without measured code is usual, as most have only declarations. */
+static void check_measured(struct report *report)
+{
+	for (size_t i = 0; i < report->patch->nr_files; i++) {
+		const struct changed_file *changed = &report->patch->files[i];
+		const char *path = changed->patched->path[AFTER];
+
+		if (changed->state == UNMEASURED && ends_with(path, ".c"))
+			vec_add(&report->failures,
+				format("%s was changed but not measured, which --strict forbids", path));
+	}
+}
+
+void apply_gates(struct report *report, const struct gates *gates)
+{
+	for (int measure = 0; measure < NR_MEASURES; measure++) {
+		if (gates->least[measure] > 0)
+			check_measure(report, measure, gates->least[measure]);
+	}
+	if (gates->strict)
+		check_measured(report);
+	if (gates->no_loss && report->base->losses.len)
+		vec_add(&report->failures,
+			format("coverage was lost in %zu places, which --fail-on-loss forbids",
+			       report->base->losses.len));
+}

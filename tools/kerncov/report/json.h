@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of the JSON output, which are also the data of the HTML viewer. */
+#ifndef KERNCOV_REPORT_JSON_H
+#define KERNCOV_REPORT_JSON_H
+
+#include "report/listing.h"
+#include "report/report.h"
+
+#define JSON_FORMAT	"kerncov-report"
+#define JSON_VERSION	1
+
+/* Each writes members of an object, with no comma before the first or after the last. */
+void json_summary(FILE *out, const struct report *report);
+void json_file_summary(FILE *out, const struct report *report, const struct file *file);
+void json_functions(FILE *out, const struct source *source);
+void json_counts(FILE *out, const struct report *report, const struct file *file,
+		 const struct listing *hashed);
+
+void json_text(FILE *out, const char *text);
+void json_texts(FILE *out, const struct vec *texts);
+
+#endif /* KERNCOV_REPORT_JSON_H */

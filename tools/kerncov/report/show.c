@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One source with its counts, for the terminal. */
+#include <sys/param.h>
+
+#include "lib/error.h"
+#include "lib/text.h"
+#include "report/listing.h"
+#include "report/outputs.h"
+
+static __printf(1, 2) void print_remark(const char *fmt, ...)
+{
+	char *text __scoped = NULL, *safe __scoped = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	text = vformat(fmt, args);
+	va_end(args);
+	safe = escape(text);
+	printf("%16s^ %s\n", "| ", safe);
+}
+
+static void print_decisions(const struct source *source, __u32 number)
+{
+	const struct decision *decision;
+
+	vec_for_each(decision, &source->decisions) {
+		if (decision->line != number || decision->excluded)
+			continue;
+		for (size_t i = 0; i < decision->nr_conditions; i++) {
+			if (!decision->conditions[i].shown && !decision->conditions[i].constant)
+				print_remark("MC/DC: condition %zu of %zu was not shown to decide", i + 1,
+					     decision->nr_conditions);
+		}
+	}
+}
+
+/* The source may hold anything, and must not steer the terminal. */
+static void print_text(const char *text)
+{
+	for (; *text; text++) {
+		if (*text != '\t' && ((unsigned char)*text < ' ' || *text == 0x7f))
+			printf("\\%03o", *text);
+		else
+			putchar(*text);
+	}
+	putchar('\n');
+}
+
+static void print_line(const struct source *source, __u32 number, const char *text)
+{
+	const struct line *line = line_at(source, number);
+	char *untaken __scoped = line ? untaken_branches(line) : NULL;
+
+	if (!line)
+		printf("%8s", "");
+	else if (line->excluded || !line->count)
+		printf("%8s", line->excluded ? "excl" : "#####");
+	else
+		printf("%8llu", line->count);
+	/* The text starts at a tab stop. */
+	printf("%c%4u | ", untaken ? '*' : ' ', number);
+	print_text(text);
+	if (untaken)
+		print_remark("not taken: %s", untaken);
+	if (line && line->stops)
+		print_remark("calls that did not return: %llu", line->stops);
+	print_decisions(source, number);
+}
+
+int print_source(const struct file *file)
+{
+	const struct source *source = file->source;
+	struct listing listing __scoped_listing;
+	size_t last;
+
+	if (!listing_read(&listing, source))
+		return fail("cannot read %s; if it has moved, give --map OLD=NEW", source->path);
+	last = MAX(listing.lines.len, source->nr_lines ? source->lines[source->nr_lines - 1].number : 0);
+	for (__u32 number = 1; number <= last; number++) {
+		if (number <= listing.lines.len || line_at(source, number))
+			print_line(source, number, listing_line(&listing, number) ?: "");
+	}
+	return 0;
+}

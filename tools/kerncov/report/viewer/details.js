@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0
+// What is said of a line: remarks, which are always shown, and the details of the chosen line.
+
+/**
+ * @param {string} text
+ * @param {boolean} missed
+ * @returns {Child[]} with a blank, at which a row of them can wrap
+ */
+function chip(text, missed) {
+	return [" ", el("span", missed ? "chip missed" : "chip", text)];
+}
+
+/**
+ * @param {Line} line
+ * @returns {Child[]}
+ */
+function branchChips({ line, branches = [] }) {
+	return branches.flatMap((ways, fork) => [
+		branches.length > 1 && `${fork ? "; " : ""}condition ${fork + 1}`,
+		...ways.flatMap(({ count, to = line }, index) => chip(
+			`${to === line ? `branch ${index + 1}` : `to line ${to}`}: ${count ? `${brief(count)}×` : "not taken"}`,
+			!count)),
+	]);
+}
+
+/**
+ * @param {Summary} summary
+ * @param {Line} line
+ * @returns {Child[]}
+ */
+function buildChips({ works }, { built_in = [], ran_in = [] }) {
+	return works.flatMap(({ name }, index) => {
+		const [built, ran] = [built_in.includes(index), ran_in.includes(index)];
+		return chip(`${name}: ${ran ? "ran" : built ? "never ran" : "not compiled"}`, built && !ran);
+	});
+}
+
+/**
+ * @param {Summary} summary
+ * @param {Line} line
+ * @param {string} [excluded] why the line before is
+ * @returns {Child[]}
+ */
+function lineRemarks(summary, line, excluded) {
+	if (line.excluded) return [line.excluded !== excluded && el("div", "remark", `Excluded: ${line.excluded}`)];
+	return [
+		stateOf(line) === "part" && el("div", "remark", branchChips(line)),
+		line.branches_excluded && el("div", "remark excluded", `Branches excluded: ${line.branches_excluded}`),
+		!!line.stops && el("div", "remark part",
+			`A task stopped here: ${counted(line.stops, "call")} did not return`),
+		!!line.ran_in && line.ran_in.length < (line.built_in?.length ?? 0) &&
+			el("div", "remark", buildChips(summary, line)),
+	];
+}
+
+/**
+ * @param {Decision} decision
+ * @returns {Child}
+ */
+function decisionRemark({ conditions, excluded }) {
+	const open = !excluded && conditions.some(({ shown, constant }) => !shown && !constant);
+	return el("div", `remark ${open ? "part" : "ran"}`, "MC/DC", excluded ? `: excluded: ${excluded}`
+		: conditions.flatMap(({ shown, constant }, index) => chip(
+			`C${index + 1}: ${constant ? "constant" : shown ? "shown" : "not shown"}`, !shown && !constant)));
+}
+
+/**
+ * @param {FileSummary} file
+ * @param {Source} source
+ * @returns {Child[]}
+ */
+function fileBanners(file, source) {
+	const inexact = source.functions.filter((fn) => fn.inexact).map((fn) => fn.name);
+	return [
+		!source.text && `${file.path} was not found, so only its counts are here. See --map.`,
+		file.derived && "Some of these counts are derived, as if every call had returned.",
+		inexact.length > 0 && `Inexact, since a task was inside or CPUs raced: ${inexact.join(", ")}`,
+	].map((text) => text && el("p", "banner", text));
+}
+
+/**
+ * @param {[string, Child[]][]} entries
+ * @returns {HTMLElement}
+ */
+function definitions(entries) {
+	return el("dl", "details", entries.filter(([, children]) => children.some(Boolean))
+		.flatMap(([title, children]) => [el("dt", "", title), el("dd", "", children)]));
+}
+
+/**
+ * @param {Summary} summary
+ * @param {Source} source
+ * @param {number} number
+ * @returns {HTMLElement | undefined}
+ */
+function lineDetails(summary, source, number) {
+	const line = source.lines.find((each) => each.line === number);
+	if (!line) return undefined;
+	const text = source.text?.[number - 1] ?? "";
+	const tests = source.tests.filter(({ ranges }) =>
+		ranges.some(([first, last]) => first <= number && number <= last));
+	const functions = source.functions.filter((fn) => fn.line === number);
+	const copies = functions.flatMap((fn) => fn.copies && fn.copies.length > 1 ? fn.copies : []);
+	/**
+	 * @param {string} name
+	 * @param {number} count
+	 */
+	const tally = (name, count) => el("div", "", el("code", "", name), chip(`${brief(count)}×`, !count));
+
+	return definitions([
+		["Ran", [line.count ? counted(line.count, "time") : "never"]],
+		["Branches", branchChips(line)],
+		["Builds", line.built_in ? buildChips(summary, line) : []],
+		["Calls", functions.map((fn) => tally(fn.name, fn.count))],
+		["Copies", copies.map(({ unit, count }) => tally(unit, count))],
+		["Regions", source.regions.filter((region) => region.line === number).map((region) =>
+			tally(`${region.in_macro ? "in " : ""}${text.slice(...extent(region, text))}`, region.count))],
+		[counted(tests.length, "test"), tests.map(({ test }) => el("div", "", el("code", "", summary.tests[test])))],
+	]);
+}

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The tests that reach some code. */
+#include <sys/param.h>
+
+#include "lib/error.h"
+#include "report/which.h"
+
+static struct wanted *wanted_of(struct question *q, const struct source *source)
+{
+	if (!q->files)
+		q->files = arena_alloc(&q->arena, q->report->nr_files, sizeof(*q->files));
+	return &q->files[file_of(q->report, source) - q->report->files];
+}
+
+static void want_item(struct wanted *wanted, __u32 item, __u64 count)
+{
+	if (count && !wanted->has[item])
+		vec_add(&wanted->items, &wanted->has[item]);
+	wanted->has[item] = true;
+}
+
+/* Ask for these lines, with their branches and the functions that start there. */
+void want_lines(struct question *q, const struct source *source, __u32 first, __u32 last)
+{
+	struct wanted *wanted = wanted_of(q, source);
+	const struct function *fn;
+
+	wanted->has = wanted->has ?: arena_alloc(&q->arena, source->nr_items + 1, sizeof(bool));
+	for (const struct line *line = line_from(source, first);
+	     line && line < source->lines + source->nr_lines && line->number <= last; line++) {
+		want_item(wanted, line->item, line->count);
+		for (__u32 i = 0; i < line->nr_branches; i++)
+			want_item(wanted, line->branches[i].item, line->branches[i].count);
+	}
+	vec_for_each(fn, &source->functions) {
+		if (first <= fn->line && fn->line <= last)
+			want_item(wanted, fn->item, fn->count);
+	}
+}
+
+/* Forms of a function under #ifdef, or in two texts of one file, all count. */
+static int want_function(struct question *q, const struct file *only, const char *name)
+{
+	const struct file *found = NULL;
+	const struct function *fn;
+	struct file *file;
+
+	for_each_file(file, q->report) {
+		if (only && file != only)
+			continue;
+		vec_for_each(fn, &file->source->functions) {
+			if (strcmp(fn->name, name))
+				continue;
+			if (found && strcmp(found->source->path, file->source->path))
+				return fail("%s is in %s and in %s; name it as FILE:FUNCTION", name,
+					    found->label, file->label);
+			found = file;
+			want_lines(q, file->source, fn->line, last_line_of(fn));
+		}
+	}
+	q->function = name;
+	return found ? 0 : fail("no measured function is called %s", name);
+}
+
+int want_code(struct question *q, const struct code_name *name)
+{
+	const struct file *file = name->file ? find_file(q->report, name->file) : NULL;
+	const struct line *line;
+
+	if (name->file && !file)
+		return -1;
+	if (name->function)
+		return want_function(q, file, name->function);
+	if (!file) {
+		for_each_file(file, q->report)
+			want_lines(q, file->source, 1, UINT_MAX);
+		return 0;
+	}
+	line = line_from(file->source, name->first);
+	if (name->first && (!line || line->number > name->last))
+		return name->first == name->last ?
+		       fail("line %u of %s has no code", name->first, file->label) :
+		       fail("lines %u to %u of %s have no code", name->first, name->last, file->label);
+	want_lines(q, file->source, name->first, name->last ?: UINT_MAX);
+	return 0;
+}
+
+static __u64 calls_in(const struct question *q, const struct portion *portion)
+{
+	const struct function *fn;
+	__u64 calls = 0;
+
+	vec_for_each(fn, &portion->source->functions) {
+		if (!strcmp(fn->name, q->function))
+			calls += count_in(portion->counts, fn);
+	}
+	return calls;
+}
+
+static int ask_test(void *context, const char *test, const struct portion *portions, size_t count)
+{
+	struct question *q = context;
+	const size_t size = (q->nr_bits / 64 + 1) * sizeof(__u64);
+	__u64 *reached __scoped = xcalloc(size, 1), most = 0, calls = 0;
+
+	for (const struct portion *portion = portions; portion < portions + count; portion++) {
+		const struct wanted *wanted = wanted_of(q, portion->source);
+
+		for (size_t i = 0, bit = wanted->first_bit; i < wanted->items.len; i++, bit++) {
+			const __u64 runs = portion->counts[(bool *)wanted->items.at[i] - wanted->has];
+
+			reached[bit / 64] |= (__u64)!!runs << bit % 64;
+			most = MAX(most, runs);
+		}
+		if (q->function && wanted->has)
+			calls += calls_in(q, portion);
+	}
+	if (most) {
+		const struct answer answer = {
+			test, calls ?: most, arena_copy(&q->arena, reached, size),
+		};
+
+		vec_add(&q->answers, arena_copy(&q->arena, &answer, sizeof(answer)));
+	}
+	return 0;
+}
+
+static int compare_answers(const void *a, const void *b)
+{
+	const struct answer *x = *(struct answer **)a, *y = *(struct answer **)b;
+
+	return COMPARE(y->count, x->count) ?: strcmp(x->test, y->test);
+}
+
+/* A test's count is that of the wanted line that it ran most often. */
+int ask_tests(struct question *q)
+{
+	for (size_t i = 0; q->files && i < q->report->nr_files; i++) {
+		q->files[i].first_bit = q->nr_bits;
+		q->nr_bits += q->files[i].items.len;
+	}
+	if (q->nr_bits && for_each_test(q->report->cov, ask_test, q))
+		return -1;
+	vec_sort(&q->answers, compare_answers);
+	return 0;
+}
+
+void question_free(struct question *q)
+{
+	for (size_t i = 0; q->files && i < q->report->nr_files; i++)
+		vec_release(&q->files[i].items);
+	vec_release(&q->answers);
+	arena_free(&q->arena);
+}

@@ -1,0 +1,29 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Reading what "kerncov report" writes, other than its lcov file."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from harness import Word, kerncov
+
+
+def json_report(*args: Word, **options: Any) -> Any:
+    return json.loads(kerncov('report', '--json', '-', *args, **options).stdout)
+
+
+def html_data(html: Path, name: str = 'summary') -> Any:
+    """What one of the viewer's scripts hands to it."""
+    text = (html / f'kerncov-data/{name}.js').read_text()
+    return json.loads(text.removeprefix(f'loaded("{name}",').removesuffix(');\n'))
+
+
+def html_source(html: Path, name: str) -> Any:
+    """The text and the counts of the one file whose name ends so."""
+    [index] = [index for index, file in enumerate(html_data(html)['files'])
+               if f'/{file["name"]}'.endswith(f'/{name}')]
+    return html_data(html, str(index))
+
+
+def html_text(html: Path, name: str) -> str:
+    return '\n'.join(html_source(html, name)['text'])
