@@ -90,10 +90,20 @@ static struct capture *capture_of(const struct search *s, const char *name)
 	return top ? dict_get(&s->tops, top) : NULL;
 }
 
-/* The kernel's debugfs has these beside its counts. "profraw" repeats the files of all binaries. */
-static bool is_control_file(const char *name)
+/* In a copy of debugfs's llvm-cov/, the file "profraw" joins those of all binaries. */
+static bool repeats_profiles(const struct search *s, const char *name)
 {
-	return !strcmp(path_base(name), "profraw") || !strcmp(path_base(name), "reset");
+	const size_t folder = path_base(name) - name;
+	const struct member *other;
+
+	if (strcmp(name + folder, "profraw"))
+		return false;
+	vec_for_each(other, &s->input.members) {
+		if (is_profraw_name(other->name) && !strncmp(other->name, name, folder) &&
+		    path_base(other->name) == other->name + folder)
+			return true;
+	}
+	return false;
 }
 
 static void sort_member(struct search *s, struct member *member)
@@ -110,7 +120,7 @@ static void sort_member(struct search *s, struct member *member)
 	} else if (is_part_name(member->name)) {
 		vec_add(&(capture ?: &s->loose)->members, member);
 		s->found |= !ends_with(member->name, ".gcno");
-	} else if (!is_control_file(member->name)) {
+	} else if (!repeats_profiles(s, member->name)) {
 		vec_add(&s->nested, member);
 	}
 }
