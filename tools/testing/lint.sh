@@ -32,7 +32,7 @@ must_find() {
 }
 
 lint_checkpatch() {
-	local checkpatch file
+	local checkpatch file user_c='^tools/(kerncov/|testing/(unit/|fuzz))'
 	local -A exempt=(
 		[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
 		[tools/kerncov/lib/base.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
@@ -44,8 +44,11 @@ lint_checkpatch() {
 		"${checkpatch[@]}" --ignore "${exempt[$file]}" "$file"
 	done
 	files '*.[ch]' '*.sh' '*.py' '*.rst' '*.lds' '*Makefile*' '*Kbuild' Kconfig |
-		grep -vxFf <(printf '%s\n' "${!exempt[@]}") |
-		xargs -P "$(nproc)" -n 20 "${checkpatch[@]}"
+		grep -vxFf <(printf '%s\n' "${!exempt[@]}") >"$temp/checked"
+	grep -vE "$user_c" "$temp/checked" | xargs -P "$(nproc)" -n 20 "${checkpatch[@]}"
+	# checkpatch takes a declaration with a cleanup attribute for a statement.
+	grep -E "$user_c" "$temp/checked" |
+		xargs -P "$(nproc)" -n 20 "${checkpatch[@]}" --ignore LINE_SPACING
 	must_find SPACING style.c 'int a=1;' "${checkpatch[@]}"
 }
 

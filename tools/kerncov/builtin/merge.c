@@ -32,7 +32,8 @@ int cmd_merge(int argc, char **argv)
 		usage_error(add ? "--add needs a file" : "a capture is a tar file; name it with -o");
 	for (int i = first; add && i < argc; i++) {
 		if (same_file(argv[i], target.path))
-			usage_error("%s would count twice; leave it out, or leave out --add", argv[i]);
+			usage_error("%s would count twice; leave it out, or leave out --add",
+				    argv[i]);
 	}
 
 	all.output = target.path;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <getopt.h>
+#include <sys/param.h>
 
 #include "builtin/options.h"
 #include "lib/error.h"
@@ -33,12 +34,13 @@ static void print_option(const struct command_option *option)
 
 	column += printf("--%s%s%s ", option->name, option->value ? " " : "", option->value ?: "");
 	while (*word) {
-		int len = (int)strcspn(word, " ");
+		const int len = (int)strcspn(word, " ");
 
-		if (column + 1 + len > HELP_WIDTH || (word == option->help && column >= HELP_COLUMN))
-			column = printf("\n") - 1;
-		column += printf("%*s%.*s", column < HELP_COLUMN ? HELP_COLUMN - column : 1, "", len,
-				 word);
+		if (word == option->help ? column >= HELP_COLUMN : column + 1 + len > HELP_WIDTH) {
+			putchar('\n');
+			column = 0;
+		}
+		column += printf("%*s%.*s", MAX(HELP_COLUMN - column, 1), "", len, word);
 		word += len + strspn(word + len, " ");
 	}
 	putchar('\n');
@@ -96,7 +98,9 @@ int parse_options(int argc, char **argv, const struct usage *usage,
 	longs = xcalloc(count + 2, sizeof(*longs));
 	longs[count] = (struct option){ "help", no_argument, NULL, 'h' };
 	for (int i = 0; i < count; i++) {
-		longs[i] = (struct option){ options[i].name, !!options[i].value, NULL, FIRST_ROW + i };
+		longs[i] = (struct option){
+			options[i].name, !!options[i].value, NULL, FIRST_ROW + i,
+		};
 		if (options[i].letter)
 			end += sprintf(end, "%c%s", options[i].letter, options[i].value ? ":" : "");
 	}

@@ -45,7 +45,7 @@ static ssize_t stream_read(struct archive *unused, void *arg, const void **data)
 }
 
 /* @cause is for a failure that is not the stream's own. */
-static const char *damaged(const struct stream *stream, const char *cause)
+static const char *unreadable(const struct stream *stream, const char *cause)
 {
 	if (stream->passed > ARCHIVE_LIMIT)
 		return TOO_LARGE;
@@ -86,7 +86,7 @@ static const char *read_data(struct member *member, struct archive *in, struct a
 		data = must_have(realloc(data, room + 1));
 	}
 	if (got < 0)
-		return damaged(stream, archive_error_string(in));
+		return unreadable(stream, archive_error_string(in));
 	data[size] = '\0';
 	member->blob = (struct blob){ steal(data), size };
 	return NULL;
@@ -135,13 +135,13 @@ static const char *read_entries(struct input *input, struct archive *in, struct 
 		if (result == ARCHIVE_EOF)
 			return NULL;
 		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
-			return damaged(stream, archive_error_string(in));
+			return unreadable(stream, archive_error_string(in));
 		stream->most = ARCHIVE_LIMIT;
 		problem = read_entry(input, in, entry, stream);
 		if (problem)
 			return problem;
 		if (archive_read_data_skip(in))
-			return damaged(stream, archive_error_string(in));
+			return unreadable(stream, archive_error_string(in));
 	}
 	return TOO_LARGE;
 }
@@ -162,7 +162,7 @@ static const char *read_members(struct input *input, struct stream *stream)
 	/* Captures joined with cat must not pass for the first of them. */
 	archive_read_set_format_option(in, "tar", "read_concatenated_archives", "1");
 	if (archive_read_open(in, stream, NULL, stream_read, NULL))
-		problem = damaged(stream, archive_error_string(in));
+		problem = unreadable(stream, archive_error_string(in));
 	else
 		problem = read_entries(input, in, stream);
 	archive_read_free(in);
@@ -170,7 +170,7 @@ static const char *read_members(struct input *input, struct stream *stream)
 
 	/* The checksum of compressed data is at its very end. */
 	while (!problem && (got = stream_read(NULL, stream, &rest)))
-		problem = got < 0 ? damaged(stream, NULL) : NULL;
+		problem = got < 0 ? unreadable(stream, NULL) : NULL;
 	return problem;
 }
 
@@ -189,19 +189,20 @@ static const char *read_whole(struct input *input, struct stream *stream, const 
 	blob_close(out);
 	if (stream->passed > FILE_LIMIT)
 		return problem_text("is larger than the limit of %lu MiB", FILE_LIMIT >> 20);
-	return got ? damaged(stream, NULL) : NULL;
+	return got ? unreadable(stream, NULL) : NULL;
 }
 
 static const char *read_stream(struct input *input, struct stream *stream)
 {
 	const enum content content = content_of(stream->waiting.data, stream->waiting.size);
 
-	if (content == CONTENT_PROFRAW || (content == CONTENT_OTHER && is_profraw_name(input->name)))
+	if (content == CONTENT_PROFRAW ||
+	    (content == CONTENT_OTHER && is_profraw_name(input->name)))
 		return read_whole(input, stream, ".profraw");
 	if (content == CONTENT_COMPRESSED)
 		return read_whole(input, stream, "");
 	if (content == CONTENT_GCDA)
-		return "holds a unit's counts, which need their own name; save it as NAME.gcda, uncompressed";
+		return "holds one unit's counts; give it its own name, NAME.gcda, uncompressed";
 	/* The oldest tar format has no magic, so libarchive has the last word. */
 	input->foreign = content != CONTENT_ARCHIVE;
 	return read_members(input, stream);
@@ -222,7 +223,7 @@ const char *read_archive(struct input *input, int fd, struct blob blob)
 	stream.unpack = unpack_open(fd);
 	size = unpack_read(stream.unpack, &start);
 	stream.waiting = (struct blob){ (char *)start, size };
-	problem = size < 0 ? damaged(&stream, NULL) : read_stream(input, &stream);
+	problem = size < 0 ? unreadable(&stream, NULL) : read_stream(input, &stream);
 	unpack_close(stream.unpack);
 	return problem;
 }

@@ -88,7 +88,7 @@ static const char *list(struct walk *walk, const char *name, const char *real, b
 	return problem;
 }
 
-/* A link to a folder around the top, or to a kernel's source, leads to no results of this folder. */
+/* A link to a folder around the top, or to a kernel's source, does not lead to results. */
 static bool leads_away(const char *real, const char *top)
 {
 	return path_below(top, real) || is_file(path_of("%s/include/linux/kconfig.h", real));

@@ -22,7 +22,7 @@ struct member {
 	const char *name;	/* as path_clean() gives it */
 	const char *path;	/* in a folder; else NULL */
 	const char *link;	/* a .gcno link's text */
-	struct blob blob;	/* in a folder, only while it is loaded; no data if it is of no use */
+	struct blob blob;	/* no data if it is of no use, or in a folder and not loaded */
 	bool mapped;		/* then no NUL follows the data */
 };
 

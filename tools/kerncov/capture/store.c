@@ -117,7 +117,7 @@ static int write_new(struct storing *st, struct blob *blob, bool add)
 		unlocked = lock_beside(st);
 	if (interrupted || (add && unlocked && take_own_name(&st->path, unlocked)))
 		return -1;
-	/* Creating a file makes NFS forget what it had cached of the folder, so that comes first. */
+	/* Creating a file refreshes what NFS has cached of the folder, so that comes first. */
 	if (output_open(&st->out, st->path))
 		return -1;
 	old = add && is_file(st->path);

@@ -44,8 +44,8 @@ static struct member *find_member(const struct capture *capture, const char *nam
 
 static void add_fact(struct adding *ad, const struct binary_fact *fact)
 {
-	struct seen_binary *binary = captures_binary(ad->all, fact->id,
-						     fact->kind == FACT_BINARY ? fact->value : NULL);
+	const char *name = fact->kind == FACT_BINARY ? fact->value : NULL;
+	struct seen_binary *binary = captures_binary(ad->all, fact->id, name);
 	struct owner owner = { binary->id };
 
 	binary->continuous |= fact->kind == FACT_CONTINUOUS;

@@ -10,7 +10,7 @@
 struct capture {
 	const char *name;	/* for messages */
 	const struct input *input;
-	const char *top;	/* what comes before CAPTURE_ROOT in their names; NULL without a manifest */
+	const char *top;	/* their names before CAPTURE_ROOT; NULL without a manifest */
 	struct vec members;	/* struct member */
 };
 

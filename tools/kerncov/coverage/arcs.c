@@ -28,13 +28,15 @@ static bool all_zero(const __u64 *counters, size_t count)
 static void keep_graph(struct chosen_unit *chosen, struct graph *graph)
 {
 	graph->outline = graph->form->outline;
-	graph->arcs = arena_copy(&chosen->arena, graph->arcs, graph->nr_arcs * sizeof(*graph->arcs));
+	graph->arcs = arena_copy(&chosen->arena, graph->arcs,
+				 graph->nr_arcs * sizeof(*graph->arcs));
 	vec_add(&chosen->graphs, arena_copy(&chosen->arena, graph, sizeof(*graph)));
 }
 
-static void count_function(struct counting *ct, const struct gcno_function *fn, size_t first_counter)
+/* @first is the index of its first counter. */
+static void count_function(struct counting *ct, const struct gcno_function *fn, size_t first)
 {
-	const bool ran = ct->counters && !all_zero(ct->counters + first_counter, fn->key.nr_counters);
+	const bool ran = ct->counters && !all_zero(ct->counters + first, fn->key.nr_counters);
 	const bool keep = ran && ct->for_portions;
 	bool possible = true;
 	__u64 *counts = NULL;
@@ -45,10 +47,10 @@ static void count_function(struct counting *ct, const struct gcno_function *fn, 
 	graph.outline.derived = !ct->gcno.exact;
 	if (ran) {
 		counts = arena_alloc(&ct->scratch, nr_counts(&graph.outline), sizeof(*counts));
-		possible = graph_count(&graph, ct->counters + first_counter, counts);
+		possible = graph_count(&graph, ct->counters + first, counts);
 	}
 	graph.form = add_copy(&ct->chosen->origin, &graph.outline, counts, !possible);
-	graph.first_counter = first_counter;
+	graph.first_counter = first;
 	graph.nr_counters = fn->key.nr_counters;
 	if (keep)
 		keep_graph(ct->chosen, &graph);

@@ -52,10 +52,13 @@ static void add_candidate(struct chooser *ch, const struct seen_binary *seen)
 	best->rank = rank_of(ch, &best->binary);
 	for (size_t i = 0; *seen->id && i < ch->cov->selection->works.len; i++) {
 		const struct build *build = work_build(work_at(ch, i), seen->id);
-		/* A bare raw profile states no name. */
-		const struct reported_build binary = { seen->id, build ? build->name : NULL, build, i };
+		struct reported_build binary;
 
-		if (build && (!best->binary.build || rank_of(ch, &binary) > best->rank))
+		if (!build)
+			continue;
+		/* A bare raw profile states no name. */
+		binary = (struct reported_build){ seen->id, build->name, build, i };
+		if (!best->binary.build || rank_of(ch, &binary) > best->rank)
 			*best = (struct candidate){ binary, seen, rank_of(ch, &binary) };
 	}
 	vec_add(&ch->candidates, best);
@@ -106,8 +109,8 @@ static void choose_builds(struct chooser *ch)
 			take_build(ch, one);
 		else
 			leave_out(ch->cov, best->rank != WANTED,
-				  "%s: reporting build %s and skipping build %s%s", one->binary.name,
-				  best->binary.id, one->binary.id,
+				  "%s: reporting build %s and skipping build %s%s",
+				  one->binary.name, best->binary.id, one->binary.id,
 				  best->rank == WANTED ? "" : "; --build chooses");
 	}
 	vec_sort(&ch->cov->builds, compare_builds);
@@ -131,9 +134,9 @@ static int check_wanted(const struct coverage *cov)
 
 static struct origin origin_of(const struct chooser *ch, const struct reported_build *binary)
 {
-	return (struct origin){
-		binary, binary->build, binary->build ? work_at(ch, binary->work) : NULL, binary->work,
-	};
+	const struct work *work = binary->build ? work_at(ch, binary->work) : NULL;
+
+	return (struct origin){ binary, binary->build, work, binary->work };
 }
 
 static void list_latest_units(struct chooser *ch, size_t index)
@@ -251,7 +254,8 @@ static void name_unloaded(struct chooser *ch, size_t index)
 
 		vec_for_each(one, &ch->candidates)
 			seen |= !strcmp(one->binary.id, build->id) ||
-				(one->binary.work == index && !strcmp(one->binary.name, build->name));
+				(one->binary.work == index &&
+				 !strcmp(one->binary.name, build->name));
 		if (!seen)
 			leave_out(ch->cov, false,
 				  "%s has no data: it was not loaded, or its counts were discarded",

@@ -47,11 +47,13 @@ int coverage_read(struct coverage *cov, const struct selection *selection,
 	const struct omission *omission;
 
 	*cov = (struct coverage){
-		selection, captures, .has = { [LINES] = true, [FUNCTIONS] = true, [BRANCHES] = true },
+		selection, captures,
+		.has = { [LINES] = true, [FUNCTIONS] = true, [BRANCHES] = true },
 		.incomplete = captures->refused || captures->partial,
 	};
 	vec_for_each(omission, &captures->omissions)
-		vec_add(&cov->omissions, xcopy(omission, sizeof(*omission) + strlen(omission->text)));
+		vec_add(&cov->omissions,
+			xcopy(omission, sizeof(*omission) + strlen(omission->text)));
 
 	sources_open(cov);
 	if (choose_units(cov))

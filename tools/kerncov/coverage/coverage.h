@@ -35,7 +35,7 @@ struct branch {
 	__u64 count;
 	__u32 item;
 	__u32 fork;		/* numbered within the line; a fork's branches are adjacent */
-	__u32 to;		/* the next line of the same source that it leads to; 0 if unknown */
+	__u32 to;		/* the line of the same source that it leads to; 0 if unknown */
 };
 
 struct line {
@@ -103,7 +103,7 @@ struct condition {
 	bool constant;		/* it is one, or one keeps it from deciding; so it is in no total */
 	__u32 line, column;
 	const char *text;
-	/* With it false and true: the vectors that show it, or that need the fewest more runs to. */
+	/* With it false and true: the vectors that show it, or that need the fewest runs to. */
 	const struct vector *pair[2];
 };
 
@@ -122,7 +122,7 @@ struct decision {
 };
 
 struct source {
-	const char *path;	/* absolute, after --map; two sources share one if their texts differ */
+	const char *path;	/* absolute, after --map; sources of different texts may share it */
 	const char *kept;	/* the work folder's copy of the text, or NULL */
 	const struct build *build;	/* the first that has it, or NULL if unknown */
 	const char *excluded;

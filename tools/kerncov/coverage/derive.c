@@ -64,7 +64,7 @@ static void derive_lines(struct outline *outline, __u64 *counts,
 
 		if (!count_line(&lines[i], body->line + i, &count))
 			continue;
-		line_counts(outline, counts)[outline->nr_lines] = count;
+		line_counts(counts)[outline->nr_lines] = count;
 		outline->lines[outline->nr_lines++] = (struct place){ function->source,
 								      body->line + i };
 	}

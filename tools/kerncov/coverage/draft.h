@@ -25,10 +25,10 @@ struct form {
 };
 
 struct source_draft {
-	/* Guards the two below, and the source's arena and functions. No other is taken under it. */
+	/* Guards the two below, and the source's arena and functions. It nests with no other. */
 	pthread_mutex_t lock;
 	struct dict functions;	/* struct function, by name */
-	struct vec forms;	/* struct form: those with lines here, whichever source they start in */
+	struct vec forms;	/* struct form: those with lines here, wherever they start */
 
 	/* Under the finder's lock. */
 	__u64 works;

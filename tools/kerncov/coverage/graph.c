@@ -122,8 +122,10 @@ static void make_forks(struct graph *graph, const struct making *mk)
 	outline->targets = arena_alloc(mk->arena, outline->nr_branches, sizeof(__u32));
 	graph->branch_arcs = arena_alloc(mk->arena, outline->nr_branches, sizeof(__u32));
 	for (size_t i = 0; i < outline->nr_forks; i++) {
-		outline->forks[i] = (struct fork){ placed[i].place, placed[i].nr_arcs };
-		for (__u32 arc = placed[i].index; arc < placed[i].index + placed[i].nr_arcs; arc++) {
+		const struct placed *fork = &placed[i];
+
+		outline->forks[i] = (struct fork){ fork->place, fork->nr_arcs };
+		for (__u32 arc = fork->index; arc < fork->index + fork->nr_arcs; arc++) {
 			outline->targets[branch] = target_of(mk, &graph->arcs[arc]);
 			graph->branch_arcs[branch++] = arc;
 		}
@@ -206,8 +208,9 @@ bool graph_count(const struct graph *graph, const __u64 *counters, __u64 *counts
 	left[EXIT_BLOCK] = entered[EXIT_BLOCK];
 	*counts = entered[ENTRY_BLOCK];
 
-	for (const struct mark *mark = graph->marks; mark < graph->marks + graph->nr_marks; mark++) {
-		__u64 *line = &line_counts(outline, counts)[mark->line];
+	for (size_t i = 0; i < graph->nr_marks; i++) {
+		const struct mark *mark = &graph->marks[i];
+		__u64 *line = &line_counts(counts)[mark->line];
 		const __u64 in = entered[mark->block], out = left[mark->block];
 
 		*line = MAX(*line, in);

@@ -144,7 +144,8 @@ static __u64 add_piece(struct line *line, const struct piece *piece)
 		form->branch_items[piece->first_branch + i] = branches[i].item;
 		/* Forms may differ in this, and their order must not show. */
 		if (outline->targets)
-			branches[i].to = MAX(branches[i].to, outline->targets[piece->first_branch + i]);
+			branches[i].to = MAX(branches[i].to,
+					     outline->targets[piece->first_branch + i]);
 	}
 	if (!form->counts)
 		return 0;
@@ -153,7 +154,7 @@ static __u64 add_piece(struct line *line, const struct piece *piece)
 		add_count(&branches[i].count,
 			  branch_counts(outline, form->counts)[piece->first_branch + i]);
 	add_count(&line->stops, stop_counts(outline, form->counts)[piece->line]);
-	count = line_counts(outline, form->counts)[piece->line];
+	count = line_counts(form->counts)[piece->line];
 	line->ran_in |= (__u64)!!count << form->work;
 	return count;
 }

@@ -30,10 +30,11 @@ void add_to_portion(struct vec *reached, const struct form *form, const __u64 *c
 	size_t branch = 0;
 
 	if (*counts)
-		add_count(&counts_of(reached, outline->start.source)[form->function->item], *counts);
+		add_count(&counts_of(reached, outline->start.source)[form->function->item],
+			  *counts);
 	for (size_t i = 0; i < outline->nr_lines; i++) {
 		const struct line_items items = form->line_items[i];
-		const __u64 count = line_counts(outline, counts)[i];
+		const __u64 count = line_counts(counts)[i];
 		__u64 *sums;
 
 		if (!count)
@@ -58,7 +59,9 @@ static int compare_counter(const void *key, const void *item)
 	const struct graph *graph = *(struct graph **)item;
 	const size_t index = *(const size_t *)key;
 
-	return index < graph->first_counter ? -1 : index >= graph->first_counter + graph->nr_counters;
+	if (index < graph->first_counter)
+		return -1;
+	return index >= graph->first_counter + graph->nr_counters;
 }
 
 /* Add to @chosen's counters, and add a struct touch to @touched for each function that is new. */
@@ -66,7 +69,8 @@ static void add_counters(struct chosen_unit *chosen, struct sparse counters, str
 {
 	const size_t nr_counters = chosen->origin.unit->gcda.table->nr_counters;
 
-	chosen->counters = chosen->counters ?: arena_alloc(&chosen->arena, nr_counters, sizeof(__u64));
+	if (!chosen->counters)
+		chosen->counters = arena_alloc(&chosen->arena, nr_counters, sizeof(__u64));
 	for (size_t i = 0; i < counters.len; i++) {
 		const struct sparse_word *word = &counters.words[i];
 		struct graph **graph = bsearch(&word->index, chosen->graphs.at, chosen->graphs.len,
@@ -75,9 +79,10 @@ static void add_counters(struct chosen_unit *chosen, struct sparse counters, str
 		if (!graph)
 			continue;
 		add_count(&chosen->counters[word->index], word->value);
-		if (!(*graph)->touched)
-			vec_add(touched, xcopy(&(struct touch){ chosen, *graph }, sizeof(struct touch)));
+		if ((*graph)->touched)
+			continue;
 		(*graph)->touched = true;
+		vec_add(touched, xcopy(&(struct touch){ chosen, *graph }, sizeof(struct touch)));
 	}
 }
 
@@ -107,14 +112,16 @@ static void add_arc_portions(struct chosen_unit **by_index, const struct test *t
 }
 
 /* Call @settle with the place of each item of @source in @counts, and with its total. */
-static void for_each_item(const struct source *source, __u64 *counts,
-			  void (*settle)(__u64 *count, __u64 total))
+static void settle_items(const struct source *source, __u64 *counts,
+			 void (*settle)(__u64 *count, __u64 total))
 {
 	const struct function *fn;
 
 	vec_for_each(fn, &source->functions)
 		settle(&counts[fn->item], fn->count);
-	for (const struct line *line = source->lines; line < source->lines + source->nr_lines; line++) {
+	for (size_t n = 0; n < source->nr_lines; n++) {
+		const struct line *line = &source->lines[n];
+
 		settle(&counts[line->item], line->count);
 		for (__u32 i = 0; i < line->nr_branches; i++)
 			settle(&counts[line->branches[i].item], line->branches[i].count);
@@ -138,7 +145,7 @@ static void add_totals_as_portions(const struct coverage *cov, struct vec *reach
 
 	vec_for_each(source, &cov->sources) {
 		if (source->reached)
-			for_each_item(source, counts_of(reached, source), take_total);
+			settle_items(source, counts_of(reached, source), take_total);
 	}
 }
 
@@ -153,7 +160,7 @@ static int visit_reached(struct vec *reached, const char *test, test_visitor vis
 	vec_sort(reached, compare_sources);
 	vec_for_each(source, reached) {
 		if (source->derived)
-			for_each_item(source, source->portion, limit_to_total);
+			settle_items(source, source->portion, limit_to_total);
 		if (source->nr_lines)
 			portions[count++] = (struct portion){ source, source->portion };
 	}

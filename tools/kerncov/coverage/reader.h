@@ -44,7 +44,7 @@ struct outline {
 	__u32 *targets;
 };
 
-#define line_counts(outline, counts)	((counts) + 1)
+#define line_counts(counts)		((counts) + 1)
 #define stop_counts(outline, counts)	((counts) + 1 + (outline)->nr_lines)
 #define branch_counts(outline, counts)	((counts) + 1 + 2 * (outline)->nr_lines)
 #define nr_counts(outline)		(1 + 2 * (outline)->nr_lines + (outline)->nr_branches)

@@ -10,7 +10,7 @@
 struct source_finder {
 	pthread_mutex_t lock;		/* guards all of this; no other is taken under it */
 	struct vec sources;
-	struct dict by_name;		/* by what decides a name's meaning; the finder if unwanted */
+	struct dict by_name;		/* by name_key(); the finder itself if unwanted */
 	struct dict by_path;
 	struct dict by_own_name;	/* by the path below the folder that was built */
 	struct dict kernel_roots;	/* "y" or "", by folder */
@@ -163,7 +163,7 @@ struct source *find_source(struct coverage *cov, const struct origin *origin, co
 
 		pthread_mutex_lock(&finder->lock);
 		known = look_up(cov, origin, built) ?: (void *)finder;
-		/* An absolute name that was found beside the unit may mean another file in the next. */
+		/* A name that was found beside this unit may mean another file in the next. */
 		if (*name != '/' || !strcmp(built, clean))
 			dict_put(&finder->by_name, key, known);
 		pthread_mutex_unlock(&finder->lock);
@@ -202,8 +202,8 @@ void check_sources(const struct coverage *cov)
 		}
 	}
 	if (missing)
-		notice("%zu source file%s not found; if they have moved, give --map OLD=NEW", missing,
-		       missing == 1 ? " was" : "s were");
+		notice("%zu source file%s not found; if they have moved, give --map OLD=NEW",
+		       missing, missing == 1 ? " was" : "s were");
 }
 
 static void free_source(struct source *source)

@@ -192,7 +192,9 @@ bool gcno_matches(const struct gcno *gcno, const struct gcda_table *table)
 	    gcno->nr_functions != table->nr_functions)
 		return false;
 	for (size_t i = 0; i < gcno->nr_functions; i++) {
-		if (memcmp(&gcno->functions[i].key, &table->functions[i], sizeof(*table->functions)))
+		const struct gcda_function *key = &gcno->functions[i].key;
+
+		if (memcmp(key, &table->functions[i], sizeof(*key)))
 			return false;
 	}
 	return true;

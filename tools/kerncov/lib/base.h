@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
+#define __aligned(n)	__attribute__((__aligned__(n)))
 #define __cleanup(f)	__attribute__((__cleanup__(f)))
 #define __must_check	__attribute__((__warn_unused_result__))
 #define __noreturn	__attribute__((__noreturn__))

@@ -9,7 +9,7 @@
  * A formatted path that lasts to the end of the enclosing block, and needs no
  * freeing. One that is too long stays too long for any system call.
  */
-#define path_of(...)	path_print((char[PATH_MAX + 1]){}, __VA_ARGS__)
+#define path_of(...)	path_print((char[PATH_MAX + 1]) {}, __VA_ARGS__)
 
 __printf(2, 3) const char *path_print(char *buffer, const char *fmt, ...);
 char *path_clean(const char *path);

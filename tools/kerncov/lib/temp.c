@@ -29,7 +29,7 @@ static struct temp *_Atomic temps;
 /* Links are removed, never followed. Only system calls, since a signal handler calls this. */
 static int remove_at(int parent, const char *name)
 {
-	char buffer[1024] __attribute__((__aligned__(__alignof__(struct dirent64))));
+	char buffer[1024] __aligned(__alignof__(struct dirent64));
 	int fd __scoped_fd = -1;
 	ssize_t got;
 

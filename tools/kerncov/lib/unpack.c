@@ -10,7 +10,7 @@
 
 #define CHUNK		(32 << 10)
 #define GZIP_MAGIC	"\x1f\x8b\x08"
-#define MOST_PADDING	(1 << 20)	/* tar programs fill their last block with zeros */
+#define MOST_PADDING	0x100000	/* tar programs fill their last block with zeros */
 
 struct unpack {
 	int fd;
