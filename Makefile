@@ -11,7 +11,7 @@ TOOL_SOURCES := $(wildcard tools/kerncov/*/*.c) kernel/gcov/gcda.c \
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOL_LIBS := -larchive -lelf -ljansson -lz -pthread
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
-GLUE := $(filter-out scripts/get-%,$(wildcard scripts/*))
+GLUE := $(shell find scripts -type f ! -name "get-*" ! -name ".*")
 
 .PHONY: all install uninstall deps demo test-programs check test test-ci test-all bench lint clean
 

@@ -4,10 +4,10 @@
 # Install the Debian 12 packages that a group needs, if any is missing.
 set -euo pipefail
 
-use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22 qemu-system-x86 kmod
+use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22-dev qemu-system-x86 kmod
 	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
-kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19)
-check=("${use[@]}" clang-{14,19} llvm-{14,19} libclang-rt-{14,19,22}-dev git lcov
+kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev)
+check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
 	python3-pytest python3-pytest-xdist strace zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 
@@ -15,8 +15,8 @@ case ${1:-} in
 use) wanted=("${use[@]}") ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
-test-all) wanted=("${test[@]}" qemu-system-arm) ;;
-lint) wanted=("${use[@]}" "${kernels[@]}" clang-tidy-19 flake8 git mypy python3-docutils
+test-all) wanted=("${test[@]}" qemu-system-arm clang-{15,16} llvm-{15,16}-dev) ;;
+lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy python3-docutils
 	python3-pytest shellcheck sparse) ;;
 *)
 	echo "usage: get-packages.sh use|check|test|test-all|lint" >&2

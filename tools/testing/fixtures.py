@@ -74,7 +74,8 @@ def raw_work(kernel: Kernel) -> Path:
     if kernel.config == 'stock':
         others['continuous-decide'] = [best, '--continuous', '--']
         others['linker-decide'] = [best, '--', 'LD=ld.lld-22' if kernel == STOCK else 'LD=ld']
-    build = 'build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--mode'
+    # With no arcs beside them, what a test reads can only have come by the raw profile.
+    build = 'build', '-w', work, '--kdir', kernel.dir(), '--atomic', '--inexact', MODULES, '--mode'
     for name, words in others.items():
         module = name.split('-')[1]
         kerncov(*build, *words, compiler(kernel), f'NAMES={module}')
@@ -152,7 +153,7 @@ def runtime_guest(kernel: Kernel) -> Guest:
     stripped = scratch() / 'stripped.ko'
     run('llvm-objcopy-19', '--redefine-sym', '__llvm_gcov_init=gone', plain, stripped)
     # Header, one function with one counter, summary and end, in words.
-    hit_words = 3 + 7 + 2 + (4 if kernel.clang == '22' else 5) + 2
+    hit_words = 3 + 7 + 2 + 5 + 2
     files: dict[str, Path | str] = {
         **{f'modules/{module.name}': module for module in work.glob('modules/*.ko')},
         'modules/plain.ko': plain, 'plain-objects': plain_objects, 'plain-id': build_id(plain),

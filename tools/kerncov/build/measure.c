@@ -3,6 +3,7 @@
 #include <linux/kerncov_profraw.h>
 
 #include "build/measure.h"
+#include "build/pass.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -112,7 +113,7 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 /* Call this before Kbuild, which names source files from @root. */
 int measure_export(const struct build_request *req, const struct kbuild *kb, const char *root)
 {
-	if (export_flags(req, kb) || export_raw_version(req->mode, kb))
+	if (export_flags(req, kb) || export_raw_version(req->mode, kb) || pass_export(req, kb))
 		return -1;
 	setenv("KERNCOV_CONTINUOUS", req->continuous ? "y" : "", 1);
 	setenv("KERNCOV_SELECT", req->only.len || req->skip.len ? "y" : "", 1);

@@ -14,6 +14,7 @@ struct build_request {
 	const char *profile;	/* to optimise with, in place of measuring */
 	bool atomic;
 	bool continuous;
+	bool inexact;
 	struct vec only;	/* globs */
 	struct vec skip;
 	struct vec make_args;

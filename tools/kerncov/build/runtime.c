@@ -35,6 +35,7 @@ static int install_part(const char *from, const char *dir, const char *to, struc
 int install_runtime(const char *dir, struct vec *files)
 {
 	static const char *const parts[] = {
+		"scripts/Makefile.exact", "scripts/build-plugin.sh", "scripts/exact",
 		"scripts/Makefile.foreign", "scripts/Makefile.kerncov", "scripts/Makefile.profraw",
 		"scripts/Makefile.tree", "scripts/descriptor.h", "scripts/foreign.h",
 		"scripts/kerncov.lds", "scripts/profraw.lds", "scripts/raw-version.sh",

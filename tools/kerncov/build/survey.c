@@ -111,6 +111,8 @@ int survey(struct binary *binary, const char *dir, const char *shown)
 	struct surveyor sv = { binary, dir, shown };
 	char *rest = objects, *object;
 
+	/* Each may be a unit with arcs too. */
+	binary->nr_measured = 0;
 	while ((object = strsep(&rest, "\n")) && *object)
 		survey_object(&sv, object);
 	return objects ? 0 : -1;

@@ -31,6 +31,8 @@ static void parse(struct build_request *req, int argc, char **argv)
 			 "with any mode but gcov: count in RAM that outlives a reboot; this implies --atomic"),
 		OPT_FLAG(0, "atomic", &req->atomic,
 			 "count exactly when several CPUs run the same code"),
+		OPT_FLAG(0, "inexact", &req->inexact,
+			 "use clang's own counters, which derive most counts, and not kerncov's pass"),
 		OPT_LIST(0, "only", "GLOB", &req->only,
 			 "measure only these source files or folders; may be repeated"),
 		OPT_LIST(0, "skip", "GLOB", &req->skip, "do not measure these; may be repeated"),
@@ -53,8 +55,8 @@ static void parse(struct build_request *req, int argc, char **argv)
 		usage_error("name the folder to build");
 	if (first < own - 1)
 		usage_error("%s: give one SRC, and make's arguments after '--'", argv[first + 1]);
-	if (req->profile && (mode || req->atomic || req->continuous))
-		usage_error("--profile-use measures nothing, so it takes no --mode, --atomic or --continuous");
+	if (req->profile && (mode || req->atomic || req->continuous || req->inexact))
+		usage_error("--profile-use measures nothing, so it takes no --mode, --atomic, --continuous or --inexact");
 	req->source = argv[first];
 	/* The runtime subtracts in place, which a plain increment could undo. */
 	req->atomic |= req->continuous;

@@ -1,16 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Compresses a fixed text. The benchmark links it with a copy of the kernel's deflate. */
+/* Compresses and sorts a fixed text. The benchmark links it with copies of the kernel's code. */
 #include <linux/module.h>
 #include <linux/sizes.h>
+#include <linux/sort.h>
 #include <linux/timekeeping.h>
 #include <linux/vmalloc.h>
 #include <linux/zlib.h>
 
-static unsigned long long elapsed;
-module_param(elapsed, ullong, 0444);
-MODULE_PARM_DESC(elapsed, "Nanoseconds that compressing took");
+int workload_compare(const void *a, const void *b);
 
-static u8 text[SZ_128K], packed[SZ_128K];
+static unsigned long long elapsed[2];
+module_param_array(elapsed, ullong, NULL, 0444);
+MODULE_PARM_DESC(elapsed, "Nanoseconds that compressing and sorting took");
+
+static u8 text[SZ_128K] __aligned(4), packed[SZ_128K];
 
 static int __init workload_init(void)
 {
@@ -28,10 +31,14 @@ static int __init workload_init(void)
 		seed = seed * 69069 + 1;
 		text[i] = 'a' + (seed >> 28);
 	}
-	elapsed = ktime_get_ns();
+	elapsed[0] = ktime_get_ns();
 	result = zlib_deflateInit(&stream, 6) ?: zlib_deflate(&stream, Z_FINISH);
-	elapsed = ktime_get_ns() - elapsed;
+	elapsed[0] = ktime_get_ns() - elapsed[0];
 	vfree(stream.workspace);
+
+	elapsed[1] = ktime_get_ns();
+	sort(text, sizeof(text) / sizeof(u32), sizeof(u32), workload_compare, NULL);
+	elapsed[1] = ktime_get_ns() - elapsed[1];
 	return result == Z_STREAM_END ? 0 : -EIO;
 }
 module_init(workload_init);

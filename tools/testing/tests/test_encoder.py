@@ -37,8 +37,8 @@ def module_run(clang):
         (source / 'Makefile').write_text(
             f'obj-m := made_{mode}.o\nGCOV_PROFILE_module.o := n\n'
             f'made_{mode}-y := module.o {" ".join(f"{name}.o" for name in names)}\n')
-        kerncov('build', '-w', work, '--kdir', kernel.dir(), '--mode', mode, source, '--',
-                f'CC=clang-{clang}')
+        kerncov('build', '-w', work, '--kdir', kernel.dir(), '--mode', mode, '--inexact', source,
+                '--', f'CC=clang-{clang}')
     kerncov('run', '-w', work, '--', 'true')
     return kernel, work, sources
 

@@ -101,7 +101,7 @@ def test_crash_fails_shows_the_console_and_leaves_the_counts(kind):
     assert (work / 'capture.tar.old').read_text() == 'stale'
     assert 'recovered 1' in manifest(work / 'capture.tar')
     assert report(work)[str(MODULES / 'hit.c')].functions == {'hit': 7}
-    assert 'approximate' in kerncov('report', '-w', work).stderr
+    assert 'approximate' not in kerncov('report', '-w', work).stderr
 
 
 @tier('ci')

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The code that counts.
+ *
+ * While the optimiser works, an increment is a mark: an asm statement that
+ * writes to its counter. The optimiser cannot keep that in a register, merge it
+ * with another, or move it past an access that may fault, and the inliner takes
+ * it for the one instruction that it will be. Afterwards it becomes an addition.
+ */
+#include <llvm/IR/InstIterator.h>
+
+#include "exact.hpp"
+
+namespace kerncov
+{
+static const char MARK[] = ".error \"kerncov: a counter's mark was not replaced\"";
+
+static void add_mark(Instruction *before, Value *counter)
+{
+	IRBuilder<> builder(before);
+	auto *type = FunctionType::get(builder.getVoidTy(), { counter->getType() }, false);
+	CallInst *mark = builder.CreateCall(InlineAsm::get(type, MARK, "r", true), { counter });
+
+	mark->setOnlyAccessesArgMemory();
+	mark->setDoesNotThrow();
+	/* So that it goes with a path that the optimiser finds to be impossible. */
+	mark->addFnAttr(Attribute::WillReturn);
+}
+
+/* Send one edge of @terminator through @detour, which leads to where the edge did. */
+static void redirect(Instruction *terminator, unsigned int successor, BasicBlock *detour)
+{
+	for (PHINode &phi : terminator->getSuccessor(successor)->phis()) {
+		const int index = phi.getBasicBlockIndex(terminator->getParent());
+
+		if (phi.getBasicBlockIndex(detour) < 0)
+			phi.setIncomingBlock(index, detour);
+		else
+			phi.removeIncomingValue(index);
+	}
+	terminator->setSuccessor(successor, detour);
+}
+
+static void mark_arc(const Arc &arc, Value *counter)
+{
+	SmallDenseMap<BasicBlock *, BasicBlock *> detours;
+
+	for (const Site &site : arc.sites) {
+		if (site.successor < 0 || site.at->getNumSuccessors() == 1) {
+			add_mark(site.at, counter);
+			continue;
+		}
+
+		BasicBlock *to = site.at->getSuccessor(site.successor);
+		BasicBlock *&detour = detours[to];
+
+		if (!detour) {
+			/* A computed goto has its targets to itself. */
+			if (isa<IndirectBrInst>(site.at)) {
+				detour = to;
+			} else {
+				detour = BasicBlock::Create(to->getContext(), "", to->getParent(),
+							    to);
+				BranchInst::Create(to, detour)->setDebugLoc(site.at->getDebugLoc());
+			}
+			add_mark(detour->getTerminator(), counter);
+		}
+		if (detour != to)
+			redirect(site.at, site.successor, detour);
+	}
+}
+
+/* Count the arcs of @graph in @counters, from the index @first on. */
+void mark_arcs(const Graph &graph, GlobalVariable *counters, unsigned int first)
+{
+	IRBuilder<> builder(counters->getContext());
+
+	for (const Block &block : graph.blocks) {
+		for (const Arc &arc : block.arcs) {
+			if (!arc.derived)
+				mark_arc(arc,
+					 builder.CreateConstInBoundsGEP2_64(
+						 counters->getValueType(), counters, 0, first++));
+		}
+	}
+}
+
+static bool is_mark(const Instruction &inst)
+{
+	const auto *call = dyn_cast<CallInst>(&inst);
+	const auto *code = call ? dyn_cast<InlineAsm>(call->getCalledOperand()) : nullptr;
+
+	return code && code->getAsmString() == MARK;
+}
+
+static Instruction *unsanitized(Instruction *access)
+{
+	access->setMetadata("nosanitize", MDNode::get(access->getContext(), {}));
+	return access;
+}
+
+static void lower_mark(Instruction &mark, bool atomic)
+{
+	Value *counter = mark.getOperand(0);
+	IRBuilder<> builder(&mark);
+	Value *one = builder.getInt64(1);
+
+	if (atomic) {
+		unsanitized(builder.CreateAtomicRMW(AtomicRMWInst::Add, counter, one, Align(8),
+						    AtomicOrdering::Monotonic));
+	} else {
+		/* Volatile, as link-time optimisation may follow. On x86 this is one incq. */
+		Value *old = unsanitized(builder.CreateLoad(one->getType(), counter, true));
+
+		unsanitized(builder.CreateStore(builder.CreateAdd(old, one), counter, true));
+	}
+	mark.eraseFromParent();
+}
+
+void lower_marks(Module &module, bool atomic)
+{
+	for (Function &function : module) {
+		for (Instruction &inst : make_early_inc_range(instructions(function))) {
+			if (!is_mark(inst))
+				continue;
+			/* It came with a function that was inlined through a pointer. */
+			if (is_unmeasured(function))
+				inst.eraseFromParent();
+			else
+				lower_mark(inst, atomic);
+		}
+	}
+}
+} // namespace kerncov
