@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """Builds and runs that several tests look at. Each is made once."""
 
+import os
 import re
 import shutil
 import textwrap
@@ -51,7 +52,7 @@ def module_work(kernel: Kernel) -> Path:
     """The test modules, with the KUnit suites in any kerncov.ko whose kernel has KUnit."""
     if kernel.runtime == 'builtin':
         tree_work(kernel)
-    work = scratch() / 'work'
+    work = work_for(kernel) if kernel == STOCK else scratch() / 'work'
     kunit = [] if kernel.config == 'stock' else ['CONFIG_KERNCOV_KUNIT_TEST=y']
     kerncov('build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--',
             compiler(kernel), *kunit)
@@ -63,7 +64,7 @@ def raw_work(kernel: Kernel) -> Path:
     """The test modules for MC/DC if the compiler has it. other/ has single ones in other builds."""
     if kernel.runtime == 'builtin':
         tree_work(kernel)
-    work = scratch() / 'work'
+    work = work_for(kernel)
     best = 'source' if kernel.clang == '14' else 'mcdc'
     others = {
         'gcov-two': ['gcov', '--'],
@@ -101,8 +102,26 @@ def raw_tree(kernel: Kernel, *mode: str) -> Path:
                       'init/main.c')
 
 
-def copy_of(work: Path) -> Path:
-    return Path(shutil.copytree(work, scratch() / 'work', symlinks=True))
+def copy_of(work: Path, *left_out: str) -> Path:
+    """Kbuild's records get the new path, so that it does not compile the runtime again."""
+    copy = scratch() / 'work'
+    shutil.copytree(work, copy, symlinks=True, ignore=lambda folder, names:
+                    left_out if Path(folder) == work else ())
+    for path in [*copy.glob('runtime/**/.*.cmd'), *copy.glob('runtime/*.mod')]:
+        old = path.stat()
+        path.write_text(path.read_text().replace(str(work), str(copy)))
+        os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
+    return copy
+
+
+def work_for(kernel: Kernel) -> Path:
+    """A work folder with no build, but with kerncov.ko compiled, which takes half a minute."""
+    if kernel.runtime == 'builtin':
+        return scratch() / 'work'
+    used = sample()[1] if kernel == STOCK else module_work(kernel)
+    work = copy_of(used, *(path.name for path in used.iterdir() if path.name != 'runtime'))
+    (work / 'kerncov-work').write_text('format 1\n')
+    return work
 
 
 def loose_files(work: Path) -> Path:

@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample
+from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample, work_for
 from harness import AWKWARD, TOP, kerncov, read_lcov, report, run, scratch
 from outputs import html_text
 from tiers import on, tier
@@ -44,7 +44,7 @@ def test_each_command_has_help_and_refuses_wrong_usage(command):
 
 @tier('ci')
 def test_flags_arguments_and_choice_of_files_reach_the_build():
-    top, work = scratch(), scratch() / 'work'
+    top, work = scratch(), work_for(STOCK)
     source = top / 'my driver'
     (source / 'sub').mkdir(parents=True)
     (top / 'common').mkdir()
@@ -122,7 +122,7 @@ def test_installed_tool_goes_from_source_to_html():
 
 @tier('ci')
 def test_shared_object_from_two_builds_is_not_summed():
-    source, work, old = scratch(), scratch() / 'work', scratch()
+    source, work, old = scratch(), work_for(STOCK), scratch()
     (source / 'Makefile').write_text('obj-m := a.o b.o\na-y := shared.o\nb-y := shared.o\n')
     for limit in 1, 2:
         (source / 'shared.c').write_text(MODULE % limit)
@@ -137,7 +137,7 @@ def test_shared_object_from_two_builds_is_not_summed():
 @tier('ci')
 def test_rebuild_and_twin_stay_apart():
     """Both modules and both builds have one shape, and the path is awkward."""
-    source, work, old = scratch() / AWKWARD, scratch() / 'work', scratch()
+    source, work, old = scratch() / AWKWARD, work_for(STOCK), scratch()
     source.mkdir()
     (source / 'Makefile').write_text('obj-m := left.o right.o\n')
     (source / 'right.c').write_text(MODULE % 1)

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from fixtures import DEBUG, STOCK, STOCK_NEW
+from fixtures import DEBUG, STOCK, STOCK_NEW, work_for
 from harness import HERE, TOP, kerncov, members, once, read_lcov, report, run, scratch
 from program import FLAGS, SEED, compile_program, profile_text, write_program
 from tiers import in_tier, tier
@@ -27,7 +27,7 @@ def module_run(clang):
     """One boot with the program as a module in each mode."""
     # Stock kernels have mitigations that clang 14 cannot generate.
     kernel = {'14': DEBUG, '18': STOCK, '19': STOCK, '22': STOCK_NEW}[clang]
-    work, sources = scratch() / 'work', {mode: scratch() for mode in modes_of(clang)}
+    work, sources = work_for(kernel), {mode: scratch() for mode in modes_of(clang)}
     for mode, source in sources.items():
         names = write_program(source)
         (source / 'module.c').write_text(

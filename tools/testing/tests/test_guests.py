@@ -9,7 +9,7 @@ import time
 import pytest
 
 from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, module_work,
-                      sample, writeboost)
+                      sample, work_for, writeboost)
 from harness import AWKWARD, KERNCOV, kerncov, manifest, report, run, scratch
 from tiers import in_tier, on, tier
 
@@ -156,7 +156,7 @@ def test_kernel_of_another_release_is_refused(kernel):
 
 @tier('ci')
 def test_real_driver_covers_its_write_path():
-    source, work = writeboost(), scratch() / 'work'
+    source, work = writeboost(), work_for(STOCK)
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
     exercise_writeboost(work)
     functions = report(work)[f'{source}/dm-writeboost-target.c'].functions

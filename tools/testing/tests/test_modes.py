@@ -6,7 +6,7 @@ import re
 import shutil
 
 from fixtures import (STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, raw_work, sample,
-                      writeboost)
+                      work_for, writeboost)
 from harness import AWKWARD, kerncov, once, read_lcov, report, run, scratch
 from outputs import html_data, html_source, html_text
 from program import profile_text
@@ -28,7 +28,7 @@ def many_functions(count):
 @once
 def made(kernel):
     """Three made-up modules, in a folder with an awkward name, after one run."""
-    source, work = scratch() / AWKWARD, scratch() / 'work'
+    source, work = scratch() / AWKWARD, work_for(kernel)
     source.mkdir()
     files = {
         'Makefile': 'obj-m := ten.o thousand.o several.o\nseveral-y := a.o b.o c.o d.o\n'
@@ -172,7 +172,7 @@ def test_vtables_of_a_cpp_program_are_kept():
 
 @tier('ci')
 def test_real_driver_gives_mcdc():
-    work = scratch() / 'work'
+    work = work_for(STOCK)
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', writeboost())
     exercise_writeboost(work)
     assert functions_of(work, 'dm-writeboost-target.c')['process_write'] == 256
@@ -183,7 +183,7 @@ def test_real_driver_gives_mcdc():
 
 @tier('ci')
 def test_real_driver_is_rebuilt_with_its_profile():
-    work, profdata = scratch() / 'work', scratch() / 'a "b".profdata'
+    work, profdata = work_for(STOCK), scratch() / 'a "b".profdata'
     build = ['build', '-w', work, '--kdir', STOCK.dir(), writeboost()]
     kerncov(*build, '--mode', 'pgo')
     exercise_writeboost(work)

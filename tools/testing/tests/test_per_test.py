@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work
+from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work, work_for
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
 from tiers import in_tier, on, tier
 
@@ -70,7 +70,7 @@ def test_lcov_file_carries_the_names(mode):
 @on(BUILTIN, DEBUG)
 def test_one_capture_for_each_kunit_suite(kernel):
     """The first kernel reruns suites through debugfs. The second cannot."""
-    work = copy_of(tree_work(kernel)) if kernel == BUILTIN else scratch() / 'work'
+    work = copy_of(tree_work(kernel)) if kernel == BUILTIN else work_for(kernel)
     kerncov('build', '-w', work, '--kdir', kernel.dir(), MODULES, '--', 'NAMES=suites')
     done = kerncov('run', '-w', work, '--kunit', '--append', 'kunit.filter_glob=square_*')
     assert done.stderr.count('booting again') == (0 if kernel == BUILTIN else 2)
