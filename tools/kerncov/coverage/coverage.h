@@ -220,7 +220,7 @@ struct totals coverage_totals(const struct coverage *cov);
  */
 typedef int (*test_visitor)(void *context, const char *test, const struct portion *portions,
 			    size_t nr_portions);
-__must_check int for_each_test(struct coverage *cov, test_visitor visit, void *context);
+__must_check int visit_tests(struct coverage *cov, test_visitor visit, void *context);
 
 /* sources.c */
 char *moved_path(const struct selection *selection, const char *path);

@@ -19,7 +19,7 @@ struct form {
 	/* Where the counts go in the model; finish_source() fills in those of its source. */
 	struct line_items {
 		__u32 line;
-		__u32 function;	/* for this function's own count; @line unless it shares the line */
+		__u32 sum;	/* what it adds to; the line has the highest of its sums */
 	} *line_items;
 	__u32 *branch_items;
 };

@@ -2,9 +2,11 @@
 /*
  * Turn the forms of a source's functions into its lines and branches.
  *
- * The forms of one function add up. Where several functions have one line, as
- * those that a macro defines do, it ran as often as the busiest of them ran it.
- * Branches add up between forms that have the same forks on that line.
+ * What runs on a line adds up: the forms of a function, and the functions that
+ * a file gives when it is included twice. But a macro such as SYSCALL_DEFINE1()
+ * puts whole functions on one line, which call each other. Each of those counts
+ * alone, and the line ran as often as the busiest. Where lines add up, so do
+ * their branches, if both have the same forks.
  */
 #include <sys/param.h>
 
@@ -19,6 +21,7 @@ struct piece {
 	__u32 first_branch;
 	__u32 nr_forks;
 	__u32 nr_branches;
+	bool alone;		/* it is all of a function */
 };
 
 static int function_order(const struct function *x, const struct function *y)
@@ -60,7 +63,8 @@ static int compare_pieces(const void *a, const void *b)
 {
 	const struct piece *x = a, *y = b;
 
-	return COMPARE(x->number, y->number) ?: form_order(x->form, y->form) ?: fork_order(x, y);
+	return COMPARE(x->number, y->number) ?: COMPARE(y->alone, x->alone) ?:
+	       (x->alone ? form_order(x->form, y->form) : 0) ?: fork_order(x, y);
 }
 
 /* Write what @form has in @source to @piece on. Return the end. */
@@ -71,7 +75,10 @@ static struct piece *cut_form(struct form *form, const struct source *source, st
 
 	for (__u32 i = 0; i < outline->nr_lines; i++) {
 		const struct place *place = &outline->lines[i];
-		struct piece one = { form, place->line, i, fork, branch };
+		struct piece one = {
+			form, place->line, i, fork, branch,
+			.alone = outline->nr_lines == 1 && outline->start.source == source,
+		};
 
 		for (; fork < outline->nr_forks; fork++) {
 			if (place_order(&outline->forks[fork].place, place) > 0)
@@ -169,14 +176,21 @@ static void give_line(struct source *source, struct function *fn, struct line *l
 			most += form->outline.nr_lines;
 		fn->lines = arena_alloc(&source->arena, most, sizeof(struct line *));
 	}
-	fn->lines[fn->nr_lines++] = line;
+	if (!fn->nr_lines || fn->lines[fn->nr_lines - 1] != line)
+		fn->lines[fn->nr_lines++] = line;
+}
+
+/* Whether the runs of two pieces of one line add up. Those that do are adjacent. */
+static bool add_up(const struct piece *a, const struct piece *b)
+{
+	return a->alone == b->alone && (!a->alone || a->form->function == b->form->function);
 }
 
 /* Make @line, whose branches have room, of the pieces from @first to before @end. */
 static void make_line(struct source *source, struct line *line, const struct piece *first,
 		      const struct piece *end)
 {
-	const bool shared = first->form->function != end[-1].form->function;
+	const bool one_sum = add_up(first, end - 1);
 	struct line_items items = { source->nr_items++ };
 	__u64 count = 0;
 
@@ -185,12 +199,12 @@ static void make_line(struct source *source, struct line *line, const struct pie
 	for (const struct piece *piece = first; piece < end; piece++) {
 		struct form *form = piece->form;
 
-		if (piece == first || piece[-1].form->function != form->function) {
+		if (piece == first || !add_up(piece - 1, piece)) {
 			count = 0;
-			items.function = shared ? source->nr_items++ : items.line;
-			if (form->outline.start.source == source)
-				give_line(source, form->function, line);
+			items.sum = one_sum ? items.line : source->nr_items++;
 		}
+		if (form->outline.start.source == source)
+			give_line(source, form->function, line);
 		form->line_items[piece->line] = items;
 		source->derived |= form->outline.derived;
 		if (!shares_branches(piece, first))

@@ -40,8 +40,8 @@ void add_to_portion(struct vec *reached, const struct form *form, const __u64 *c
 		if (!count)
 			continue;
 		sums = counts_of(reached, outline->lines[i].source);
-		add_count(&sums[items.function], count);
-		sums[items.line] = MAX(sums[items.line], sums[items.function]);
+		add_count(&sums[items.sum], count);
+		sums[items.line] = MAX(sums[items.line], sums[items.sum]);
 	}
 	for (const struct fork *fork = outline->forks; branch < outline->nr_branches; fork++) {
 		for (size_t n = 0; n < fork->nr_branches; n++, branch++) {
@@ -172,7 +172,7 @@ static int visit_reached(struct vec *reached, const char *test, test_visitor vis
 	return result;
 }
 
-int for_each_test(struct coverage *cov, test_visitor visit, void *context)
+int visit_tests(struct coverage *cov, test_visitor visit, void *context)
 {
 	const struct captures *all = cov->captures;
 	struct chosen_unit **by_index __scoped = xcalloc(all->units.len, sizeof(void *));

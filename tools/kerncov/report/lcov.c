@@ -157,7 +157,7 @@ int write_lcov(struct report *report, FILE *out)
 	struct file *file;
 
 	put_caveats(out, report);
-	if (tests->len > 1 && for_each_test(report->cov, put_test, &(struct writer){ report, out }))
+	if (tests->len > 1 && visit_tests(report->cov, put_test, &(struct writer){ report, out }))
 		return -1;
 	for_each_counted_file(file, report) {
 		if (tests->len <= 1 || !file->source->reached)

@@ -280,7 +280,7 @@ static int add_test(void *context, const char *test, const struct portion *porti
 int gather_tests(struct report *report)
 {
 	return report->cov->captures->test_names.len ?
-	       for_each_test(report->cov, add_test, report) : 0;
+	       visit_tests(report->cov, add_test, report) : 0;
 }
 
 void report_free(struct report *report)

@@ -139,7 +139,7 @@ int ask_tests(struct question *q)
 		q->files[i].first_bit = q->nr_bits;
 		q->nr_bits += q->files[i].items.len;
 	}
-	if (q->nr_bits && for_each_test(q->report->cov, ask_test, q))
+	if (q->nr_bits && visit_tests(q->report->cov, ask_test, q))
 		return -1;
 	vec_sort(&q->answers, compare_answers);
 	return 0;

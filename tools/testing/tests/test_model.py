@@ -90,6 +90,17 @@ def test_line_of_several_functions_ran_as_often_as_the_busiest():
         int main(void) { return outer() + outer(); }'''}, '19')
 
 
+def test_functions_made_by_including_a_file_twice_add_up():
+    check_comments({'template.h': '''static int NAME(int v) {
+            return v + 1;   // =5
+        }''', 'a.c': '''#define NAME first
+        #include "template.h"
+        #undef NAME
+        #define NAME second
+        #include "template.h"
+        int main(void) { return first(first(-2)) + second(second(second(-3))); }'''}, '19')
+
+
 def words(*values):
     return struct.pack(f'<{len(values)}I', *values)
 
