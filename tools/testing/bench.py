@@ -6,10 +6,11 @@ import argparse
 import sys
 
 import harness
-from benchmarks import common, many_tests, modes, recovery, report, runtime, small_tests
+from benchmarks import common, many_tests, modes, output, recovery, report, runtime, small_tests
 
 PARTS = {'runtime': runtime.main, 'report': report.main, 'tests': many_tests.main,
-         'small-tests': small_tests.main, 'recovery': recovery.main, 'modes': modes.main}
+         'small-tests': small_tests.main, 'recovery': recovery.main, 'modes': modes.main,
+         'output': output.main}
 
 
 def main() -> None:

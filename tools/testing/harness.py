@@ -14,6 +14,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+import time
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -84,6 +85,13 @@ def scratch() -> Path:
     path = Path(tempfile.mkdtemp(dir=SCRATCH))
     path.chmod(0o755)
     return path
+
+
+def wait_until(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + 1200
+    while not condition():
+        assert time.monotonic() < deadline, 'it never happened'
+        time.sleep(0.05)
 
 
 def console_of_run(words: list[str], cwd: Word) -> Path | None:

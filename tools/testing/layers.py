@@ -19,6 +19,8 @@ EXITS = re.compile(r'_?exit|_Exit|quick_exit|abort|v?errx?|error(_at_line)?|__as
 MAY_EXIT = {
     ('lib/alloc.c', 'abort'),       # out of memory
     ('lib/process.c', '_exit'),     # a child whose exec failed
+    ('guest/command.c', '_exit'),   # likewise
+    ('guest/init.c', '_exit'),      # the guest's process 1
 }
 
 # What prints or reaches a file: in libc, perhaps under a fortified name, and in lib/.

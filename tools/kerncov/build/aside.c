@@ -12,7 +12,7 @@
 
 #define SYMBOLS		"Module.symvers"
 
-static int move(const char *from, const char *to)
+static int relocate(const char *from, const char *to)
 {
 	if (make_parent(to))
 		return -1;
@@ -29,7 +29,7 @@ int aside_put(const struct work *work, const char *copy)
 	if (!real || strcmp(real, copy))
 		return 0;
 	return update_file(work_path(work, PLACE), place, strlen(place)) ?:
-	       move(copy, work_path(work, FILES));
+	       relocate(copy, work_path(work, FILES));
 }
 
 /* Put back what is aside, if anything is, in place of a build that did not succeed. */
@@ -42,7 +42,7 @@ int aside_restore(const struct work *work)
 		const char *copy = path_of("%s/obj%s", work->dir, place);
 
 		free(text.data);
-		if (remove_tree(copy) || move(work_path(work, FILES), copy))
+		if (remove_tree(copy) || relocate(work_path(work, FILES), copy))
 			return -1;
 	}
 	return remove_tree(work_path(work, ASIDE));
@@ -84,7 +84,7 @@ static int keep_products(const char *from, const char *to)
 			if (is_dir(old) && keep_products(old, new))
 				return -1;
 			if (is_file(old) && (is_product(from, name) || !strcmp(name, SYMBOLS)) &&
-			    access(new, F_OK) && move(old, new))
+			    access(new, F_OK) && relocate(old, new))
 				return -1;
 		}
 	}

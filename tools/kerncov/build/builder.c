@@ -40,9 +40,7 @@ int builder_enter(struct builder *builder)
 /* Read the modules that Kbuild made in @dir, with units compiled below @object_dir. */
 int builder_read_modules(struct builder *builder, const char *dir, const char *object_dir)
 {
-	struct blob order;
-	char *text __scoped = try_read_file(path_of("%s/modules.order", dir), &order) ? NULL :
-			      order.data;
+	char *text __scoped = try_read_text(path_of("%s/modules.order", dir));
 	char *rest = text, *line;
 
 	while ((line = strsep(&rest, "\n")) && *line) {

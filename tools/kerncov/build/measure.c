@@ -41,7 +41,7 @@ static int add_profile_flags(struct vec *flags, const char *profile, const struc
 	return same_file(profile, copy) ? 0 : copy_file(profile, copy);
 }
 
-/* A compiler that cannot relocate bitmaps only warns, and those in reserved RAM would stay empty. */
+/* A compiler that cannot relocate bitmaps only warns, and the reserved RAM would lack them. */
 static int check_bitmap_relocation(const struct mode *mode, const struct kbuild *kb)
 {
 	static const char decision[] = "int f(int a, int b) { return a && b; }\n";
@@ -129,7 +129,8 @@ static void name_unmatched(const struct vec *globs, const char *matched)
 
 	vec_for_each(glob, globs) {
 		if (!strstr(matched, path_of("\n%s\n", glob)))
-			notice("'%s' matches no .c file that is compiled and may be measured", glob);
+			notice("'%s' matches no .c file that is compiled and may be measured",
+			       glob);
 	}
 }
 

@@ -10,7 +10,7 @@
 #include "lib/file.h"
 #include "lib/signal.h"
 
-/* The user's choice; the running kernel; or without its headers, the one that the work folder is for. */
+/* The user's choice; the running kernel; or without its headers, the work folder's. */
 static int open_kernel(struct kbuild *kb, const struct build_request *req)
 {
 	struct work work __scoped_work = {};

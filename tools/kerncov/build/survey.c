@@ -26,9 +26,7 @@ static const char *users_path(struct surveyor *sv, const char *path)
 /* A file's text, or NULL if there is none. */
 static const char *text_of(struct surveyor *sv, const char *path)
 {
-	struct blob blob;
-
-	return try_read_file(path, &blob) || !arena_keep(&sv->arena, blob.data) ? NULL : blob.data;
+	return arena_keep(&sv->arena, try_read_text(path));
 }
 
 /* The text of the element that follows "<key>@key</key>" in clang's log. */
@@ -62,7 +60,8 @@ static void survey_object(struct surveyor *sv, const char *name)
 {
 	const char *object = *name == '/' ? name : path_of("%s/%s", sv->dir, name);
 	const char *base = path_base(object), *source, *reason = NULL;
-	const char *command = text_of(sv, path_of("%.*s.%s.cmd", (int)(base - object), object, base));
+	const char *command = text_of(sv,
+				      path_of("%.*s.%s.cmd", (int)(base - object), object, base));
 
 	source = strstr(command ?: "", "\nsource_");
 	source = source ? strstr(source, " := ") : NULL;

@@ -26,9 +26,11 @@ static void parse(struct build_request *req, int argc, char **argv)
 		OPT_TEXT(0, "kdir", "DIR", &req->kdir,
 			 "the kernel to build a module for (default: the running one)"),
 		OPT_TEXT(0, "mode", "MODE", &mode,
-			 "gcov (default): lines and branches; source: regions too; mcdc: MC/DC too; pgo: a profile for the optimiser"),
+			 "gcov (default): lines and branches; source: regions too; "
+			 "mcdc: MC/DC too; pgo: a profile for the optimiser"),
 		OPT_FLAG(0, "continuous", &req->continuous,
-			 "with any mode but gcov: count in RAM that outlives a reboot; this implies --atomic"),
+			 "with any mode but gcov: count in RAM that outlives a reboot; "
+			 "this implies --atomic"),
 		OPT_FLAG(0, "atomic", &req->atomic,
 			 "count exactly when several CPUs run the same code"),
 		OPT_FLAG(0, "inexact", &req->inexact,

@@ -6,8 +6,6 @@
 #ifndef KERNCOV_BUILTIN_H
 #define KERNCOV_BUILTIN_H
 
-#include <getopt.h>
-
 #include "builtin/options.h"
 
 #define DEFAULT_WORK	"kerncov-out"
@@ -20,8 +18,5 @@ int cmd_recover(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_run(int argc, char **argv);
 int cmd_which(int argc, char **argv);
-
-int next_option(int argc, char **argv, const char *letters, const struct option *options,
-		const char *help);
 
 #endif /* KERNCOV_BUILTIN_H */

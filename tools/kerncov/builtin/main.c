@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov: from a kernel source folder to a coverage report. */
-#include <stdarg.h>
+#include <signal.h>
 
 #include "builtin/builtin.h"
 #include "guest/guest.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/signal.h"
 
 static const struct command {
 	const char *name;
@@ -20,31 +21,6 @@ static const struct command {
 	{ "which", cmd_which, "name the tests that reach a line" },
 	{ "install-tree", cmd_install_tree, "add the runtime to a kernel source tree" },
 };
-
-/* getopt_long(), with errors and the option 'h' dealt with. @letters must hold ":h". */
-int next_option(int argc, char **argv, const char *letters, const struct option *options,
-		const char *help)
-{
-	int option;
-
-	opterr = 0;
-	option = getopt_long(argc, argv, letters, options, NULL);
-	if (option == 'h') {
-		fputs(help, stdout);
-		exit(0);
-	}
-	if (option == ':' || (option > 1 && optarg && !*optarg))
-		usage_error("%s needs a value", escape(argv[optind - 1 - !*argv[optind - 1]]));
-	for (; option > 1 && optarg && optarg == argv[optind - 1] && options->name; options++) {
-		if (!strcmp(optarg, format("--%s", options->name)))
-			usage_error("%s needs a value", escape(argv[optind - 2]));
-	}
-	if (option == '?' && optopt && !after(argv[optind - 1], "--"))
-		usage_error("unknown option -%c", optopt);
-	if (option == '?')
-		usage_error("unknown option %s", escape(argv[optind - 1]));
-	return option;
-}
 
 static void print_help(FILE *out)
 {
@@ -76,13 +52,13 @@ int main(int argc, char **argv)
 			chosen = &commands[i];
 	}
 	if (!chosen)
-		usage_error("unknown command %s", escape(argv[1]));
+		usage_error("unknown command %s", argv[1]);
 
 	/* Inherited as ignored, it would hide the exit status of every child. */
 	signal(SIGCHLD, SIG_DFL);
 	signals_end_tool();
 	status = chosen->run(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))
-		err(1, "cannot write standard output");
+		status = fail_errno("cannot write standard output");
 	return interrupted ? 128 + interrupted : status < 0 ? 1 : status;
 }

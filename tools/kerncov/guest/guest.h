@@ -21,19 +21,23 @@
  *
  * Results return through files in the share "exchange". That needs no kernel
  * option beyond 9p, and keeps the command's output apart from the console.
+ *
+ * Output of any length passes through a few small files there. Each stream, 1
+ * and 2, is a series of segments. The host creates them ahead, and removes each
+ * one that it has read to GUEST_SEGMENT_SIZE. The guest waits for the next to
+ * exist, so a slow reader holds the command up, as it would through a pipe.
  */
-#ifndef KERNCOV_GUEST_H
-#define KERNCOV_GUEST_H
+#ifndef KERNCOV_GUEST_GUEST_H
+#define KERNCOV_GUEST_GUEST_H
 
-#include "lib/dict.h"
-#include "lib/output.h"
-#include "lib/vec.h"
+#include "lib/base.h"
 
 #define GUEST_INIT	"/kerncov-guest"
 #define GUEST_PLAN	"plan"
 
-#define GUEST_STDOUT	"stdout"
-#define GUEST_STDERR	"stderr"
+#define GUEST_SEGMENT	"output-%d-%lu"	/* with the stream, and a number from 0 */
+#define GUEST_SEGMENT_SIZE 0x100000UL
+#define GUEST_CLOSED	"closed-%d"	/* from the host: nobody reads this stream any more */
 #define GUEST_CAPTURE	"capture.tar"
 #define GUEST_TESTS	"tests"		/* a folder of captures */
 #define GUEST_CURRENT	"current"	/* the name of a test, while it runs */
@@ -44,4 +48,4 @@
 char *test_file_name(size_t number, const char *test);
 __noreturn void guest_main(void);
 
-#endif /* KERNCOV_GUEST_H */
+#endif /* KERNCOV_GUEST_GUEST_H */

@@ -84,6 +84,14 @@ int try_read_file(const char *path, struct blob *blob)
 	return 0;
 }
 
+/* Likewise, for text. NULL if it cannot be read. */
+char *try_read_text(const char *path)
+{
+	struct blob blob;
+
+	return try_read_file(path, &blob) ? NULL : blob.data;
+}
+
 int read_file(const char *path, struct blob *blob)
 {
 	return try_read_file(path, blob) ? fail_errno("cannot read %s", path) : 0;

@@ -18,6 +18,7 @@ bool same_file(const char *a, const char *b);
 
 /* These only set errno, for callers to whom a missing file is no error. */
 int try_read_file(const char *path, struct blob *blob);
+char *try_read_text(const char *path);
 int try_list_dir(const char *path, struct vec *names);
 
 __must_check int read_file(const char *path, struct blob *blob);

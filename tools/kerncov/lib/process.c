@@ -55,7 +55,8 @@ static __noreturn void become(const struct vec *argv, struct spawn how, int pipe
 	signals_reset();
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
-	if (prctl(PR_SET_PDEATHSIG, SIGTERM) || getppid() != parent)
+	if ((how.group && setpgid(0, how.group)) || prctl(PR_SET_PDEATHSIG, SIGTERM) ||
+	    getppid() != parent)
 		_exit(127);
 	if (pipe >= 0) {
 		dup2(pipe, STDOUT_FILENO);
@@ -92,6 +93,55 @@ pid_t spawn(const struct vec *argv, struct spawn how)
 	if (how.pipe)
 		*how.pipe = must_have(fdopen(ends[0], "r"));
 	return pid;
+}
+
+/* In a child that blocks all signals. The pipe @lifeline ends when the tool does. */
+static __noreturn void lead_group(int lifeline)
+{
+	char byte;
+
+	/* The tool's locks and pipes must go when it does. */
+	dup2(lifeline, STDIN_FILENO);
+	closefrom(STDIN_FILENO + 1);
+	if (read(STDIN_FILENO, &byte, 1) <= 0)
+		kill(-getpid(), SIGKILL);
+	_exit(0);
+}
+
+/* A death signal reaches only a child itself. This reaches what the child starts, too. */
+int group_start(struct group *group)
+{
+	sigset_t all, old;
+	int ends[2];
+	pid_t pid;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return fail_errno("cannot make a pipe");
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &old);
+	pid = fork();
+	if (!pid)
+		lead_group(ends[0]);
+	sigprocmask(SIG_SETMASK, &old, NULL);
+	close_scoped(&ends[0]);
+	if (pid < 0) {
+		close_scoped(&ends[1]);
+		return fail_errno("cannot start a process");
+	}
+	setpgid(pid, pid);
+	*group = (struct group){ pid, ends[1] };
+	return 0;
+}
+
+/* Kill all that is in it. Whoever spawned a program there still waits for that. */
+void group_end(struct group *group)
+{
+	if (!group->id)
+		return;
+	kill(-group->id, SIGKILL);
+	close(group->lifeline);
+	TEMP_FAILURE_RETRY(waitpid(group->id, NULL, 0));
+	*group = (struct group){};
 }
 
 /* The number that a shell would give. */

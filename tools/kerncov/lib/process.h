@@ -10,11 +10,22 @@ struct spawn {
 	const char *out;	/* a file for standard output */
 	const char *err;	/* a file for standard error; may be @out */
 	FILE **pipe;		/* receives standard output, and error too if !@err */
+	pid_t group;		/* the ID of a struct group to run in */
 };
+
+/* A process group that ends with the tool, even if SIGKILL ends that. Zeroed, it is none. */
+struct group {
+	pid_t id;
+	int lifeline;
+};
+
+#define __scoped_group	__cleanup(group_end)
 
 char *find_program(const char *name);
 char *need_program(const char *name, const char *package);
 __must_check pid_t spawn(const struct vec *argv, struct spawn how);
+__must_check int group_start(struct group *group);
+void group_end(struct group *group);
 int exit_code(int wait_status);
 int wait_for(pid_t pid);
 char *output_of(const struct vec *argv);

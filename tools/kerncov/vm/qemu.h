@@ -1,27 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_QEMU_H
-#define KERNCOV_QEMU_H
+#ifndef KERNCOV_VM_QEMU_H
+#define KERNCOV_VM_QEMU_H
 
-#include "vm/initramfs.h"
+#include "vm/job.h"
 
-struct machine {
-	const char *image;
-	const char *memory;
-	long cpus;
-	long timeout;		/* seconds; 0 for none */
-	struct vec append;	/* to the kernel's command line */
-	struct vec qemu_args;
+#define FD_PATH	"/proc/self/fd/%d"
+
+struct qemu_files {
+	int ram;		/* QEMU inherits these two; they need no disk */
+	int initramfs;
+	const char *console;
+	const char *exchange;	/* the folder of guest.h */
 };
 
-struct outcome {
-	int status;		/* for the tool to exit with */
-	const char *capture;	/* a temporary file, or NULL if there is none */
-	const char *console;	/* a temporary file */
-	const char *exchange;	/* the temporary folder of guest.h */
-	bool finished;		/* the guest reached its end */
-};
+__must_check int qemu_command(struct vec *argv, struct arena *arena, const struct job *job,
+			      const struct qemu_files *files);
 
-char *read_console(const char *path);
-struct outcome run_guest(const struct machine *machine, const struct job *job);
-
-#endif /* KERNCOV_QEMU_H */
+#endif /* KERNCOV_VM_QEMU_H */

@@ -36,7 +36,8 @@ static void read_notes(struct binary *binary, Elf_Data *data)
 static void read_modinfo(struct binary *binary, const Elf_Data *data)
 {
 	for (size_t at = 0; at < data->d_size;) {
-		char *line __scoped = format("%.*s", (int)(data->d_size - at), (char *)data->d_buf + at);
+		char *line __scoped = format("%.*s", (int)(data->d_size - at),
+					     (char *)data->d_buf + at);
 		char *names = (char *)after(line, "depends="), *name;
 
 		at += strlen(line) + 1;

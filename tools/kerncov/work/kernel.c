@@ -90,8 +90,7 @@ void kernel_close(struct kernel *kernel)
 char *kernel_release(const struct kernel *kernel)
 {
 	const char *path = path_of("%s/include/generated/utsrelease.h", kernel->dir), *quote;
-	struct blob header;
-	char *text __scoped = try_read_file(path, &header) ? NULL : header.data;
+	char *text __scoped = try_read_text(path);
 
 	quote = strchr(text ?: "", '"');
 	if (quote)

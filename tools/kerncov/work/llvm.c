@@ -47,7 +47,7 @@ static int ask_version(const char *command, const char *label)
 	return major * 10000 + minor * 100 + patch;
 }
 
-/* Make @tool the program @name, with the suffix @major unless that is 0. Return its major version. */
+/* Make @tool the program @name, with the suffix @major unless that is 0. Return its major. */
 static int try_tool(struct llvm_tool *tool, const char *name, const char *label, int major)
 {
 	path_print(tool->command, major ? "%s-%d" : "%s", name, major);

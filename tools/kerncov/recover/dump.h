@@ -1,10 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_IMAGE_H
-#define KERNCOV_IMAGE_H
+#ifndef KERNCOV_RECOVER_DUMP_H
+#define KERNCOV_RECOVER_DUMP_H
 
-#include "lib/dict.h"
-#include "lib/output.h"
-#include "lib/vec.h"
+#include "lib/base.h"
 
 /* Physical memory from @address on is in the file from @offset on. */
 struct segment {
@@ -14,7 +12,7 @@ struct segment {
 };
 
 /* A machine's memory in a file. */
-struct image {
+struct dump {
 	int fd;
 	bool flat;		/* plain RAM: its first guess at addresses is the offsets */
 	bool cut_short;		/* it states more than it holds */
@@ -22,8 +20,8 @@ struct image {
 	struct segment *segments;
 };
 
-const char *image_open(struct image *image, const char *path);
-void image_close(struct image *image);
-bool image_read(const struct image *image, __u64 address, void *data, size_t size);
+const char *dump_open(struct dump *dump, const char *path);
+void dump_close(struct dump *dump);
+bool dump_read(const struct dump *dump, __u64 address, void *data, size_t size);
 
-#endif /* KERNCOV_IMAGE_H */
+#endif /* KERNCOV_RECOVER_DUMP_H */

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Find the runtime's map in an image of memory, and follow it. */
+/* Find the runtime's map in a memory dump, and follow it. */
 #include <sys/param.h>
 
-#include "recover/recover.h"
-#include "lib/legacy.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "recover/map.h"
 
 #define HOLE_END	0x100000000ULL
 #define MAX_ENTRY	(4U << 20)
@@ -22,13 +23,13 @@ static bool sums_agree(__u64 stated, __u64 computed)
  * In plain RAM, the anchor's own address shows how far addresses are from offsets.
  * On a PC that applies only above the hole, where the anchor is if any RAM is.
  */
-static void place_memory(struct found_map *map, const struct image *image, __u64 offset)
+static void place_memory(struct found_map *map, const struct dump *dump, __u64 offset)
 {
-	const __u64 shift = map->anchor.self - offset, size = image->segments->size;
+	const __u64 shift = map->anchor.self - offset, size = dump->segments->size;
 	const __u64 low = map->anchor.has_hole && shift ? MIN(HOLE_END - shift, size) : 0;
 
-	map->memory = *image;
-	if (!image->flat)
+	map->memory = *dump;
+	if (!dump->flat)
 		return;
 	map->ram[0] = (struct segment){ 0, 0, low };
 	map->ram[1] = (struct segment){ low + shift, low, size - low };
@@ -37,36 +38,36 @@ static void place_memory(struct found_map *map, const struct image *image, __u64
 }
 
 /* Return NULL if the anchor that was read at @address is the live one, or else what it is. */
-static const char *check_anchor(struct found_map *map, const struct image *image, __u64 address)
+static const char *check_anchor(struct found_map *map, const struct dump *dump, __u64 address)
 {
 	const struct kerncov_map_anchor *anchor = &map->anchor;
 	__u64 witness;
 
 	if (anchor->version > MAP_VERSION && anchor->version < 0x100)
-		return format("has a map of version %u; use the newer kerncov that made it",
-			      anchor->version);
+		return problem_text("has a map of version %u; use the newer kerncov that made it",
+				    anchor->version);
 	if (!sums_agree(anchor->sum, map_anchor_sum(anchor)))
 		return "has a map that has been overwritten";
-	if (!image->flat && anchor->self != address)
+	if (!dump->flat && anchor->self != address)
 		return "has only a copy of another machine's map";
 
-	place_memory(map, image, address);
-	if (!image_read(&map->memory, anchor->witness, &witness, sizeof(witness)))
+	place_memory(map, dump, address);
+	if (!dump_read(&map->memory, anchor->witness, &witness, sizeof(witness)))
 		return "is cut short";
 	if (witness != anchor->nonce)
 		return "has only a stale map, from an earlier boot";
 	return NULL;
 }
 
-/* Return NULL, or why @image has no map that can be used. */
-const char *map_find(struct found_map *map, const struct image *image)
+/* Return NULL, or why @dump has no map that can be used. */
+const char *map_find(struct found_map *map, const struct dump *dump)
 {
 	const char *problem = NULL;
 	__u64 found_at = 0;
 	size_t found = 0;
 
-	for (size_t i = 0; i < image->nr_segments; i++) {
-		const struct segment *segment = &image->segments[i];
+	for (size_t i = 0; i < dump->nr_segments; i++) {
+		const struct segment *segment = &dump->segments[i];
 
 		for (__u64 at = -segment->address % MAP_ALIGN; at < segment->size;
 		     at += MAP_ALIGN) {
@@ -74,11 +75,11 @@ const char *map_find(struct found_map *map, const struct image *image)
 			struct found_map other;
 			const char *verdict;
 
-			if (pread(image->fd, &other.anchor, sizeof(other.anchor),
+			if (pread(dump->fd, &other.anchor, sizeof(other.anchor),
 				  (off_t)(segment->offset + at)) != sizeof(other.anchor) ||
 			    other.anchor.magic != MAP_MAGIC)
 				continue;
-			verdict = check_anchor(&other, image, address);
+			verdict = check_anchor(&other, dump, address);
 			problem = verdict ?: problem;
 			if (verdict || (found && address == found_at))
 				continue;
@@ -90,10 +91,10 @@ const char *map_find(struct found_map *map, const struct image *image)
 	if (found > 1)
 		return "has the maps of several boots, and no sign of which was the last";
 	if (found)
-		return check_anchor(map, image, found_at);
-	if (image->cut_short)
+		return check_anchor(map, dump, found_at);
+	if (dump->cut_short)
 		return "is cut short";
-	return problem ?: "has no map: the runtime was not running, or the image is cut short";
+	return problem ?: "has no map: the runtime was not running, or the dump is cut short";
 }
 
 /* Return false if no entry is at @address. */
@@ -102,7 +103,7 @@ bool map_read_head(const struct found_map *map, __u64 address, struct map_item *
 	struct kerncov_map_entry *head = &item->head;
 
 	*item = (struct map_item){};
-	return image_read(&map->memory, address, head, sizeof(*head)) &&
+	return dump_read(&map->memory, address, head, sizeof(*head)) &&
 	       sums_agree(head->sum, map_entry_sum(map->anchor.nonce, head)) &&
 	       head->size >= sizeof(*head) && head->size <= MAX_ENTRY &&
 	       ((head->kind == MAP_GCOV && head->nr_parts == MAP_GCOV_PARTS) ||
@@ -118,7 +119,7 @@ static bool gather(const struct found_map *map, const struct kerncov_map_part *p
 	for (size_t at = 0, size; at < blob->size; at += size, page++) {
 		size = MIN(blob->size - at, MAP_PAGE - *page % MAP_PAGE);
 		if (!*page || (at && *page % MAP_PAGE) ||
-		    !image_read(&map->memory, *page, blob->data + at, size))
+		    !dump_read(&map->memory, *page, blob->data + at, size))
 			return false;
 	}
 	return true;
@@ -136,8 +137,8 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 	const struct kerncov_map_entry *head = &item->head;
 	size_t at = sizeof(*head);
 
-	if (!image_read(&map->memory, address, entry, head->size))
-		return "is not in the image";
+	if (!dump_read(&map->memory, address, entry, head->size))
+		return "is not in the dump";
 	for (unsigned int i = 0; i < head->nr_parts; i++) {
 		const struct kerncov_map_part *part = (void *)(entry + at);
 		struct blob blob = {};
@@ -164,6 +165,20 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 	if (head->state != MAP_LOADED && head->state != MAP_UNLOADED && head->state != MAP_MOVING)
 		return "has been overwritten";
 	return NULL;
+}
+
+/* The runtime's rule: a count is the saved one plus the live one, and never negative. */
+__u64 map_item_count(const struct map_item *item, size_t index, size_t live_at)
+{
+	const struct blob *saved = &item->parts[MAP_SAVED], *live = &item->parts[MAP_LIVE];
+	__u64 count = 0;
+
+	if (live->data)
+		memcpy(&count, live->data + live_at, sizeof(count));
+	if (!saved->data)
+		return count;
+	count += ((__u64 *)saved->data)[index];
+	return (__s64)count < 0 ? 0 : count;
 }
 
 void map_item_free(struct map_item *item)

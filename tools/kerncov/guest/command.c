@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Running a command in the guest. It is over when it exits, and what it left
+ * running is killed: that could hold a module open, or run in the next test.
+ *
+ * What a set-up command leaves running stays for the tests. Its parent is the
+ * keeper, which adopts its orphans. All other orphans come to process 1.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "guest/init.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/process.h"
+
+/* Or 0. It sends no SIGCHLD, so a wait without __WALL does not count it as a child. */
+static pid_t keeper;
+
+/* In a child, after streams_attach(). */
+static __noreturn void exec_command(const struct plan *plan, const struct vec *argv)
+{
+	struct vec env = plan_all(plan, "env");
+	const char *dir = plan_one(plan, "dir") ?: "/";
+	int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	char *setting;
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	setsid();
+	vec_for_each(setting, &env)
+		putenv(setting);
+	if (input < 0 || dup2(input, STDIN_FILENO) < 0 || chdir(dir)) {
+		notice_errno("cannot enter %s in the guest", dir);
+		_exit(1);
+	}
+	execvp(argv->at[0], (char **)argv->at);
+	notice_errno("cannot run %s", (char *)argv->at[0]);
+	_exit(errno == ENOENT ? 127 : 126);
+}
+
+/* In /proc/PID/stat, the state and the parent follow the name, which may hold anything. */
+static bool is_our_child(const char *pid)
+{
+	char *text __scoped = try_read_text(path_of("/proc/%s/stat", pid));
+	const char *end = strrchr(text ?: "", ')');
+
+	return end && strlen(end) > strlen(") S") && strtol(end + strlen(") S"), NULL, 10) == 1;
+}
+
+/* Return how many there were. */
+static int kill_children_but_keeper(void)
+{
+	struct vec names __scoped_items = {};
+	const char *name;
+	int count = 0;
+
+	try_list_dir("/proc", &names);
+	vec_for_each(name, &names) {
+		pid_t pid = (pid_t)strtol(name, NULL, 10);
+
+		if (pid > 0 && pid != keeper && is_our_child(name))
+			count += !kill(pid, SIGKILL);
+	}
+	return count;
+}
+
+/* As a rule there are none, and then this reads nothing in /proc, which may be measured. */
+static void kill_leftovers(void)
+{
+	pid_t ended;
+
+	if (keeper && waitpid(keeper, NULL, WNOHANG | __WALL))
+		keeper = 0;
+	while ((ended = waitpid(-1, NULL, WNOHANG)) >= 0) {
+		if (ended)
+			continue;
+		if (keeper ? !kill_children_but_keeper() : kill(-1, SIGKILL))
+			break;
+		wait(NULL);
+	}
+}
+
+static void wake(int signal)
+{
+}
+
+/* Let SIGCHLD come only in streams_wait(), which it ends. */
+static void watch_children(void)
+{
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	sigprocmask(SIG_BLOCK, &child, NULL);
+	signal(SIGCHLD, wake);
+}
+
+int run_command(const struct plan *plan, const struct vec *argv)
+{
+	pid_t child, ended = 0;
+	int status = 0;
+
+	watch_children();
+	child = fork();
+	if (child < 0)
+		return fail_errno("cannot start the command");
+	if (!child && streams_attach())
+		_exit(1);
+	if (!child)
+		exec_command(plan, argv);
+
+	while (ended != child) {
+		streams_wait(-1);
+		do {
+			ended = waitpid(-1, &status, WNOHANG);
+		} while (ended > 0 && ended != child);
+	}
+	kill_leftovers();
+	streams_flush();
+	return exit_code(status);
+}
+
+/* Run the command, write its status to @report, and stay while any descendant does. */
+static __noreturn void be_keeper(const struct plan *plan, const struct vec *argv, int report)
+{
+	pid_t child, ended;
+	int status;
+
+	if (streams_attach() || prctl(PR_SET_CHILD_SUBREAPER, 1))
+		_exit(1);
+	child = fork();
+	if (!child)
+		exec_command(plan, argv);
+	while ((ended = wait(&status)) > 0) {
+		if (ended == child && write(report, &status, sizeof(status)) < 0)
+			break;
+	}
+	_exit(0);
+}
+
+/* What this command leaves running stays until end_set_up(). */
+int run_set_up(const struct plan *plan, const struct vec *argv)
+{
+	int report[2], status;
+	bool reported;
+
+	watch_children();
+	if (pipe2(report, O_CLOEXEC))
+		return fail_errno("cannot make a pipe");
+	/* This is fork(), but with no signal at the child's exit. */
+	keeper = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
+	if (!keeper)
+		be_keeper(plan, argv, report[1]);
+	close(report[1]);
+	keeper = keeper < 0 ? 0 : keeper;
+
+	while (!streams_wait(report[0]))
+		;
+	reported = read(report[0], &status, sizeof(status)) == sizeof(status);
+	close(report[0]);
+	streams_flush();
+	return reported ? exit_code(status) : fail("the set-up command did not start, or was killed");
+}
+
+void end_set_up(void)
+{
+	kill(-1, SIGKILL);
+	while (waitpid(-1, NULL, __WALL) > 0)
+		;
+	keeper = 0;
+	streams_flush();
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Process 1 of a "kerncov run" guest. If it exits the kernel panics, which the host reports. */
+#include <fcntl.h>
+#include <sys/klog.h>
+#include <sys/reboot.h>
+#include <sys/stat.h>
+
+#include "capture/collect.h"
+#include "guest/init.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/text.h"
+
+#define KLOG_SET_LEVEL	8
+
+/* Afterwards the root is the host's, and the current folder is the exchange. */
+static int set_up_guest(const struct plan *plan, int initramfs)
+{
+	int exchange = load_modules(plan, initramfs, "early") ?: mount_exchange();
+
+	if (exchange < 0 || streams_open(exchange) || enter_host_files(plan) ||
+	    set_up_modprobe(plan))
+		return -1;
+	return fchdir(exchange) ? fail_errno("cannot reach the host") : 0;
+}
+
+/* Return a shell's status, or -1. No test runs if the command before them fails. */
+static int run_commands(const struct plan *plan)
+{
+	struct vec command __scoped_vec = plan_all(plan, "arg");
+	int status;
+
+	if (!plan_one(plan, "test") && !plan_one(plan, "kunit"))
+		return command.len ? run_command(plan, &command) : 0;
+	status = (command.len ? run_set_up(plan, &command) : 0) ?: run_tests(plan);
+	end_set_up();
+	return status;
+}
+
+static int carry_out(const struct plan *plan, int initramfs)
+{
+	const struct collection whole = {
+		.pattern.text = GUEST_CAPTURE,
+		.test = plan_one(plan, "name"),
+	};
+	char *text __scoped = NULL;
+	int status, saved;
+
+	if (load_modules(plan, initramfs, "helper") || load_modules(plan, initramfs, "runtime") ||
+	    load_modules(plan, initramfs, "module"))
+		status = write_file(GUEST_LOAD_FAILED, "", 0) ?: 1;
+	else
+		status = run_commands(plan);
+
+	unload_modules(plan);
+	saved = collect(&whole);
+	sync();
+	text = format("%d\n", abs(status ?: saved ?: streams_closed()));
+	return write_file(GUEST_STATUS, text, strlen(text));
+}
+
+void guest_main(void)
+{
+	int initramfs = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	static struct plan plan;
+
+	/* The boot was quiet, to be quick. From here the console explains failures. */
+	klogctl(KLOG_SET_LEVEL, NULL, 7);
+	umask(022);
+	if (plan_read(&plan, "/" GUEST_PLAN) || set_up_guest(&plan, initramfs) ||
+	    carry_out(&plan, initramfs))
+		notice("the guest gives up");
+	/* QEMU exits on a reboot, which unlike a power-off needs no ACPI. */
+	reboot(RB_AUTOBOOT);
+	notice_errno("cannot stop the guest");
+	_exit(1);
+}

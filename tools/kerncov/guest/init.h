@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The parts of the guest's process 1. It collects captures and passes output on
+ * by itself, since it is the one process that the kernel never kills for memory.
+ */
+#ifndef KERNCOV_GUEST_INIT_H
+#define KERNCOV_GUEST_INIT_H
+
+#include "guest/guest.h"
+#include "lib/vec.h"
+
+/* The plan of guest.h. It lasts as long as the guest. */
+struct plan {
+	struct vec keys;
+	struct vec values;
+};
+
+/* plan.c */
+__must_check int plan_read(struct plan *plan, const char *path);
+struct vec plan_all(const struct plan *plan, const char *key);
+const char *plan_one(const struct plan *plan, const char *key);
+
+/* mounts.c */
+int mount_exchange(void);
+__must_check int enter_host_files(const struct plan *plan);
+
+/* modules.c */
+__must_check int load_modules(const struct plan *plan, int initramfs, const char *key);
+void unload_modules(const struct plan *plan);
+__must_check int set_up_modprobe(const struct plan *plan);
+
+/* streams.c */
+__must_check int streams_open(int exchange);
+__must_check int streams_attach(void);
+bool streams_wait(int fd);
+void streams_flush(void);
+bool streams_closed(void);
+
+/* command.c. These return a shell's status, or -1 on an error. */
+int run_command(const struct plan *plan, const struct vec *argv);
+int run_set_up(const struct plan *plan, const struct vec *argv);
+void end_set_up(void);
+
+/* tests.c */
+int run_tests(const struct plan *plan);
+
+#endif /* KERNCOV_GUEST_INIT_H */

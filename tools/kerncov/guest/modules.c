@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Loading and unloading the guest's modules. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "guest/init.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/path.h"
+#include "lib/text.h"
+
+#define OWN_DIR		"/run/kerncov"
+#define MODPROBE_PATH	"/proc/sys/kernel/modprobe"
+
+/* As modprobe does, give a module the settings for it on the kernel's command line. */
+static char *all_params(const char *file, const char *planned, bool runtime)
+{
+	char *prefix __scoped = path_suffix(file, ".");
+	struct blob params;
+	char *text __scoped = try_read_text("/proc/cmdline");
+	FILE *out = blob_open(&params);
+	char *rest = text, *word;
+
+	while ((word = strsep(&rest, "\n "))) {
+		if (after(word, prefix) && !strchr(word, '"'))
+			fprintf(out, "%s ", after(word, prefix));
+	}
+	/* The kernel hands its command line's unknown settings to init. */
+	if (runtime && getenv("gcov_persist"))
+		fprintf(out, "gcov_persist=%s ", getenv("gcov_persist"));
+	fputs(planned, out);
+	blob_close(out);
+	return params.data;
+}
+
+static int load_one(int initramfs, const char *key, const char *file, const char *planned)
+{
+	char *params __scoped = all_params(file, planned, !strcmp(key, "runtime"));
+	int fd __scoped_fd = openat(initramfs, file, O_RDONLY | O_CLOEXEC);
+
+	/* Soft dependencies include drivers for hardware that this guest lacks. */
+	if (syscall(SYS_finit_module, fd, params, 0) && errno != EEXIST && strcmp(key, "helper") &&
+	    strcmp(key, "early"))
+		return fail_errno("cannot load %s", file);
+	return 0;
+}
+
+/* Load the modules that the plan lists under @key, up to the first that fails. */
+int load_modules(const struct plan *plan, int initramfs, const char *key)
+{
+	const char *params = "";
+
+	for (size_t i = 0; i < plan->keys.len; i++) {
+		if (!strcmp(plan->keys.at[i], key) &&
+		    load_one(initramfs, key, plan->values.at[i], params))
+			return -1;
+		params = strcmp(plan->keys.at[i], "params") ? "" : plan->values.at[i];
+	}
+	return 0;
+}
+
+void unload_modules(const struct plan *plan)
+{
+	struct vec names __scoped_vec = plan_all(plan, "unload");
+	const char *name;
+
+	vec_for_each(name, &names) {
+		if (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT)
+			notice("%s stays loaded: it is in use, or has no exit function", name);
+	}
+}
+
+/* Point modprobe at this kernel's modules, whether a test runs it or the kernel does. */
+int set_up_modprobe(const struct plan *plan)
+{
+	static const char script[] = "#!/bin/sh\nexec modprobe -d " OWN_DIR "/root \"$@\"\n";
+	static const char name[] = OWN_DIR "/modprobe";
+	const char *root = plan_one(plan, "modprobe");
+
+	if (!root)
+		return 0;
+	setenv("MODPROBE_OPTIONS", "-d " OWN_DIR "/root", 1);
+	if (make_link(root, OWN_DIR "/root") || write_file(name, script, strlen(script)))
+		return -1;
+	if (chmod(name, 0755) || !is_file(MODPROBE_PATH))
+		return 0;
+	return write_file(MODPROBE_PATH, name, strlen(name));
+}

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_VM_BOOT_H
+#define KERNCOV_VM_BOOT_H
+
+#include "vm/qemu.h"
+#include "vm/relay.h"
+#include "vm/results.h"
+
+/* One boot of a guest, and what it left. Zeroed, it is none. It must not move. */
+struct boot {
+	int status;		/* for the tool to exit with */
+	bool finished;		/* the guest reached its end */
+	const char *console;	/* its text */
+	struct qemu_files files;
+	struct relay relays[2];
+	struct temp dir;
+	struct arena arena;
+};
+
+#define __scoped_boot	__cleanup(boot_free)
+
+/* A file of guest.h. As with path_of(), it lasts to the end of the block. */
+#define exchange_path(boot, name)	path_of("%s/%s", (boot)->files.exchange, name)
+
+__must_check int boot_run(struct boot *boot, const struct job *job, int initramfs,
+			  struct results *results);
+__must_check int boot_save_capture(const struct boot *boot, const char *name, struct output *out);
+void boot_free(struct boot *boot);
+
+#endif /* KERNCOV_VM_BOOT_H */

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What "kerncov run" is to do. The command owns all that these point to. */
+#ifndef KERNCOV_VM_JOB_H
+#define KERNCOV_VM_JOB_H
+
+#include "lib/vec.h"
+#include "work/kernel.h"
+#include "work/work.h"
+
+struct machine {
+	const char *kernel;	/* its bzImage */
+	const char *memory;
+	long cpus;
+	long timeout;		/* seconds; 0 for none */
+	struct vec append;	/* to the kernel's command line */
+	struct vec qemu_args;
+};
+
+struct job {
+	struct machine machine;
+	bool no_load;
+	struct vec params;	/* MODULE.NAME=VALUE */
+	struct vec shares;
+	struct vec command;
+	struct vec tests;	/* shell commands, each to get a capture of its own */
+	bool kunit;		/* likewise for each suite that can be rerun */
+	const char *name;	/* for the capture of the whole run */
+
+	/* From job_find_kernel(). */
+	const char *release;
+	struct config config;	/* empty if unknown */
+	const char *module_root;	/* above the kernel's lib/modules, or NULL */
+	const char *module_dir;	/* the user's modules, or NULL */
+
+	struct arena arena;
+};
+
+#define __scoped_job	__cleanup(job_free)
+
+static inline bool job_has_tests(const struct job *job)
+{
+	return job->tests.len || job->kunit;
+}
+
+__must_check int job_read_tests(struct job *job, const char *path);
+__must_check int job_find_kernel(struct job *job, const struct work *work);
+void job_free(struct job *job);
+
+#endif /* KERNCOV_VM_JOB_H */

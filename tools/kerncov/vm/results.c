@@ -1,0 +1,235 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The names that a run saves under, clear of its inputs and of other runs. */
+#include <fcntl.h>
+#include <sys/file.h>
+
+#include "capture/capture.h"
+#include "lib/error.h"
+#include "lib/file.h"
+#include "lib/process.h"
+#include "lib/text.h"
+#include "vm/results.h"
+
+#define OLD		".old"
+#define BUSY		1
+
+/* Whether writing @output, a file or a folder, would replace @input. */
+static bool replaces(const char *output, const char *input)
+{
+	char *outer __scoped = realpath(output, NULL), *inner __scoped = realpath(input, NULL);
+
+	return same_file(output, input) || (outer && inner && path_below(inner, outer));
+}
+
+/* Whether any of @words holds a name of the file @path. A word may be a script, or a list. */
+static bool mentions(const struct vec *words, const char *path)
+{
+	const char *word;
+
+	vec_for_each(word, words) {
+		char *text __scoped = xstrdup(word), *program __scoped = find_program(word);
+		char *rest = text, *name;
+
+		if (same_file(word, path) || (program && same_file(program, path)))
+			return true;
+		while ((name = strsep(&rest, " \t\n;&|<>()'\"=,"))) {
+			if (same_file(name, path))
+				return true;
+		}
+	}
+	return false;
+}
+
+static bool is_kept_in(const struct work *work, const char *output)
+{
+	static const char *const parts[] = {
+		WORK_INDEX, "builds", "console.log", "kernel", "modules",
+	};
+
+	for (size_t i = 0; work->dir && i < ARRAY_SIZE(parts); i++) {
+		if (replaces(work_path(work, parts[i]), output))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the run would replace @input, in a place that it chooses by itself or in @output. */
+static bool loses(const struct job *job, const struct work *work, const char *output,
+		  const char *input)
+{
+	const bool tests = job_has_tests(job);
+	const struct {
+		const char *name;
+		bool used;
+	} places[] = {
+		{ "console.log", true },
+		{ "capture.tar", tests || !output }, { "capture.tar" OLD, tests || !output },
+		{ "tests", tests && !output }, { "tests" OLD, tests && !output },
+	};
+
+	for (size_t i = 0; work->dir && i < ARRAY_SIZE(places); i++) {
+		if (places[i].used && replaces(work_path(work, places[i].name), input))
+			return true;
+	}
+	return output && same_file(output, input);
+}
+
+/* An input that the results would replace, or NULL. @lists are the files that gave the tests. */
+const char *results_clash(const struct job *job, const struct work *work, const char *output,
+			  const struct vec *lists)
+{
+	const char *list;
+
+	vec_for_each(list, lists) {
+		if (loses(job, work, output, list))
+			return list;
+	}
+	if (loses(job, work, output, job->machine.kernel))
+		return job->machine.kernel;
+	if (!output || !is_file(output))
+		return NULL;
+	if (is_kept_in(work, output))
+		return output;
+	/* A command may name a capture of its own, in the guest's /tmp. */
+	if (holds_coverage_data(output))
+		return NULL;
+	return mentions(&job->command, output) || mentions(&job->machine.qemu_args, output) ?
+	       output : NULL;
+}
+
+/* Lock a folder, or a file that is made for it. Return 0, BUSY or -1. */
+static int try_lock(struct results *results, const char *path)
+{
+	int fd = open(path, O_CLOEXEC | (is_dir(path) ? O_RDONLY : O_RDWR | O_CREAT), 0666);
+
+	if (fd >= 0 && !flock(fd, LOCK_EX | LOCK_NB)) {
+		results->locks[results->nr_locks++] = fd;
+		return 0;
+	}
+	close_scoped(&fd);
+	return errno == EWOULDBLOCK ? BUSY : fail_errno("cannot lock %s", path);
+}
+
+/* Number this run among those in progress in @work, from 1. Return that, or -1. */
+static int claim_console(struct results *results, const struct work *work)
+{
+	int number = 0, state;
+
+	do {
+		number++;
+		state = try_lock(results, path_of("%s/.console-%d.lock", work->dir, number));
+	} while (state == BUSY);
+	results->console = number == 1 ?
+		arena_text(&results->arena, work_path(work, "console.log")) :
+		arena_format(&results->arena, "%s/console-%d.log", work->dir, number);
+	return state ?: number;
+}
+
+static bool is_empty(const char *dir)
+{
+	struct vec names __scoped_items = {};
+	const char *name;
+
+	try_list_dir(dir, &names);
+	vec_for_each(name, &names) {
+		if (!is_temp_file(name))
+			return false;
+	}
+	return true;
+}
+
+/* An earlier run's results must not pass for this one's. */
+static int make_old(const char *path)
+{
+	const char *old = path_of("%s" OLD, path);
+
+	if (is_dir(path) && remove_tree(old))
+		return -1;
+	if (rename(path, old) && errno != ENOENT)
+		return fail_errno("cannot rename %s", path);
+	return 0;
+}
+
+static int claim_tests(struct results *results, const char *dir, bool given)
+{
+	int state = make_dirs(dir) ?: try_lock(results, dir);
+
+	results->tests = arena_text(&results->arena, dir);
+	if (state == BUSY)
+		return fail("another run is saving its tests in %s; name another folder with -o",
+			    dir);
+	if (state || is_empty(dir))
+		return state;
+	if (given)
+		return fail("%s is not empty; name another folder for the tests' captures", dir);
+	close(results->locks[--results->nr_locks]);
+	return make_old(dir) ?: claim_tests(results, dir, true);
+}
+
+/* Shards of a list may run at once, each with its own -o. Only one of them gets the usual name. */
+static int claim_capture(struct results *results, const struct work *work, int number, bool shard)
+{
+	int state = try_lock(results, work_path(work, ".run.lock"));
+
+	if (state == BUSY && !shard)
+		return fail("another run is saving its results in %s; wait for it, or name a place for this one's with -o",
+			    work->dir);
+	results->capture_name = state ?
+		arena_format(&results->arena, "%s/capture-%d.tar", work->dir, number) :
+		arena_text(&results->arena, work_path(work, "capture.tar"));
+	return state < 0 ? -1 : 0;
+}
+
+/*
+ * Call this before the boot, so that a long test is not run for nothing. @output
+ * is the user's -o, or NULL. Only a job without tests that has one needs no @work.
+ */
+int results_open(struct results *results, const struct job *job, const struct work *work,
+		 const char *output)
+{
+	int number = work->dir && !access(work->dir, W_OK) ? claim_console(results, work) : 0;
+
+	if (number < 0)
+		return -1;
+	if (output && !job_has_tests(job)) {
+		results->capture_name = output;
+		return output_open(&results->capture, output);
+	}
+	if (claim_capture(results, work, number, output) ||
+	    (job_has_tests(job) &&
+	     claim_tests(results, output ?: work_path(work, "tests"), output)))
+		return -1;
+	return make_old(results->capture_name) ?:
+	       output_open(&results->capture, results->capture_name);
+}
+
+/* Move the finished captures out of the guest's folder @dir. */
+void results_take_tests(struct results *results, const char *dir)
+{
+	struct vec names __scoped_items = {};
+	const char *name;
+
+	try_list_dir(dir, &names);
+	vec_for_each(name, &names) {
+		const char *from = path_of("%s/%s", dir, name);
+		struct output out;
+
+		if (*name == '.')
+			continue;
+		if (output_open(&out, path_of("%s/%s", results->tests, name)) ||
+		    output_copy(&out, from)) {
+			results->failed = true;
+			return;
+		}
+		unlink(from);
+		results->nr_tests++;
+	}
+}
+
+void results_close(struct results *results)
+{
+	output_drop(&results->capture);
+	while (results->nr_locks)
+		close(results->locks[--results->nr_locks]);
+	arena_free(&results->arena);
+}
