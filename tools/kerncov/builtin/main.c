@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov: from a kernel source folder to a coverage report. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "builtin/builtin.h"
@@ -57,6 +58,9 @@ int main(int argc, char **argv)
 	/* Inherited as ignored, it would hide the exit status of every child. */
 	signal(SIGCHLD, SIG_DFL);
 	signals_end_tool();
+	/* Threads that grow and trim their heaps in small steps hold each other up. */
+	mallopt(M_TOP_PAD, 16 << 20);
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
 	status = chosen->run(argc - 1, argv + 1);
 	if (fflush(stdout) || ferror(stdout))
 		status = fail_errno("cannot write standard output");

@@ -62,7 +62,8 @@ static bool sync_failed(int fd)
 /* Get the data to the disk, still without its name. */
 int output_sync(struct output *out)
 {
-	if (fflush(out->file) || ferror(out->file) || sync_failed(fileno(out->file)))
+	if (fflush(out->file) || ferror(out->file) ||
+	    (!out->renewable && sync_failed(fileno(out->file))))
 		return fail_errno("cannot write %s", out->name);
 	return 0;
 }
@@ -78,7 +79,7 @@ static int give_name(struct output *out)
 	if (out->linked)
 		unlink(out->temp.path);
 	temp_forget(&out->temp);
-	return dir >= 0 && sync_failed(dir) ? -1 : 0;
+	return dir >= 0 && !out->renewable && sync_failed(dir) ? -1 : 0;
 }
 
 /* Give the file its name. It is closed after an error too. */

@@ -11,6 +11,7 @@ struct output {
 	char *name;		/* for messages */
 	char *final;		/* NULL if written in place, as a pipe is */
 	struct temp temp;
+	bool renewable;		/* it can be made again, so nothing waits for the disk */
 	bool linked;		/* @temp has the final name as well */
 };
 

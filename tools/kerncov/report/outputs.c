@@ -53,6 +53,7 @@ static int write_files(struct report *report, const struct outputs *outputs)
 		err = outputs->files[i] && output_open(&files[i], outputs->files[i]);
 	err = err || (outputs->profdata && write_profdata(report->cov, outputs->profdata));
 	for (int i = 0; i < NR_FORMATS; i++) {
+		files[i].renewable = true;
 		if (files[i].file && !err)
 			err = writers[i](report, files[i].file) || output_close(&files[i]);
 		output_drop(&files[i]);
