@@ -105,11 +105,11 @@ check:
 
 # A test that is asked for by name may be one of CI's.
 test:
-	$(call prepare,test,test-programs)
+	$(call prepare,test$${ONLY:+-ci},test-programs)
 	$(call pytest,check test$${ONLY:+ ci})
 
 test-ci:
-	$(call prepare,test,test-programs)
+	$(call prepare,test-ci,test-programs)
 	$(call pytest,ci)
 
 # Without micromamba the tests of clang 18 fail, and the others still run.

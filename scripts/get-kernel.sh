@@ -8,6 +8,8 @@
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
 #   get-kernel.sh package NAME[:arm64] any other package: prints its root
 #   get-kernel.sh grcov                Debian 13's, for the benchmark: prints the program
+#   get-kernel.sh lcov                 Debian 13's, for the tests: prints its programs' folder
+#   get-kernel.sh cobertura            prints the DTD of its XML format
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -19,14 +21,14 @@ die() {
 	exit 1
 }
 
-# Look packages up in SUITE for ARCH, leaving the machine's own lists alone.
+# Look packages up in SUITE for ARCH, leaving the machine's own lists alone. $3 may be deb-src.
 use_suite() {
-	local suite=$1 arch=$2 state=$cache/apt-$1-$2 mirror
+	local suite=$1 arch=$2 state=$cache/apt-$1-$2${3:+-$3} mirror
 
 	# shellcheck disable=SC2016 # apt expands the format
 	mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
 	mkdir -p "$state/lists/partial"
-	echo "deb [arch=$arch] $mirror $suite main" >"$state/sources.list"
+	echo "${3:-deb} [arch=$arch] $mirror $suite main" >"$state/sources.list"
 	apt=(-o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=-
 		-o "Dir::State::lists=$state/lists" -o "Dir::Cache=$state"
 		-o Dir::State::status=/dev/null -o "APT::Architecture=$arch")
@@ -85,6 +87,18 @@ fill_grcov() {
 		"$libraries" "$dir/usr/bin/grcov" | install /dev/stdin grcov
 }
 
+# Its Perl modules are found beside it, and the others are Debian 12's.
+fill_lcov() {
+	unpack "$1"
+	sed -i "s|/usr/lib/lcov|$dir&|" usr/bin/*
+}
+
+fill_cobertura() {
+	use_suite bookworm amd64 deb-src
+	apt-get "${apt[@]}" -o APT::Sandbox::User=root -qq source --download-only "$1" >&2
+	tar -xOf ./*.orig.tar.* --wildcards '*/coverage-04.dtd' >coverage.dtd
+}
+
 # Run "$2 $3" in a folder for package $1, unless the cache has it. Sets $dir.
 cached() {
 	local version
@@ -123,7 +137,16 @@ grcov)
 	cached grcov fill_grcov grcov
 	echo "$dir/grcov"
 	;;
+lcov)
+	use_suite trixie amd64
+	cached lcov fill_lcov lcov
+	echo "$dir/usr/bin"
+	;;
+cobertura)
+	cached cobertura fill_cobertura cobertura
+	echo "$dir/coverage.dtd"
+	;;
 *)
-	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME | grcov"
+	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME | grcov | lcov | cobertura"
 	;;
 esac

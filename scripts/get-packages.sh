@@ -10,16 +10,20 @@ kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev)
 check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
 	python3-pytest python3-pytest-xdist strace zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
+reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
+	libjson-perl libperlio-gzip-perl libtimedate-perl libxml2-utils python3-markdown-it
+	python3-selenium python3-yaml)
 
 case ${1:-} in
 use) wanted=("${use[@]}") ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
-test-all) wanted=("${test[@]}" qemu-system-arm clang-{15,16} llvm-{15,16}-dev) ;;
+test-ci) wanted=("${test[@]}" "${reports[@]}") ;;
+test-all) wanted=("${test[@]}" "${reports[@]}" qemu-system-arm clang-{15,16} llvm-{15,16}-dev) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy python3-docutils
 	python3-pytest shellcheck sparse) ;;
 *)
-	echo "usage: get-packages.sh use|check|test|test-all|lint" >&2
+	echo "usage: get-packages.sh use|check|test|test-ci|test-all|lint" >&2
 	exit 2
 	;;
 esac

@@ -52,6 +52,9 @@ FAULTS = re.compile(r'^.*(BUG:|BUG at|WARNING:|Oops|INFO: task|CFI failure|detec
                     r'Kernel panic(?! - not syncing: (as asked|sysrq triggered crash))).*$', re.M)
 SANITIZER_REPORT = re.compile(r'^.*(ERROR: \w+Sanitizer|: runtime error: )', re.M)
 
+# As in report/lcov.c.
+MOVED_BLOCK = 1000000
+
 Function = TypeVar('Function', bound=Callable[..., Any])
 Word = str | Path
 
@@ -243,7 +246,7 @@ class Counts:
 
 
 def read_lcov(text: str) -> dict[str, Counts]:
-    """Parse an lcov file, adding up records of the same source."""
+    """Parse an lcov file, adding up records of the same source. Undo what is only for lcov 2."""
     files: dict[str, Counts] = {}
     for line in text.split('\n'):
         key, _, value = line.partition(':')
@@ -252,10 +255,11 @@ def read_lcov(text: str) -> dict[str, Counts]:
             counts = files.setdefault(value, Counts())
         elif key == 'DA':
             counts.lines[int(words[0])] = counts.lines.get(int(words[0]), 0) + int(words[1])
-        elif key == 'FNDA':
+        elif key == 'FNDA' and not words[1].startswith('(running)'):
             counts.functions[words[1]] = counts.functions.get(words[1], 0) + int(words[0])
         elif key == 'BRDA':
-            where = int(words[0]), int(words[2])
+            where = int(words[1]) % MOVED_BLOCK if int(words[1]) > MOVED_BLOCK else int(words[0]), \
+                int(words[2])
             before = counts.branches.get(where)
             counts.branches[where] = before if words[3] == '-' else (before or 0) + int(words[3])
     return files

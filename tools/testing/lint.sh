@@ -69,6 +69,22 @@ lint_python() {
 	must_find Incompatible mistyped.py 'a: int = ""' "${mypy[@]}"
 }
 
+# The viewer. biome lints JavaScript and CSS, and tsc checks the types that JSDoc gives.
+lint_web() {
+	local viewer=tools/kerncov/report/viewer env
+
+	env=$(scripts/get-linters.sh)
+	local biome=("$env/bin/biome" lint --error-on-warnings --config-path=.biome.jsonc)
+	local tsc=("$env/bin/node" "$env/lib/node_modules/typescript/bin/tsc")
+
+	"${biome[@]}" "$viewer"
+	must_find noDoubleEquals loose.js 'alert(name == 1);' "${biome[@]}"
+	must_find noUnknownProperty unknown.css 'a { colour: red; }' "${biome[@]}"
+	"${tsc[@]}" -p "$viewer"
+	must_find TS7006 untyped.js 'function f(a) { return a; }' "${tsc[@]}" --noEmit --strict \
+		--allowJs --checkJs --skipLibCheck
+}
+
 lint_manual() {
 	files '*.rst' | each /usr/bin/rst2html --strict {} /dev/null
 	must_find 'without end-string' page.rst '*a' /usr/bin/rst2html --strict

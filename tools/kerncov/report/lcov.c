@@ -2,10 +2,22 @@
 /* The report as an lcov file; geninfo(1) describes the format. */
 #include <ctype.h>
 
+#include "lib/error.h"
 #include "lib/text.h"
+#include "report/lcov-rules.h"
 #include "report/outputs.h"
 
 #define MOST_DIGITS	20
+/* Branches that stand on another line than their own have this block, plus their own line. */
+#define MOVED_BLOCK	1000000
+
+/* One record that is being written. */
+struct record {
+	FILE *out;
+	const struct source *source;
+	const __u64 *counts;	/* as for count_in() */
+	struct totals sum;
+};
 
 /* A whole kernel has a million numbers, and printf() would take most of the report's time. */
 static char *add_number(char *out, __u64 number, char then)
@@ -38,50 +50,58 @@ static void put_text(FILE *out, const char *text)
 	fputs_unlocked(safe ?: text, out);
 }
 
-static void put_name(FILE *out, const struct function *fn)
+static void put_function(struct record *rec, bool counts, const char *name, __u32 line, __u64 count)
 {
-	char *name __scoped = fn->namesake ? distinct_name(fn) : NULL;
-
-	put_text(out, name ?: fn->name);
-	putc_unlocked('\n', out);
+	put_number(rec->out, counts ? "FNDA:" : "FN:", counts ? count : line, ',');
+	put_text(rec->out, name);
+	putc_unlocked('\n', rec->out);
+	rec->sum.of[FUNCTIONS].all += counts;
+	rec->sum.of[FUNCTIONS].hit += counts && count;
 }
 
-static void put_functions(FILE *out, const struct source *source, const __u64 *counts)
+/* Their places, or their @counts. */
+static void put_functions(struct record *rec, bool counts)
 {
-	const struct function *fn;
+	for (size_t i = 0; i < rec->source->functions.len; i++) {
+		const struct function *fn = rec->source->functions.at[i];
+		char *name __scoped = NULL, *extra __scoped = NULL;
+		const struct line *stray;
 
-	vec_for_each(fn, &source->functions) {
-		if (fn->excluded)
+		if (fn->excluded || !lcov_takes_function(rec->source, i, &stray))
 			continue;
-		put_number(out, "FN:", fn->line, ',');
-		put_name(out, fn);
-	}
-	vec_for_each(fn, &source->functions) {
-		if (fn->excluded)
+		name = fn->namesake ? distinct_name(fn) : NULL;
+		put_function(rec, counts, name ?: fn->name, fn->line, count_in(rec->counts, fn));
+		if (!stray)
 			continue;
-		put_number(out, "FNDA:", count_in(counts, fn), ',');
-		put_name(out, fn);
+		extra = format("(running)@%u", stray->number);
+		put_function(rec, counts, extra, stray->number, !!count_in(rec->counts, stray));
 	}
 }
 
-static void put_line(FILE *out, const struct line *line, const __u64 *counts)
+static void put_line(struct record *rec, const struct line *line)
 {
-	char text[sizeof("BRDA:0,") + 3 * (MOST_DIGITS + 1UL)], *end;
+	char text[sizeof("BRDA:") + 4 * (MOST_DIGITS + 1UL)], *end;
+	const struct line *host = line->nr_branches && !line->branches_excluded ?
+				  line_for_branches(rec->source, line) : NULL;
+	const __u64 *counts = rec->counts;
 	bool reached = false;
 
 	end = add_number(stpcpy(text, "DA:"), line->number, ',');
 	end = add_number(end, count_in(counts, line), '\n');
-	fwrite_unlocked(text, 1, end - text, out);
+	fwrite_unlocked(text, 1, end - text, rec->out);
 
-	for (__u32 i = 0; !line->branches_excluded && i < line->nr_branches; i++) {
+	for (__u32 i = 0; host && i < line->nr_branches; i++) {
 		const struct branch *branch = &line->branches[i];
 
 		if (!i || branch[-1].fork != branch->fork)
 			reached = fork_was_reached(line, branch->fork, counts);
-		end = add_number(stpcpy(text, "BRDA:"), line->number, ',');
-		end = add_number(stpcpy(end, "0,"), i, ',');
+		end = add_number(stpcpy(text, "BRDA:"), host->number, ',');
+		end = add_number(end, host == line ? 0 : MOVED_BLOCK + line->number, ',');
+		end = add_number(end, i, ',');
 		end = reached ? add_number(end, count_in(counts, branch), '\n') : stpcpy(end, "-\n");
-		fwrite_unlocked(text, 1, end - text, out);
+		fwrite_unlocked(text, 1, end - text, rec->out);
+		rec->sum.of[BRANCHES].all++;
+		rec->sum.of[BRANCHES].hit += !!count_in(counts, branch);
 	}
 }
 
@@ -89,11 +109,11 @@ static void put_line(FILE *out, const struct line *line, const __u64 *counts)
 static void put_record(FILE *out, const char *test, const struct file *file, const __u64 *counts)
 {
 	const struct source *source = file->source;
-	struct totals sum = {};
+	struct record rec = { out, source, counts };
+	struct ratio *sum = rec.sum.of;
 
-	add_totals(&sum, source, counts);
 	/* lcov 2 refuses a record without lines. */
-	if (!sum.of[LINES].all)
+	if (!file->totals.of[LINES].all)
 		return;
 	fputs_unlocked("TN:", out);
 	/* lcov allows nothing else in a test's name. */
@@ -103,17 +123,21 @@ static void put_record(FILE *out, const char *test, const struct file *file, con
 	put_text(out, file->name);
 	putc_unlocked('\n', out);
 
-	put_functions(out, source, counts);
-	put_number(out, "FNF:", sum.of[FUNCTIONS].all, '\n');
-	put_number(out, "FNH:", sum.of[FUNCTIONS].hit, '\n');
+	put_functions(&rec, false);
+	put_functions(&rec, true);
+	put_number(out, "FNF:", sum[FUNCTIONS].all, '\n');
+	put_number(out, "FNH:", sum[FUNCTIONS].hit, '\n');
 	for (size_t i = 0; i < source->nr_lines; i++) {
-		if (!source->lines[i].excluded)
-			put_line(out, &source->lines[i], counts);
+		if (source->lines[i].excluded)
+			continue;
+		put_line(&rec, &source->lines[i]);
+		sum[LINES].all++;
+		sum[LINES].hit += !!count_in(counts, &source->lines[i]);
 	}
-	put_number(out, "BRF:", sum.of[BRANCHES].all, '\n');
-	put_number(out, "BRH:", sum.of[BRANCHES].hit, '\n');
-	put_number(out, "LF:", sum.of[LINES].all, '\n');
-	put_number(out, "LH:", sum.of[LINES].hit, '\n');
+	put_number(out, "BRF:", sum[BRANCHES].all, '\n');
+	put_number(out, "BRH:", sum[BRANCHES].hit, '\n');
+	put_number(out, "LF:", sum[LINES].all, '\n');
+	put_number(out, "LH:", sum[LINES].hit, '\n');
 	fputs_unlocked("end_of_record\n", out);
 }
 
@@ -149,14 +173,55 @@ static void put_caveats(FILE *out, const struct report *report)
 	}
 }
 
+/* Name each place where lcov's rules make this file differ from the other outputs. Count them. */
+static size_t put_differences(FILE *out, const struct report *report, const struct file *file)
+{
+	char *name __scoped = escape(short_name(report, file));
+	const struct source *source = file->source;
+	struct vec texts __scoped_items = {};
+	const struct line *line, *other;
+	const char *text;
+
+	for (size_t i = 0; i < source->functions.len; i++) {
+		const struct function *fn = source->functions.at[i];
+
+		if (fn->excluded)
+			continue;
+		if (!lcov_takes_function(source, i, &other))
+			vec_add(&texts, format("%u: its function is left out", fn->line));
+		else if (other)
+			vec_add(&texts, format("%u: it ran without a call, so (running) is added",
+					       other->number));
+	}
+	for (line = source->lines; line < source->lines + source->nr_lines; line++) {
+		if (line->excluded || !line->nr_branches || line->branches_excluded)
+			continue;
+		other = line_for_branches(source, line);
+		if (!other)
+			vec_add(&texts, format("%u: its branches are left out", line->number));
+		else if (other != line)
+			vec_add(&texts, format("%u: its branches are on line %u", line->number,
+					       other->number));
+	}
+	vec_for_each(text, &texts)
+		fprintf(out, "TN:,For lcov 2: %s:%s\n", name, text);
+	return texts.len;
+}
+
 /* A record for each source that each test reached, and one for each source that none did. */
 int write_lcov(struct report *report, FILE *out)
 {
 	const struct vec *tests = &report->cov->captures->tests;
 	const struct test *only = tests->len == 1 ? tests->at[0] : NULL;
+	size_t differences = 0;
 	struct file *file;
 
 	put_caveats(out, report);
+	for_each_counted_file(file, report)
+		differences += put_differences(out, report, file);
+	if (differences)
+		notice("the lcov file differs in %zu places that lcov 2.3 would refuse; its first lines name them",
+		       differences);
 	if (tests->len > 1 && visit_tests(report->cov, put_test, &(struct writer){ report, out }))
 		return -1;
 	for_each_counted_file(file, report) {

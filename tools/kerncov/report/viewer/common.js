@@ -201,7 +201,7 @@ function caveats(summary) {
  */
 function banners(summary) {
 	const notes = caveats(summary).map(([title, texts]) =>
-		title === "Derived" ? "Some counts are derived." : `${title}: ${texts.length}.`);
+		title === "Derived" ? "Some counts are derived." : `${title}: ${counted(texts.length, "item")}.`);
 	return [
 		...summary.failed_gates.map((text) => el("p", "banner failed", `✗ Failed: ${text}`)),
 		notes.length > 0 && el("p", "banner", notes.join(" "), " ", link("#about", "Details")),

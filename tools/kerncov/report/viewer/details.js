@@ -108,7 +108,7 @@ function lineDetails(summary, source, number) {
 	const tally = (name, count) => el("div", "", el("code", "", name), chip(`${brief(count)}×`, !count));
 
 	return definitions([
-		["Ran", [line.count ? counted(line.count, "time") : "never"]],
+		["Ran", [line.count > 0 && counted(line.count, "time")]],
 		["Branches", branchChips(line)],
 		["Builds", line.built_in ? buildChips(summary, line) : []],
 		["Calls", functions.map((fn) => tally(fn.name, fn.count))],

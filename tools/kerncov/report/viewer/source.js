@@ -182,6 +182,7 @@ function sourcePage(summary, file, source) {
 
 	const page = fill("source-page", {
 		title: crumbs(summary, file.name),
+		name: [file.name.split("/").pop()],
 		banners: fileBanners(file, source),
 		cards: cards(file.totals),
 		functions: [new Option("Go to a function", ""), ...source.functions.map((fn) =>
