@@ -33,6 +33,8 @@ const struct kerncov_desc __kerncov_desc = {
 	.bitmap_end = __kerncov_bitmap_end,
 	.names = __kerncov_names,
 	.names_end = __kerncov_names_end,
+	.versions = __kerncov_versions,
+	.versions_end = __kerncov_versions_end,
 #else
 	.mode = KERNCOV_MODE_GCOV,
 #endif
@@ -41,6 +43,17 @@ const struct kerncov_desc __kerncov_desc = {
 	.bitmap_bias = &__llvm_profile_bitmap_bias,
 #endif
 };
+
+#if defined(MODULE) && defined(CONFIG_KERNCOV)
+#include <linux/moduleparam.h>
+
+/* A built-in runtime finds the descriptor here, with no search of the module's symbols. */
+static const struct kernel_param_ops __kerncov_no_ops;
+static const struct kernel_param __kerncov_param __used __section("__param")
+	__aligned(__alignof__(struct kernel_param)) = {
+	.name = KERNCOV_DESC_PARAM, .ops = &__kerncov_no_ops, .arg = (void *)&__kerncov_desc,
+};
+#endif
 #else
 static const void *const __kerncov_needed __used = &kerncov_desc_v1;
 #endif

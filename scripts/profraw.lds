@@ -26,6 +26,11 @@ SECTIONS {
 		KEEP(*(__llvm_prf_names))
 		__kerncov_names_end = .;
 	}
+	__llvm_prf_vers 0 : ALIGN(8) {
+		__kerncov_versions = .;
+		KEEP(*(__llvm_prf_vers))
+		__kerncov_versions_end = .;
+	}
 	__llvm_prf_vals 0 : { *(__llvm_prf_vals) }
 	__llvm_covfun 0 : { KEEP(*(__llvm_covfun)) }
 	__llvm_covmap 0 : { KEEP(*(__llvm_covmap)) }

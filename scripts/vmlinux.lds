@@ -6,6 +6,9 @@
 		KEEP(*(__llvm_prf_data))
 		__kerncov_records_end = .;
 		. = ALIGN(8);
+		__kerncov_versions = .;
+		KEEP(*(__llvm_prf_vers))
+		__kerncov_versions_end = .;
 		*(__llvm_prf_vals)
 		*(.bss.__llvm_profile_*)
 		*(.rodata.__llvm_profile_*)

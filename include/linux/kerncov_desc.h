@@ -12,18 +12,22 @@
 #define KERNCOV_DESC_VERSION	1
 #define KERNCOV_MODE_GCOV	1
 #define KERNCOV_MODE_PROFRAW	2
+#define KERNCOV_MODE_LAST	KERNCOV_MODE_PROFRAW
+
+/* A parameter whose argument is the descriptor. With "=" in its name, nobody can set it. */
+#define KERNCOV_DESC_PARAM	"kerncov=descriptor"
 
 typedef void (*kerncov_ctor_t)(void);
 
 /**
  * struct kerncov_desc - the module's symbol __kerncov_desc
- * @version: KERNCOV_DESC_VERSION; a later version only appends fields
+ * @version: KERNCOV_DESC_VERSION
  * @mode: KERNCOV_MODE_*
  * @note: start of the GNU build ID note
  * @note_end: its end
  * @ctors: start of the coverage constructors, which the loader does not see
  * @ctors_end: their end
- * @raw_version: of the raw profile that the module's compiler expects, with its flags
+ * @raw_version: of the raw profile that the module's compiler expects, with its mode's flags
  * @records: start of __llvm_prf_data
  * @records_end: its end
  * @counters: start of __llvm_prf_cnts
@@ -34,8 +38,11 @@ typedef void (*kerncov_ctor_t)(void);
  * @names_end: its end
  * @counter_bias: what the code adds to a counter's address; NULL unless it is continuous
  * @bitmap_bias: likewise for the bitmap
+ * @versions: start of the objects' own words for @raw_version, which overrule it
+ * @versions_end: their end
  *
- * The bounds of an empty section are equal, and must not be followed.
+ * The bounds of an empty section are equal, and must not be followed. Fields are
+ * only ever appended, and the symbol's size tells which are there.
  */
 struct kerncov_desc {
 	unsigned int version;
@@ -55,6 +62,8 @@ struct kerncov_desc {
 	const void *names_end;
 	long *counter_bias;
 	long *bitmap_bias;
+	const unsigned long long *versions;
+	const unsigned long long *versions_end;
 };
 
 extern const struct kerncov_desc __kerncov_desc;
@@ -68,6 +77,7 @@ extern char __kerncov_records[], __kerncov_records_end[];
 extern unsigned long long __kerncov_counters[], __kerncov_counters_end[];
 extern unsigned char __kerncov_bitmap[], __kerncov_bitmap_end[];
 extern const char __kerncov_names[], __kerncov_names_end[];
+extern const unsigned long long __kerncov_versions[], __kerncov_versions_end[];
 
 /* Named by clang. */
 extern long __llvm_profile_counter_bias, __llvm_profile_bitmap_bias;

@@ -9,6 +9,7 @@
 #define PROFRAW_OLDEST		8
 #define PROFRAW_NEWEST		10
 #define PROFRAW_FLAG_IR		0x0100000000000000ULL
+#define PROFRAW_PLAIN_FLAGS	0x0780000000000000ULL	/* they only say where counters are put */
 #define PROFRAW_FLAG_BYTES	0x1000000000000000ULL	/* counters of one byte */
 #define PROFRAW_FLAG_TEMPORAL	0x8000000000000000ULL	/* some counters are times */
 #define PROFRAW_VTABLE_SIZE	24

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Turn units into .gcda files, one at a time or as members of a capture. */
-#include <linux/fs.h>
 #include <linux/kerncov_capture.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "../kerncov/region.h"
 #include "gcov.h"
 
 static u64 *alloc_counts(const struct gcda_table *table)
@@ -30,7 +28,7 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 		if (unit != first && (!cohort || unit->cohort != first->cohort))
 			continue;
 		if (unit == first && !claim) {
-			gcov_unit_read(unit, sum);
+			kerncov_unit_read(unit, sum);
 			continue;
 		}
 
@@ -39,7 +37,7 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 			kvfree(sum);
 			return -ENOMEM;
 		}
-		gcov_unit_read(unit, counts);
+		kerncov_unit_read(unit, counts);
 		for (u32 i = 0; i < table->nr_counters; i++)
 			sum[i] = (unit == first ? 0 : sum[i]) + counts[i];
 		if (claim)
@@ -54,7 +52,7 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 }
 
 /* Write what the node's own file shows: the newest build. */
-void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf)
+void kerncov_node_encode(struct gcov_node *node, struct kerncov_buf *buf)
 {
 	struct gcov_unit *newest = gcov_newest(node);
 	u32 *out;
@@ -77,7 +75,7 @@ static void add_member(struct kerncov_archive *ar, const char *prefix, struct gc
 				    kerncov_gcda_size(unit->table));
 
 	if (out && ar->window)
-		gcov_window_encode(unit, cohort, out);
+		kerncov_unit_encode_window(unit, cohort, out);
 	else if (out)
 		ar->tar.error = encode(unit, cohort, ar->claim, out);
 }
@@ -107,13 +105,13 @@ static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
 	/* Rivals get no link: its target can match only one of them. */
 	if (newest && !rivals) {
 		add_member(ar, prefix, newest, true);
-		kerncov_tar_link(&ar->tar, prefix, gcov_notes_name("", node->path),
-				 d_inode(node->link)->i_link);
+		kerncov_tar_link(&ar->tar, prefix, kerncov_gcov_notes_name("", node->path),
+				 node->notes);
 	}
 }
 
-/* Update the node's share of a snapshot's size. */
-void gcov_measure(struct gcov_node *node)
+/* Update what the node adds to a snapshot's size. */
+void kerncov_node_measure(struct gcov_node *node)
 {
 	struct kerncov_archive ar = {};
 
@@ -123,13 +121,13 @@ void gcov_measure(struct gcov_node *node)
 	kerncov_buf_init(&ar.manifest, true);
 	archive_node(&ar, node);
 
-	gcov_totals.tar_bytes += ar.tar.size - node->tar_bytes;
-	gcov_totals.manifest_bytes += ar.manifest.size - node->manifest_bytes;
+	kerncov_gcov_totals.tar_bytes += ar.tar.size - node->tar_bytes;
+	kerncov_gcov_totals.manifest_bytes += ar.manifest.size - node->manifest_bytes;
 	node->tar_bytes = ar.tar.size;
 	node->manifest_bytes = ar.manifest.size;
 }
 
-void gcov_archive(struct kerncov_archive *ar)
+void kerncov_gcov_archive(struct kerncov_archive *ar)
 {
 	struct kerncov_binary *binary;
 	struct gcov_unit *unit;
@@ -137,40 +135,16 @@ void gcov_archive(struct kerncov_archive *ar)
 	lockdep_assert_held(&kerncov_lock);
 
 	if (ar->tar.dry) {
-		kerncov_buf_grow(&ar->tar, gcov_totals.tar_bytes);
-		kerncov_buf_grow(&ar->manifest, gcov_totals.manifest_bytes);
+		kerncov_buf_grow(&ar->tar, kerncov_gcov_totals.tar_bytes);
+		kerncov_buf_grow(&ar->manifest, kerncov_gcov_totals.manifest_bytes);
 		return;
 	}
 
 	list_for_each_entry(binary, &kerncov_binaries, list) {
-		list_for_each_entry(unit, &binary->units, in_binary) {
+		list_for_each_entry(unit, gcov_units(binary), in_binary) {
 			if (unit == gcov_newest(unit->node))
 				archive_node(ar, unit->node);
 			cond_resched();
 		}
 	}
-}
-
-/* Copy a unit to the region, with no lock and no allocation. */
-void gcov_rescue(void *owner)
-{
-	const struct gcov_unit *unit = owner;
-	const size_t size = kerncov_gcda_size(unit->table);
-	struct region_block *block;
-	void *data;
-	u64 *counts;
-
-	block = kerncov_region_add(unit->binary, unit->node->path,
-				   d_inode(unit->node->link)->i_link, size, 0);
-	if (!block)
-		return;
-
-	/* The counts wait at the file's end, where the encoder always stays behind them. */
-	data = region_data(block);
-	counts = PTR_ALIGN_DOWN(data + size, sizeof(u64));
-	counts -= unit->table->nr_counters;
-	__gcov_unit_read(unit, counts);
-	kerncov_gcda_encode(unit->table, counts, data);
-	block->apart = !list_is_singular(&unit->node->units);
-	kerncov_region_seal(block);
 }

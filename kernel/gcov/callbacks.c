@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The six functions that clang calls. A writeout runs once, and its calls are
+ * The five functions that a writeout calls. It runs once, and its calls are
  * gathered into a table; a file becomes a unit only when its last call has
  * come, so a unit is whole or absent.
  */
@@ -8,11 +8,9 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "../kerncov/region.h"
 #include "gcov.h"
 
 #define FIRST_ROWS	200
-#define WAITING_STEP	256
 
 enum expect {
 	EXPECT_FILE,
@@ -43,13 +41,6 @@ static struct writeout {
 	struct gcda_table *table;
 	size_t rows;
 } writeout;
-
-/*
- * vmlinux's constructors run before debugfs exists. Their counters are static,
- * so nothing is lost if the writeouts wait. All protected by kerncov_lock.
- */
-static void (**waiting)(void);
-static unsigned int nr_waiting, nr_not_waiting;
 
 static void drop_file(enum kerncov_loss why)
 {
@@ -191,7 +182,7 @@ void llvm_gcda_end_file(void)
 	if (!advance(EXPECT_END, EXPECT_FILE))
 		return;
 
-	err = gcov_unit_add(writeout.binary, writeout.name, writeout.table, writeout.live);
+	err = kerncov_unit_add(writeout.binary, writeout.name, writeout.table, writeout.live);
 	if (err == -EINVAL)
 		drop_file(KERNCOV_BAD_NAME);
 	else if (err == -EEXIST)
@@ -203,7 +194,7 @@ void llvm_gcda_end_file(void)
 EXPORT_SYMBOL(llvm_gcda_end_file);
 
 /* Run @callback, and give the files that it describes to @binary. */
-void gcov_register(struct kerncov_binary *binary, void (*callback)(void))
+void kerncov_gcov_register(struct kerncov_binary *binary, void (*callback)(void))
 {
 	lockdep_assert_held(&kerncov_lock);
 
@@ -218,47 +209,4 @@ void gcov_register(struct kerncov_binary *binary, void (*callback)(void))
 	kvfree(writeout.table);
 	writeout.table = NULL;
 	writeout.rows = 0;
-	kerncov_region_expect(gcov_totals.tar_bytes);
-	kerncov_snapshot_resize();
-}
-
-static void wait_for_debugfs(void (*callback)(void))
-{
-	if (nr_waiting % WAITING_STEP == 0) {
-		void *more = krealloc_array(waiting, nr_waiting + WAITING_STEP, sizeof(*waiting),
-					    GFP_KERNEL);
-
-		if (!more) {
-			nr_not_waiting++;
-			return;
-		}
-		waiting = more;
-	}
-	waiting[nr_waiting++] = callback;
-}
-
-/* Clang's reset callback is not kept: the table knows every counter, and outlives it. */
-void llvm_gcov_init(void (*callback)(void), void (*reset)(void))
-{
-	mutex_lock(&kerncov_lock);
-	if (kerncov_running)
-		gcov_register(kerncov_binary_at((unsigned long)callback), callback);
-	else if (system_state < SYSTEM_RUNNING)
-		wait_for_debugfs(callback);
-	mutex_unlock(&kerncov_lock);
-}
-EXPORT_SYMBOL(llvm_gcov_init);
-
-void gcov_callbacks_start(void)
-{
-	/* Only vmlinux can have called so early, and this code is in it. */
-	struct kerncov_binary *vmlinux = kerncov_binary_at((unsigned long)llvm_gcov_init);
-
-	for (unsigned int i = 0; i < nr_waiting; i++)
-		gcov_register(vmlinux, waiting[i]);
-	for (unsigned int i = 0; i < nr_not_waiting; i++)
-		kerncov_drop(vmlinux, "a unit", KERNCOV_NO_MEMORY);
-	kfree(waiting);
-	waiting = NULL;
-	nr_waiting = 0;
 }

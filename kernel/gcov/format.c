@@ -10,68 +10,39 @@ static void each_unit_of(struct kerncov_binary *binary, void (*action)(struct gc
 {
 	struct gcov_unit *unit, *next;
 
-	lockdep_assert_held(&kerncov_lock);
-
-	list_for_each_entry_safe(unit, next, &binary->units, in_binary) {
+	list_for_each_entry_safe(unit, next, gcov_units(binary), in_binary) {
 		action(unit);
 		cond_resched();
 	}
 }
 
-static void each_unit(void (*action)(struct gcov_unit *unit))
-{
-	struct kerncov_binary *binary, *next;
-
-	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
-		each_unit_of(binary, action);
-		kerncov_binary_tidy(binary);
-	}
-}
-
-void gcov_reset_all(void)
-{
-	each_unit(gcov_unit_reset);
-	kerncov_format_reset(false);
-}
-
-static int gcov_init(void)
-{
-	int err;
-
-	mutex_lock(&kerncov_lock);
-	err = gcov_tree_init();
-	if (!err)
-		gcov_callbacks_start();
-	mutex_unlock(&kerncov_lock);
-	return err;
-}
-
-static void gcov_exit(void)
-{
-	mutex_lock(&kerncov_lock);
-	each_unit(gcov_unit_free);
-	mutex_unlock(&kerncov_lock);
-	gcov_tree_exit();
-}
-
 static void gcov_unload(struct kerncov_binary *binary)
 {
-	each_unit_of(binary, gcov_unit_unload);
+	kerncov_gcov_last_call(binary);
+	each_unit_of(binary, kerncov_unit_unload);
+}
+
+static void gcov_reset(struct kerncov_binary *binary)
+{
+	each_unit_of(binary, kerncov_unit_reset);
 }
 
 static void gcov_settle(bool take)
 {
-	each_unit(take ? gcov_unit_take_claim : gcov_unit_drop_claim);
+	struct kerncov_binary *binary;
+
+	list_for_each_entry(binary, &kerncov_binaries, list)
+		each_unit_of(binary, take ? kerncov_unit_take_claim : kerncov_unit_drop_claim);
 }
 
-static int gcov_reserve(bool end)
+static int gcov_prepare(bool end)
 {
 	struct kerncov_binary *binary;
 	struct gcov_unit *unit;
 
 	list_for_each_entry(binary, &kerncov_binaries, list) {
-		list_for_each_entry(unit, &binary->units, in_binary) {
-			if (gcov_window_reserve(unit, end))
+		list_for_each_entry(unit, gcov_units(binary), in_binary) {
+			if (kerncov_unit_prepare(unit, end))
 				return -ENOMEM;
 		}
 	}
@@ -84,28 +55,35 @@ static void gcov_edge(bool end)
 	struct gcov_unit *unit;
 
 	list_for_each_entry(binary, &kerncov_binaries, list) {
-		list_for_each_entry(unit, &binary->units, in_binary)
-			gcov_window_edge(unit, end);
+		list_for_each_entry(unit, gcov_units(binary), in_binary)
+			kerncov_unit_edge(unit, end);
 	}
 }
 
 static void gcov_stats(struct seq_file *seq)
 {
-	seq_printf(seq, "units %zu\n", gcov_totals.units);
-	seq_printf(seq, "units_unloaded %zu\n", gcov_totals.unloaded);
-	seq_printf(seq, "functions %zu\n", gcov_totals.functions);
-	seq_printf(seq, "counters %zu\n", gcov_totals.counters);
-	seq_printf(seq, "bytes %zu\n", gcov_totals.bytes);
-	seq_printf(seq, "rival_builds %zu\n", gcov_totals.rivals);
+	seq_printf(seq, "units %zu\n", kerncov_gcov_totals.units);
+	seq_printf(seq, "units_unloaded %zu\n", kerncov_gcov_totals.unloaded);
+	seq_printf(seq, "functions %zu\n", kerncov_gcov_totals.functions);
+	seq_printf(seq, "counters %zu\n", kerncov_gcov_totals.counters);
+	seq_printf(seq, "bytes %zu\n", kerncov_gcov_totals.bytes);
+	seq_printf(seq, "rival_builds %zu\n", kerncov_gcov_totals.rivals);
 }
 
-const struct kerncov_format gcov_format = {
-	.init = gcov_init,
-	.exit = gcov_exit,
+const struct kerncov_format kerncov_gcov_format = {
+	.slot = KERNCOV_GCOV_SLOT,
+	.init = kerncov_gcov_tree_init,
+	.exit = kerncov_gcov_tree_exit,
+	.load = kerncov_gcov_load,
+	.live = kerncov_gcov_live,
 	.unload = gcov_unload,
-	.archive = gcov_archive,
+	.reset = gcov_reset,
+	.archive = kerncov_gcov_archive,
 	.settle = gcov_settle,
-	.reserve = gcov_reserve,
+	.prepare = gcov_prepare,
 	.edge = gcov_edge,
 	.stats = gcov_stats,
+#ifdef CONFIG_KERNCOV_CRASH
+	.recall = kerncov_gcov_recall,
+#endif
 };

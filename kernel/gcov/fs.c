@@ -28,7 +28,7 @@ static int data_open(struct inode *inode, struct file *file)
 
 	if (file->f_mode & FMODE_READ) {
 		mutex_lock(&kerncov_data_lock);
-		gcov_encode_file(data->node, &data->copy);
+		kerncov_node_encode(data->node, &data->copy);
 		mutex_unlock(&kerncov_data_lock);
 	}
 	err = data->copy.error;
@@ -53,7 +53,7 @@ static ssize_t data_write(struct kiocb *iocb, struct iov_iter *from)
 	list_for_each_entry_safe(unit, next, &data->node->units, in_node) {
 		struct kerncov_binary *binary = unit->binary;
 
-		gcov_unit_reset(unit);
+		kerncov_unit_reset(unit);
 		kerncov_binary_tidy(binary);
 	}
 	/* Not a new generation: captures from before and after overlap in all other files. */
@@ -73,16 +73,16 @@ static int data_release(struct inode *inode, struct file *file)
 	if (!i_size_read(inode)) {
 		mutex_lock(&kerncov_lock);
 		if (data->node->dentry)
-			gcov_node_changed(data->node);
+			kerncov_node_changed(data->node);
 		mutex_unlock(&kerncov_lock);
 	}
-	gcov_node_put(data->node);
+	kerncov_node_put(data->node);
 	kerncov_buf_free(&data->copy);
 	kfree(data);
 	return 0;
 }
 
-const struct file_operations gcov_data_fops = {
+const struct file_operations kerncov_gcov_data_fops = {
 	.owner = THIS_MODULE,
 	.open = data_open,
 	.read_iter = kerncov_read_copy,
@@ -95,12 +95,12 @@ static ssize_t reset_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	if (mutex_lock_killable(&kerncov_lock))
 		return -EINTR;
-	gcov_reset_all();
+	kerncov_reset(&kerncov_gcov_format, NULL);
 	mutex_unlock(&kerncov_lock);
 	return kerncov_ignore_input(from);
 }
 
-const struct file_operations gcov_reset_fops = {
+const struct file_operations kerncov_gcov_reset_fops = {
 	.owner = THIS_MODULE,
 	.read_iter = kerncov_read_nothing,
 	.write_iter = reset_write,

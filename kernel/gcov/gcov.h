@@ -7,7 +7,8 @@
 #include <linux/kref.h>
 #include <linux/rbtree.h>
 
-#include "../kerncov/core.h"
+#include "../formats.h"
+#include "../kerncov/crash/crash.h"
 
 /**
  * struct gcov_node - a folder or a .gcda file under gcov/
@@ -16,11 +17,12 @@
  * @parent: NULL at the top
  * @dentry: the folder or the .gcda; NULL once removed; kerncov_lock
  * @link: the .gcno link, valid while @dentry is; NULL for a folder
+ * @notes: that link's target, likewise; a rescue must not trust dentries
  * @units: a file's units, last loaded first; both locks
  * @children: a folder's entries; kerncov_lock
  * @hash: of @path
- * @tar_bytes: the file's share of a snapshot's members; kerncov_lock
- * @manifest_bytes: its share of the manifest; kerncov_lock
+ * @tar_bytes: what the file adds to a snapshot's members; kerncov_lock
+ * @manifest_bytes: what it adds to the manifest; kerncov_lock
  * @path: normalised, with no leading slash
  *
  * A node stays in the index while it has units or children. Unmarked fields
@@ -32,6 +34,7 @@ struct gcov_node {
 	struct gcov_node *parent;
 	struct dentry *dentry;
 	struct dentry *link;
+	const char *notes;
 	struct list_head units;
 	unsigned int children;
 	unsigned int hash;
@@ -42,7 +45,7 @@ struct gcov_node {
 
 /**
  * struct gcov_unit - one object file's counts in one binary
- * @in_binary: kerncov_lock
+ * @in_binary: in gcov_units() of @binary; kerncov_lock
  * @in_node: both locks
  * @binary: constant
  * @node: constant
@@ -63,7 +66,8 @@ struct gcov_node {
  * A count is the live counter plus its bias. Unloading folds the one into the
  * other, and a module's bias exists from the start so that this cannot fail.
  * Counts are taken away by lowering the bias: a store to a live counter could
- * be undone by another CPU's plain increment.
+ * be undone by another CPU's plain increment. A unit of vmlinux has a bias only
+ * from when counts are first taken from it until its next reset.
  */
 struct gcov_unit {
 	struct list_head in_binary;
@@ -107,57 +111,84 @@ struct gcov_totals {
 	size_t manifest_bytes;
 };
 
-extern struct gcov_totals gcov_totals;
+extern struct gcov_totals kerncov_gcov_totals;
 
 #define for_each_function(fn, table) \
 	for (typeof(&(table)->functions[0]) fn = (table)->functions, \
 	     __end = fn + (table)->nr_functions; fn < __end; fn++)
 
+static inline struct list_head *gcov_units(struct kerncov_binary *binary)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	return &binary->data[KERNCOV_GCOV_SLOT];
+}
+
+static inline size_t table_bytes(const struct gcda_table *table)
+{
+	return struct_size(table, functions, table->nr_functions);
+}
+
+static inline size_t counts_bytes(const struct gcda_table *table)
+{
+	return table->nr_counters * sizeof(u64);
+}
+
 /* The unit whose cohort the node's file shows. */
 static inline struct gcov_unit *gcov_newest(struct gcov_node *node)
 {
+	kerncov_assert_either_lock();
+
 	return list_first_entry_or_null(&node->units, struct gcov_unit, in_node);
 }
 
 /* archive.c */
-void gcov_archive(struct kerncov_archive *ar);
-void gcov_measure(struct gcov_node *node);
-void gcov_encode_file(struct gcov_node *node, struct kerncov_buf *buf);
-void gcov_rescue(void *unit);
+void kerncov_gcov_archive(struct kerncov_archive *ar);
+void kerncov_node_measure(struct gcov_node *node);
+void kerncov_node_encode(struct gcov_node *node, struct kerncov_buf *buf);
 
 /* callbacks.c */
-void gcov_register(struct kerncov_binary *binary, void (*writeout)(void));
-void gcov_callbacks_start(void);
+void kerncov_gcov_register(struct kerncov_binary *binary, void (*writeout)(void));
 
-/* format.c */
-void gcov_reset_all(void);
+/* constructors.c */
+void kerncov_gcov_load(struct kerncov_binary *binary);
+void kerncov_gcov_live(struct kerncov_binary *binary);
+void kerncov_gcov_last_call(struct kerncov_binary *binary);
+
+/* crash.c */
+#ifdef CONFIG_KERNCOV_CRASH
+int kerncov_unit_map(struct gcov_unit *unit);
+bool kerncov_gcov_recall(struct kerncov_archive *ar, const struct region_block *const *blocks,
+			 size_t count);
+#else
+static inline int kerncov_unit_map(struct gcov_unit *unit) { return 0; }
+#endif
 
 /* fs.c */
-extern const struct file_operations gcov_data_fops;
-extern const struct file_operations gcov_reset_fops;
+extern const struct file_operations kerncov_gcov_data_fops;
+extern const struct file_operations kerncov_gcov_reset_fops;
 
 /* tree.c */
-int gcov_tree_init(void);
-void gcov_tree_exit(void);
-struct gcov_node *gcov_node_get(const char *name);
-const char *gcov_notes_name(const char *start, const char *name);
-void gcov_node_changed(struct gcov_node *node);
-void gcov_node_put(struct gcov_node *node);
+int kerncov_gcov_tree_init(void);
+void kerncov_gcov_tree_exit(void);
+struct gcov_node *kerncov_node_get(const char *name);
+const char *kerncov_gcov_notes_name(const char *start, const char *name);
+void kerncov_node_changed(struct gcov_node *node);
+void kerncov_node_put(struct gcov_node *node);
 
 /* unit.c */
-int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct gcda_table *table,
-		  void *live);
-void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
-void gcov_unit_read(const struct gcov_unit *unit, u64 *counts);
-void gcov_unit_unload(struct gcov_unit *unit);
-void gcov_unit_reset(struct gcov_unit *unit);
-void gcov_unit_drop_claim(struct gcov_unit *unit);
-void gcov_unit_take_claim(struct gcov_unit *unit);
-void gcov_unit_free(struct gcov_unit *unit);
+int kerncov_unit_add(struct kerncov_binary *binary, const char *name,
+		     const struct gcda_table *table, void *live);
+void __kerncov_unit_read(const struct gcov_unit *unit, u64 *counts);
+void kerncov_unit_read(const struct gcov_unit *unit, u64 *counts);
+void kerncov_unit_unload(struct gcov_unit *unit);
+void kerncov_unit_reset(struct gcov_unit *unit);
+void kerncov_unit_drop_claim(struct gcov_unit *unit);
+void kerncov_unit_take_claim(struct gcov_unit *unit);
 
 /* window.c */
-int gcov_window_reserve(struct gcov_unit *unit, bool end);
-void gcov_window_edge(struct gcov_unit *unit, bool end);
-void gcov_window_encode(struct gcov_unit *first, bool cohort, u32 *out);
+int kerncov_unit_prepare(struct gcov_unit *unit, bool end);
+void kerncov_unit_edge(struct gcov_unit *unit, bool end);
+void kerncov_unit_encode_window(struct gcov_unit *first, bool cohort, u32 *out);
 
 #endif /* _KERNCOV_GCOV_H */

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* KUnit tests that make clang's calls for made-up modules, and look at the result in debugfs. */
-#include <kunit/test.h>
-#include <linux/file.h>
-#include <linux/fs.h>
 #include <linux/kerncov.h>
-#include <linux/mount.h>
 
+#include "../kerncov/test.h"
 #include "gcov.h"
 
 #define NAME		"/kunit/unit.gcda"
 #define FILE		"gcov" NAME
+#define MEMBER		CAPTURE_ROOT FILE
 #define STAMP		0x5eed
 #define FIRST_COUNT	40	/* bytes of header, function record and arcs tag */
 
@@ -22,7 +20,6 @@ static struct script {
 } script;
 
 static u64 live_a[4], live_b[4];
-static struct vfsmount *debugfs;
 
 /* A file's first array is live[3], and its second live[0] and live[1]. */
 static void emit(void)
@@ -46,64 +43,25 @@ static void emit(void)
 	}
 }
 
-static struct kerncov_binary *load(struct kunit *test, const char *name, const char *id)
+static void construct(void)
 {
-	struct kerncov_binary *binary;
-
-	mutex_lock(&kerncov_lock);
-	binary = kerncov_binary_load(name, id, NULL);
-	if (binary)
-		gcov_register(binary, emit);
-	mutex_unlock(&kerncov_lock);
-	KUNIT_ASSERT_NOT_NULL(test, binary);
-	return binary;
+	llvm_gcov_init(emit, NULL);
 }
 
-static void unload(struct kerncov_binary *binary, bool persist)
+static struct kerncov_binary *load(const char *name, const char *id)
 {
-	mutex_lock(&kerncov_lock);
-	swap(kerncov_persist, persist);
-	kerncov_binary_unload(binary);
-	kerncov_persist = persist;
-	mutex_unlock(&kerncov_lock);
+	static const kerncov_ctor_t ctors[] = { construct };
+	static const struct kerncov_desc desc = {
+		.version = KERNCOV_DESC_VERSION, .mode = KERNCOV_MODE_GCOV,
+		.ctors = ctors, .ctors_end = ctors + ARRAY_SIZE(ctors),
+	};
+
+	return kerncov_test_load(name, id, &desc);
 }
 
-/* Remove the made-up modules and nothing else. */
-static void forget_all(void)
+static struct gcov_unit *unit_of(struct kerncov_binary *binary)
 {
-	struct kerncov_binary *binary, *next;
-
-	mutex_lock(&kerncov_lock);
-	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
-		struct gcov_unit *unit, *after;
-
-		if (!str_has_prefix(binary->name, "kunit "))
-			continue;
-		list_for_each_entry_safe(unit, after, &binary->units, in_binary)
-			gcov_unit_free(unit);
-		binary->loaded = false;
-		binary->lost = 0;
-		kerncov_binary_tidy(binary);
-	}
-	kerncov_snapshot_resize();
-	mutex_unlock(&kerncov_lock);
-}
-
-static struct file *open_file(struct kunit *test, const char *path, int flags)
-{
-	struct file *file = file_open_root_mnt(debugfs, path, flags, 0);
-
-	KUNIT_ASSERT_NOT_ERR_OR_NULL_MSG(test, file, "%s", path);
-	return file;
-}
-
-static bool exists(const char *path)
-{
-	struct file *file = file_open_root_mnt(debugfs, path, O_RDONLY, 0);
-
-	if (!IS_ERR(file))
-		__fput_sync(file);
-	return !IS_ERR(file);
+	return list_first_entry(&binary->data[KERNCOV_GCOV_SLOT], struct gcov_unit, in_binary);
 }
 
 static u64 count_in(struct kunit *test, struct file *file)
@@ -118,21 +76,20 @@ static u64 count_in(struct kunit *test, struct file *file)
 
 static u64 count(struct kunit *test, const char *path)
 {
-	return count_in(test, open_file(test, path, O_RDONLY));
+	return count_in(test, kerncov_test_open(test, path, O_RDONLY));
 }
 
-static void write_to(struct kunit *test, const char *path)
+static u64 member_count(struct kunit *test, struct test_bytes tar, const char *name)
 {
-	struct file *file = open_file(test, path, O_WRONLY | O_TRUNC);
-	loff_t pos = 0;
+	const struct test_bytes member = kerncov_test_member(test, tar, name);
 
-	KUNIT_EXPECT_EQ(test, kernel_write(file, "0\n", 2, &pos), 2);
-	__fput_sync(file);
+	KUNIT_ASSERT_NOT_NULL_MSG(test, member.data, "%s", name);
+	return *(const u64 *)(member.data + FIRST_COUNT);
 }
 
 static void expect_words(struct kunit *test, const u32 *words, size_t size)
 {
-	struct file *file = open_file(test, FILE, O_RDONLY);
+	struct file *file = kerncov_test_open(test, FILE, O_RDONLY);
 	u32 found[40];
 	loff_t pos = 0;
 
@@ -142,20 +99,12 @@ static void expect_words(struct kunit *test, const u32 *words, size_t size)
 	__fput_sync(file);
 }
 
-static void expect_true_snapshot_size(struct kunit *test)
-{
-	struct file *file = open_file(test, "kerncov/snapshot.tar", O_RDONLY);
-
-	KUNIT_EXPECT_EQ(test, i_size_read(file_inode(file)), vfs_llseek(file, 0, SEEK_END));
-	__fput_sync(file);
-}
-
 static void expect_refused(struct kunit *test)
 {
-	KUNIT_EXPECT_GT_MSG(test, load(test, "kunit a", "a1")->lost, 0, "%s", script.calls);
-	KUNIT_EXPECT_FALSE_MSG(test, exists("gcov/kunit"), "%s", script.calls);
-	expect_true_snapshot_size(test);
-	forget_all();
+	KUNIT_EXPECT_GT_MSG(test, load("kunit a", "a1")->lost, 0, "%s", script.calls);
+	KUNIT_EXPECT_FALSE_MSG(test, kerncov_test_exists("gcov/kunit"), "%s", script.calls);
+	kerncov_test_expect_true_size(test);
+	kerncov_test_exit(test);
 }
 
 static void file_holds_scattered_counters(struct kunit *test)
@@ -170,9 +119,9 @@ static void file_holds_scattered_counters(struct kunit *test)
 	static const u64 counters[] = { 0x100000002, 3, 99, 7 };
 
 	memcpy(live_a, counters, sizeof(live_a));
-	load(test, "kunit a", "a1");
+	load("kunit a", "a1");
 	expect_words(test, words, sizeof(words));
-	expect_true_snapshot_size(test);
+	kerncov_test_expect_true_size(test);
 }
 
 static void unit_may_have_no_functions(struct kunit *test)
@@ -181,7 +130,7 @@ static void unit_may_have_no_functions(struct kunit *test)
 
 	script.calls = "SUE";
 	script.version = 0x4231312a;
-	unload(load(test, "kunit a", "a1"), true);
+	kerncov_test_unload(load("kunit a", "a1"), true);
 	expect_words(test, words, sizeof(words));
 }
 
@@ -189,7 +138,7 @@ static void writeout_may_have_several_files(struct kunit *test)
 {
 	script.calls = "SFAUESFAUE";
 	live_a[3] = 4;
-	unload(load(test, "kunit a", "a1"), true);
+	kerncov_test_unload(load("kunit a", "a1"), true);
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 4);
 	KUNIT_EXPECT_EQ(test, count(test, "gcov/kunit/other.gcda"), 4);
 }
@@ -207,15 +156,15 @@ static void calls_out_of_order_are_refused(struct kunit *test)
 	}
 
 	script.calls = "SFASFAUE";
-	KUNIT_EXPECT_EQ(test, load(test, "kunit a", "a1")->lost, 1);
-	KUNIT_EXPECT_FALSE(test, exists(FILE));
-	KUNIT_EXPECT_TRUE(test, exists("gcov/kunit/other.gcda"));
+	KUNIT_EXPECT_EQ(test, load("kunit a", "a1")->lost, 1);
+	KUNIT_EXPECT_FALSE(test, kerncov_test_exists(FILE));
+	KUNIT_EXPECT_TRUE(test, kerncov_test_exists("gcov/kunit/other.gcda"));
 }
 
 static void calls_outside_a_writeout_are_ignored(struct kunit *test)
 {
 	emit();
-	KUNIT_EXPECT_FALSE(test, exists(FILE));
+	KUNIT_EXPECT_FALSE(test, kerncov_test_exists(FILE));
 }
 
 static void unknown_version_is_refused(struct kunit *test)
@@ -231,14 +180,14 @@ static void names_stay_inside_the_tree(struct kunit *test)
 		"/kunit/a/b/../../unit.gcda", "../../kunit/unit.gcda", "/x/../../kunit/unit.gcda",
 	};
 
-	live_a[3] = 6;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		live_a[3] = 6;
 		script.names[0] = names[i];
-		load(test, "kunit a", "a1");
+		load("kunit a", "a1");
 		KUNIT_EXPECT_EQ_MSG(test, count(test, FILE), 6, "%s", names[i]);
-		KUNIT_EXPECT_FALSE(test, exists("gcov/kunit/a"));
-		expect_true_snapshot_size(test);
-		forget_all();
+		KUNIT_EXPECT_FALSE(test, kerncov_test_exists("gcov/kunit/a"));
+		kerncov_test_expect_true_size(test);
+		kerncov_test_exit(test);
 	}
 }
 
@@ -262,32 +211,32 @@ static void name_in_use_is_refused(struct kunit *test)
 	static const char *const names[] = { NAME, NAME "/a.gcda", "/kunit/unit.gcno/a.gcda" };
 
 	script.calls = "SFAUESFAUE";
-	live_a[3] = 2;
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		live_a[3] = 2;
 		script.names[1] = names[i];
-		KUNIT_EXPECT_EQ(test, load(test, "kunit a", "a1")->lost, 1);
+		KUNIT_EXPECT_EQ(test, load("kunit a", "a1")->lost, 1);
 		KUNIT_EXPECT_EQ(test, count(test, FILE), 2);
-		forget_all();
+		kerncov_test_exit(test);
 	}
 }
 
 static void counts_add_up_over_reloads(struct kunit *test)
 {
 	live_a[3] = 2;
-	unload(load(test, "kunit a", "a1"), true);
+	kerncov_test_unload(load("kunit a", "a1"), true);
 	live_a[3] = 100;
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 2);
 
 	script.live = live_b;
 	live_b[3] = 3;
-	load(test, "kunit a", "a1");
+	load("kunit a", "a1");
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 5);
 }
 
 static void counts_go_without_persistence(struct kunit *test)
 {
-	unload(load(test, "kunit a", "a1"), false);
-	KUNIT_EXPECT_FALSE(test, exists("gcov/kunit"));
+	kerncov_test_unload(load("kunit a", "a1"), false);
+	KUNIT_EXPECT_FALSE(test, kerncov_test_exists("gcov/kunit"));
 }
 
 static void write_resets_one_file(struct kunit *test)
@@ -296,16 +245,16 @@ static void write_resets_one_file(struct kunit *test)
 
 	script.calls = "SFAUESFAUE";
 	live_a[3] = 9;
-	binary = load(test, "kunit a", "a1");
-	write_to(test, FILE);
+	binary = load("kunit a", "a1");
+	kerncov_test_write(test, FILE);
 	live_a[3] += 2;
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 2);
 	KUNIT_EXPECT_EQ(test, count(test, "gcov/kunit/other.gcda"), 11);
 
-	unload(binary, true);
+	kerncov_test_unload(binary, true);
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 2);
-	write_to(test, FILE);
-	KUNIT_EXPECT_FALSE(test, exists(FILE));
+	kerncov_test_write(test, FILE);
+	KUNIT_EXPECT_FALSE(test, kerncov_test_exists(FILE));
 	KUNIT_EXPECT_EQ(test, count(test, "gcov/kunit/other.gcda"), 11);
 }
 
@@ -313,8 +262,8 @@ static void write_resets_one_file(struct kunit *test)
 static void count_never_wraps_below_a_reset(struct kunit *test)
 {
 	live_a[3] = 9;
-	load(test, "kunit a", "a1");
-	write_to(test, FILE);
+	load("kunit a", "a1");
+	kerncov_test_write(test, FILE);
 	live_a[3] = 8;
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 0);
 }
@@ -325,10 +274,10 @@ static void open_file_is_a_stable_copy(struct kunit *test)
 	struct file *file;
 
 	live_a[3] = 1;
-	binary = load(test, "kunit a", "a1");
-	file = open_file(test, FILE, O_RDONLY);
+	binary = load("kunit a", "a1");
+	file = kerncov_test_open(test, FILE, O_RDONLY);
 	live_a[3] = 2;
-	unload(binary, false);
+	kerncov_test_unload(binary, false);
 	KUNIT_EXPECT_EQ(test, count_in(test, file), 1);
 }
 
@@ -337,29 +286,147 @@ static void shared_object_adds_up(struct kunit *test)
 	struct kerncov_binary *first;
 
 	live_a[3] = 2;
-	first = load(test, "kunit a", "a1");
+	first = load("kunit a", "a1");
 	script.live = live_b;
 	live_b[3] = 3;
-	load(test, "kunit b", "b1");
+	load("kunit b", "b1");
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 5);
-	unload(first, true);
+	kerncov_test_unload(first, true);
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 5);
-	expect_true_snapshot_size(test);
+	kerncov_test_expect_true_size(test);
 }
 
 static void rebuilt_module_is_kept_apart(struct kunit *test)
 {
 	live_a[3] = 2;
-	unload(load(test, "kunit a", "a1"), true);
+	kerncov_test_unload(load("kunit a", "a1"), true);
 	live_a[3] = 3;
-	unload(load(test, "kunit a", "a2"), true);
+	kerncov_test_unload(load("kunit a", "a2"), true);
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 3);
-	expect_true_snapshot_size(test);
+	kerncov_test_expect_true_size(test);
 
 	live_a[3] = 10;
-	load(test, "kunit a", "a1");
+	load("kunit a", "a1");
 	KUNIT_EXPECT_EQ(test, count(test, FILE), 12);
 }
+
+static void window_has_only_what_it_added(struct kunit *test)
+{
+	struct test_bytes tar;
+
+	live_a[3] = 5;
+	load("kunit a", "a1");
+	script.names[0] = "/kunit/idle.gcda";
+	script.live = live_b;
+	live_b[3] = 7;
+	load("kunit b", "b1");
+
+	kerncov_test_window_start(test);
+	live_a[3] += 2;
+	tar = kerncov_test_window_end(test);
+	KUNIT_EXPECT_EQ(test, member_count(test, tar, MEMBER), 2);
+	KUNIT_EXPECT_NULL(test,
+			  kerncov_test_member(test, tar, CAPTURE_GCOV "kunit/idle.gcda").data);
+	KUNIT_EXPECT_EQ(test, count(test, FILE), 7);
+}
+
+static void window_follows_modules_that_come_and_go(struct kunit *test)
+{
+	struct kerncov_binary *binary;
+
+	live_a[3] = 5;
+	binary = load("kunit a", "a1");
+	kerncov_test_window_start(test);
+	live_a[3] += 1;
+	kerncov_test_unload(binary, true);
+	live_a[3] = 20;
+	load("kunit a", "a1");
+	script.live = live_b;
+	live_b[3] = 300;
+	kerncov_test_unload(load("kunit b", "b1"), true);
+	KUNIT_EXPECT_EQ(test, member_count(test, kerncov_test_window_end(test), MEMBER), 321);
+}
+
+static void window_starts_again_at_a_reset(struct kunit *test)
+{
+	live_a[3] = 5;
+	load("kunit a", "a1");
+	kerncov_test_window_start(test);
+	live_a[3] += 1;
+	kerncov_test_write(test, FILE);
+	live_a[3] += 2;
+	KUNIT_EXPECT_EQ(test, member_count(test, kerncov_test_window_end(test), MEMBER), 2);
+}
+
+static void window_never_wraps_below_zero(struct kunit *test)
+{
+	live_a[3] = 5;
+	load("kunit a", "a1");
+	kerncov_test_window_start(test);
+	live_a[3] = 4;
+	KUNIT_EXPECT_EQ(test, member_count(test, kerncov_test_window_end(test), MEMBER), 0);
+}
+
+#ifdef CONFIG_KERNCOV_CRASH
+static void crash_keeps_the_sum_of_a_shared_object(struct kunit *test)
+{
+	struct kerncov_binary *first;
+	struct kerncov_entry *entries[2];
+	struct test_bytes tar, before, after;
+
+	live_a[3] = U32_MAX;
+	live_a[1] = 40;
+	first = load("kunit a", "a1");
+	entries[0] = unit_of(first)->entry;
+	kerncov_test_unload(first, true);
+	script.live = live_b;
+	live_b[3] = 3;
+	live_b[1] = 2;
+	entries[1] = unit_of(load("kunit b", "b1"))->entry;
+
+	tar = kerncov_test_crash(test, entries, ARRAY_SIZE(entries));
+	KUNIT_EXPECT_EQ(test, member_count(test, tar, MEMBER), U32_MAX + 3ULL);
+	before = kerncov_test_read(test, FILE);
+	after = kerncov_test_member(test, tar, MEMBER);
+	KUNIT_ASSERT_EQ(test, after.size, before.size);
+	KUNIT_EXPECT_EQ(test, memcmp(after.data, before.data, before.size), 0);
+	KUNIT_EXPECT_NOT_NULL(test,
+			      kerncov_test_member(test, tar, CAPTURE_GCOV "kunit/unit.gcno").data);
+	KUNIT_EXPECT_TRUE(test, kerncov_test_manifest_has(test, tar, "member a1 " MEMBER));
+	KUNIT_EXPECT_TRUE(test, kerncov_test_manifest_has(test, tar, "member b1 " MEMBER));
+}
+
+static void crash_keeps_rival_builds_apart(struct kunit *test)
+{
+	struct kerncov_binary *first;
+	struct kerncov_entry *entries[2];
+	struct test_bytes tar;
+
+	live_a[3] = 2;
+	first = load("kunit a", "a1");
+	entries[0] = unit_of(first)->entry;
+	kerncov_test_unload(first, true);
+	live_a[3] = 3;
+	entries[1] = unit_of(load("kunit a", "a2"))->entry;
+
+	tar = kerncov_test_crash(test, entries, ARRAY_SIZE(entries));
+	KUNIT_EXPECT_EQ(test, member_count(test, tar, CAPTURE_BUILDS "a1/" FILE), 2);
+	KUNIT_EXPECT_EQ(test, member_count(test, tar, CAPTURE_BUILDS "a2/" FILE), 3);
+	KUNIT_EXPECT_NULL(test, kerncov_test_member(test, tar, MEMBER).data);
+}
+
+static void crash_follows_no_dentry(struct kunit *test)
+{
+	struct gcov_unit *unit = unit_of(load("kunit a", "a1"));
+	struct dentry *link = xchg(&unit->node->link, LIST_POISON1);
+	struct test_bytes tar;
+
+	live_a[3] = 4;
+	tar = kerncov_test_crash(test, &unit->entry, 1);
+	unit->node->link = link;
+	KUNIT_EXPECT_EQ(test, member_count(test, tar, MEMBER), 4);
+}
+#endif
 
 static int gcov_test_init(struct kunit *test)
 {
@@ -369,22 +436,6 @@ static int gcov_test_init(struct kunit *test)
 	memset(live_a, 0, sizeof(live_a));
 	memset(live_b, 0, sizeof(live_b));
 	return 0;
-}
-
-static void gcov_test_exit(struct kunit *test)
-{
-	forget_all();
-}
-
-static int gcov_suite_init(struct kunit_suite *suite)
-{
-	debugfs = kern_mount(get_fs_type("debugfs"));
-	return PTR_ERR_OR_ZERO(debugfs);
-}
-
-static void gcov_suite_exit(struct kunit_suite *suite)
-{
-	kern_unmount(debugfs);
 }
 
 static struct kunit_case gcov_cases[] = {
@@ -404,15 +455,24 @@ static struct kunit_case gcov_cases[] = {
 	KUNIT_CASE(open_file_is_a_stable_copy),
 	KUNIT_CASE(shared_object_adds_up),
 	KUNIT_CASE(rebuilt_module_is_kept_apart),
+	KUNIT_CASE(window_has_only_what_it_added),
+	KUNIT_CASE(window_follows_modules_that_come_and_go),
+	KUNIT_CASE(window_starts_again_at_a_reset),
+	KUNIT_CASE(window_never_wraps_below_zero),
+#ifdef CONFIG_KERNCOV_CRASH
+	KUNIT_CASE(crash_keeps_the_sum_of_a_shared_object),
+	KUNIT_CASE(crash_keeps_rival_builds_apart),
+	KUNIT_CASE(crash_follows_no_dentry),
+#endif
 	{}
 };
 
 static struct kunit_suite gcov_suite = {
 	.name = "kerncov-gcov",
-	.suite_init = gcov_suite_init,
-	.suite_exit = gcov_suite_exit,
+	.suite_init = kerncov_test_suite_init,
+	.suite_exit = kerncov_test_suite_exit,
 	.init = gcov_test_init,
-	.exit = gcov_test_exit,
+	.exit = kerncov_test_exit,
 	.test_cases = gcov_cases,
 };
 

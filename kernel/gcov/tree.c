@@ -10,9 +10,8 @@
 #define NOTES_SUFFIX	".gcno"
 #define SUFFIX_LEN	(sizeof(DATA_SUFFIX) - 1)
 
-/* Protected by kerncov_lock. */
-static struct rb_root index;
-static struct dentry *root;
+static struct rb_root index;	/* protected by kerncov_lock */
+static struct dentry *root;	/* constant after start-up */
 
 struct path_key {
 	const char *path;
@@ -87,7 +86,7 @@ static size_t node_bytes(const struct gcov_node *node)
 }
 
 /* Return @start and then @name with .gcno for .gcda, valid until the next call. */
-const char *gcov_notes_name(const char *start, const char *name)
+const char *kerncov_gcov_notes_name(const char *start, const char *name)
 {
 	static char notes[PATH_MAX];	/* protected by kerncov_lock */
 	size_t start_len = strlen(start), stem_len = strlen(name) - SUFFIX_LEN;
@@ -112,13 +111,14 @@ static int publish(struct gcov_node *node, const char *name)
 		return PTR_ERR_OR_ZERO(node->dentry);
 	}
 
-	strscpy(link, gcov_notes_name("", base), sizeof(link));
+	strscpy(link, kerncov_gcov_notes_name("", base), sizeof(link));
 	/* Keep ".." in the target, as it may follow a link. A relative name has no known base. */
 	name = *name == '/' ? name + 1 : node->path;
-	node->link = debugfs_create_symlink(link, dir, gcov_notes_name("/", name));
+	node->link = debugfs_create_symlink(link, dir, kerncov_gcov_notes_name("/", name));
 	if (IS_ERR(node->link))
 		return PTR_ERR(node->link);
-	node->dentry = debugfs_create_file_unsafe(base, 0600, dir, node, &gcov_data_fops);
+	node->notes = d_inode(node->link)->i_link;
+	node->dentry = debugfs_create_file_unsafe(base, 0600, dir, node, &kerncov_gcov_data_fops);
 	if (IS_ERR(node->dentry))
 		debugfs_remove(node->link);
 	return PTR_ERR_OR_ZERO(node->dentry);
@@ -129,7 +129,7 @@ static void free_node(struct kref *ref)
 	kfree(container_of(ref, struct gcov_node, ref));
 }
 
-void gcov_node_put(struct gcov_node *node)
+void kerncov_node_put(struct gcov_node *node)
 {
 	kref_put(&node->ref, free_node);
 }
@@ -137,6 +137,7 @@ void gcov_node_put(struct gcov_node *node)
 /* Remove @node if it is empty, and then each folder that this empties. */
 static void prune(struct gcov_node *node)
 {
+	lockdep_assert_held(&kerncov_lock);
 	lockdep_assert_not_held(&kerncov_data_lock);
 
 	while (node && !node->children && list_empty(&node->units)) {
@@ -146,8 +147,8 @@ static void prune(struct gcov_node *node)
 		debugfs_remove(node->link);
 		node->dentry = NULL;
 		rb_erase(&node->rb, &index);
-		gcov_totals.bytes -= node_bytes(node);
-		gcov_node_put(node);
+		kerncov_gcov_totals.bytes -= node_bytes(node);
+		kerncov_node_put(node);
 		if (parent)
 			parent->children--;
 		node = parent;
@@ -176,7 +177,7 @@ static struct gcov_node *add_node(struct gcov_node *parent, const char *path, si
 	}
 
 	rb_add(&node->rb, &index, less);
-	gcov_totals.bytes += node_bytes(node);
+	kerncov_gcov_totals.bytes += node_bytes(node);
 	if (parent)
 		parent->children++;
 	return node;
@@ -206,14 +207,14 @@ static struct gcov_node *add_file(const char *path, size_t len, const char *name
 }
 
 /**
- * gcov_node_get() - find or create the node of a .gcda file
+ * kerncov_node_get() - find or create the node of a .gcda file
  * @name: as the compiler gave it
  *
- * The caller adds a unit to a new node, or not, and calls gcov_node_changed().
+ * The caller adds a unit to a new node, or not, and calls kerncov_node_changed().
  *
- * Return: the node, or an error as for gcov_unit_add().
+ * Return: the node, or an error as for kerncov_unit_add().
  */
-struct gcov_node *gcov_node_get(const char *name)
+struct gcov_node *kerncov_node_get(const char *name)
 {
 	static char path[PATH_MAX];	/* protected by kerncov_lock */
 	size_t len = strnlen(name, PATH_MAX);
@@ -235,31 +236,31 @@ struct gcov_node *gcov_node_get(const char *name)
 }
 
 /* Bring sizes up to date after the node's units have changed, or remove it if it has none. */
-void gcov_node_changed(struct gcov_node *node)
+void kerncov_node_changed(struct gcov_node *node)
 {
 	const struct gcov_unit *newest = gcov_newest(node);
 
 	lockdep_assert_held(&kerncov_lock);
 
-	gcov_measure(node);
+	kerncov_node_measure(node);
 	if (newest)
 		i_size_write(d_inode(node->dentry), kerncov_gcda_size(newest->table));
 	else
 		prune(node);
 }
 
-int gcov_tree_init(void)
+int kerncov_gcov_tree_init(void)
 {
 	struct dentry *reset;
 
 	root = debugfs_create_dir("gcov", NULL);
-	reset = debugfs_create_file_unsafe("reset", 0600, root, NULL, &gcov_reset_fops);
+	reset = debugfs_create_file_unsafe("reset", 0600, root, NULL, &kerncov_gcov_reset_fops);
 	if (IS_ERR(reset))
 		debugfs_remove(root);
 	return PTR_ERR_OR_ZERO(reset);
 }
 
-void gcov_tree_exit(void)
+void kerncov_gcov_tree_exit(void)
 {
 	debugfs_remove(root);
 }

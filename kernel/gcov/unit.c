@@ -1,33 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A unit's life and its counts. */
-#include <linux/fs.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "gcov.h"
 
-struct gcov_totals gcov_totals;
-
-static size_t table_bytes(const struct gcda_table *table)
-{
-	return struct_size(table, functions, table->nr_functions);
-}
-
-static size_t counts_bytes(const struct gcda_table *table)
-{
-	return table->nr_counters * sizeof(u64);
-}
+struct gcov_totals kerncov_gcov_totals;
 
 /* Add @unit to the totals, or with a @sign of -1 take it out. */
 static void account(const struct gcov_unit *unit, long sign)
 {
 	const struct gcda_table *table = unit->table;
 
-	gcov_totals.units += sign;
-	gcov_totals.unloaded += sign * !unit->loaded;
-	gcov_totals.functions += sign * table->nr_functions;
-	gcov_totals.counters += sign * table->nr_counters;
-	gcov_totals.bytes += sign * (sizeof(*unit) + table_bytes(table) +
+	kerncov_gcov_totals.units += sign;
+	kerncov_gcov_totals.unloaded += sign * !unit->loaded;
+	kerncov_gcov_totals.functions += sign * table->nr_functions;
+	kerncov_gcov_totals.counters += sign * table->nr_counters;
+	kerncov_gcov_totals.bytes += sign * (sizeof(*unit) + table_bytes(table) +
 				     (unit->bias ? counts_bytes(table) : 0));
 }
 
@@ -71,7 +60,7 @@ static unsigned long pick_cohort(struct gcov_node *node, const struct gcov_unit 
 	if (!rival)
 		return newest->cohort;
 
-	gcov_totals.rivals++;
+	kerncov_gcov_totals.rivals++;
 	pr_notice("%s: /%s is from a new build; the earlier counts are kept apart in snapshot.tar\n",
 		  unit->binary->name, node->path);
 	return ++last;
@@ -95,28 +84,6 @@ static void *alloc_for_good(size_t size)
 	next += size;
 	left -= size;
 	return next - size;
-}
-
-static struct kerncov_entry *add_to_map(struct gcov_unit *unit)
-{
-	const char *link = d_inode(unit->node->link)->i_link;
-	struct kerncov_map_entry head = { .kind = MAP_GCOV, .nr_parts = MAP_GCOV_PARTS };
-	struct kerncov_span parts[MAP_GCOV_PARTS] = {
-		[MAP_TABLE] = { unit->table, table_bytes(unit->table) },
-		[MAP_LINK] = { link, strlen(link) },
-		[MAP_SAVED] = { unit->bias, counts_bytes(unit->table) },
-	};
-	s64 highest = 0;
-
-	for_each_function(fn, unit->table) {
-		unit->lowest = min(unit->lowest, fn->offset);
-		highest = max_t(s64, highest, fn->offset + (s64)sizeof(u64) * fn->nr_counters);
-	}
-	/* clang's arrays are close together. Others would need a large entry, and go without. */
-	if (highest - unit->lowest <= 2 * counts_bytes(unit->table) + SZ_16M)
-		parts[MAP_LIVE].size = highest - unit->lowest;
-	head.fact = unit->cohort;
-	return kerncov_map_add(&head, unit->binary, parts, gcov_rescue, unit);
 }
 
 /* Only for vmlinux: a window cannot compare a module's counters once they are gone. */
@@ -167,10 +134,11 @@ static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_
 	unit->node = node;
 	unit->cohort = pick_cohort(node, unit);
 	INIT_LIST_HEAD(&unit->in_node);
-	unit->entry = add_to_map(unit);
-	if (!unit->entry)
+	for_each_function(fn, table)
+		unit->lowest = min(unit->lowest, fn->offset);
+	if (kerncov_unit_map(unit))
 		goto fail;
-	list_add_tail(&unit->in_binary, &binary->units);
+	list_add_tail(&unit->in_binary, gcov_units(binary));
 	account(unit, 1);
 	return unit;
 fail:
@@ -184,7 +152,7 @@ static bool same_table(const struct gcda_table *a, const struct gcda_table *b)
 }
 
 /**
- * gcov_unit_add() - start serving a file, or carry on from an earlier load
+ * kerncov_unit_add() - start serving a file, or carry on from an earlier load
  * @binary: its owner
  * @name: the file's name as the compiler gave it
  * @table: its table, which is copied
@@ -192,10 +160,10 @@ static bool same_table(const struct gcda_table *a, const struct gcda_table *b)
  *
  * Return: 0, -EINVAL for a bad name, -EEXIST for one in use, or -ENOMEM.
  */
-int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct gcda_table *table,
-		  void *live)
+int kerncov_unit_add(struct kerncov_binary *binary, const char *name,
+		     const struct gcda_table *table, void *live)
 {
-	struct gcov_node *node = gcov_node_get(name);
+	struct gcov_node *node = kerncov_node_get(name);
 	struct gcov_unit *unit;
 
 	if (IS_ERR(node))
@@ -211,18 +179,18 @@ int gcov_unit_add(struct kerncov_binary *binary, const char *name, const struct 
 
 	unit = create_unit(binary, node, table);
 	if (!unit) {
-		gcov_node_changed(node);
+		kerncov_node_changed(node);
 		return -ENOMEM;
 	}
 attach:
 	begin_change(unit, MAP_UNLOADED);
 	kerncov_map_point(unit->entry, MAP_LIVE, live + unit->lowest);
 	unit->live = live;
-	/* Pairs with __gcov_unit_read(), which a rescue calls with no lock. */
+	/* Pairs with __kerncov_unit_read(), which a rescue calls with no lock. */
 	smp_store_release(&unit->loaded, true);
 	list_move(&unit->in_node, &node->units);
 	end_change(unit);
-	gcov_node_changed(node);
+	kerncov_node_changed(node);
 	return 0;
 }
 
@@ -239,9 +207,9 @@ static void read_live(const struct gcov_unit *unit, u64 *counts)
 	}
 }
 
-void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
+void __kerncov_unit_read(const struct gcov_unit *unit, u64 *counts)
 {
-	/* Pairs with gcov_unit_add(). */
+	/* Pairs with kerncov_unit_add(). */
 	if (smp_load_acquire(&unit->loaded))
 		read_live(unit, counts);
 	else
@@ -253,21 +221,22 @@ void __gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
 }
 
 /* Store the unit's counts in @counts. */
-void gcov_unit_read(const struct gcov_unit *unit, u64 *counts)
+void kerncov_unit_read(const struct gcov_unit *unit, u64 *counts)
 {
-	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock));
+	kerncov_assert_either_lock();
 
-	__gcov_unit_read(unit, counts);
+	__kerncov_unit_read(unit, counts);
 }
 
-void gcov_unit_drop_claim(struct gcov_unit *unit)
+void kerncov_unit_drop_claim(struct gcov_unit *unit)
 {
+	lockdep_assert_held(&kerncov_lock);
+
 	kvfree(unit->claim);
 	unit->claim = NULL;
 }
 
-/* The caller tidies the unit's binary. */
-void gcov_unit_free(struct gcov_unit *unit)
+static void free_unit(struct gcov_unit *unit)
 {
 	begin_change(unit, MAP_BUSY);
 	list_del(&unit->in_node);
@@ -275,25 +244,25 @@ void gcov_unit_free(struct gcov_unit *unit)
 	kerncov_map_remove(unit->entry);
 
 	list_del(&unit->in_binary);
-	gcov_node_changed(unit->node);
+	kerncov_node_changed(unit->node);
 	free_memory(unit);
 }
 
 /* The files of one writeout can all name the same counters. */
 static bool shares_counters(const struct gcov_unit *unit)
 {
-	return !list_is_last(&unit->in_binary, &unit->binary->units) &&
+	return !list_is_last(&unit->in_binary, gcov_units(unit->binary)) &&
 	       list_next_entry(unit, in_binary)->live == unit->live;
 }
 
 /* The counts are moved, so that the map never shows one twice, unless another unit needs them. */
-void gcov_unit_unload(struct gcov_unit *unit)
+void kerncov_unit_unload(struct gcov_unit *unit)
 {
 	const bool copy = shares_counters(unit);
 	u64 *bias = unit->bias;
 
 	if (!kerncov_persist) {
-		gcov_unit_free(unit);
+		free_unit(unit);
 		return;
 	}
 	/* This load may have dropped a unit that an earlier one left. */
@@ -314,17 +283,26 @@ void gcov_unit_unload(struct gcov_unit *unit)
 	end_change(unit);
 }
 
+static void replace_bias(struct gcov_unit *unit, u64 *bias)
+{
+	lockdep_assert_held(&kerncov_data_lock);
+
+	swap(unit->bias, bias);
+	kerncov_map_point(unit->entry, MAP_SAVED, unit->bias);
+	kvfree(bias);
+}
+
 /* Zero a loaded unit, and free one that is not. */
-void gcov_unit_reset(struct gcov_unit *unit)
+void kerncov_unit_reset(struct gcov_unit *unit)
 {
 	if (!unit->loaded) {
-		gcov_unit_free(unit);
+		free_unit(unit);
 		return;
 	}
 
 	begin_change(unit, MAP_BUSY);
-	gcov_unit_drop_claim(unit);
-	if (unit->bias) {
+	kerncov_unit_drop_claim(unit);
+	if (!kerncov_is_vmlinux(unit->binary)) {
 		read_live(unit, unit->bias);
 		for (u32 i = 0; i < unit->table->nr_counters; i++)
 			unit->bias[i] = -unit->bias[i];
@@ -338,28 +316,32 @@ void gcov_unit_reset(struct gcov_unit *unit)
 			for (; counter < end; counter++)
 				WRITE_ONCE(*counter, 0);
 		}
+		replace_bias(unit, NULL);
 	}
 	end_change(unit);
 }
 
 /* Subtract the unit's claim, and free an unloaded unit that has nothing left. */
-void gcov_unit_take_claim(struct gcov_unit *unit)
+void kerncov_unit_take_claim(struct gcov_unit *unit)
 {
-	u64 *claim = unit->claim, *bias = unit->bias;
+	const size_t size = counts_bytes(unit->table);
+	u64 *claim = unit->claim;
 
 	if (!claim)
 		return;
 
-	/* The claim's memory becomes the new bias, so nothing here can fail. */
-	begin_change(unit, MAP_BUSY);
-	for (u32 i = 0; i < unit->table->nr_counters; i++)
-		claim[i] = (bias ? bias[i] : 0) - claim[i];
-	unit->bias = claim;
-	unit->claim = NULL;
-	kerncov_map_point(unit->entry, MAP_SAVED, unit->bias);
-	end_change(unit);
-	kvfree(bias);
+	/* A unit that has not run needs no bias. */
+	if (memchr_inv(claim, 0, size)) {
+		/* The claim's memory becomes the new bias, so nothing here can fail. */
+		begin_change(unit, MAP_BUSY);
+		for (u32 i = 0; i < unit->table->nr_counters; i++)
+			claim[i] = (unit->bias ? unit->bias[i] : 0) - claim[i];
+		unit->claim = NULL;
+		replace_bias(unit, claim);
+		end_change(unit);
+	}
+	kerncov_unit_drop_claim(unit);
 
-	if (!unit->loaded && !memchr_inv(unit->bias, 0, counts_bytes(unit->table)))
-		gcov_unit_free(unit);
+	if (!unit->loaded && !memchr_inv(unit->bias, 0, size))
+		free_unit(unit);
 }

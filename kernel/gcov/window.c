@@ -12,7 +12,7 @@
 #include "gcov.h"
 
 /* At the end, a unit has no claim if it is new or was reset: it counts from zero. */
-int gcov_window_reserve(struct gcov_unit *unit, bool end)
+int kerncov_unit_prepare(struct gcov_unit *unit, bool end)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
 
@@ -89,7 +89,7 @@ static bool subtract_counts(struct gcov_unit *unit)
 }
 
 /* After the end, the claim of a touched unit is what the window added. */
-void gcov_window_edge(struct gcov_unit *unit, bool end)
+void kerncov_unit_edge(struct gcov_unit *unit, bool end)
 {
 	if (!unit->claims_span) {
 		unit->touched = subtract_counts(unit);
@@ -103,7 +103,7 @@ void gcov_window_edge(struct gcov_unit *unit, bool end)
 }
 
 /* Encode @first, and with @cohort add in the node's later units. This uses up its claim. */
-void gcov_window_encode(struct gcov_unit *first, bool cohort, u32 *out)
+void kerncov_unit_encode_window(struct gcov_unit *first, bool cohort, u32 *out)
 {
 	const u32 nr_counters = first->table->nr_counters;
 	struct gcov_unit *unit = first;

@@ -9,7 +9,6 @@
 #define NOTE_BUILD_ID	3
 #define NOTE_OWNER	((__force u32)cpu_to_le32('G' | 'N' << 8 | 'U' << 16))
 
-/* Most recently loaded first. Protected by kerncov_lock. */
 LIST_HEAD(kerncov_binaries);
 
 /**
@@ -45,47 +44,51 @@ __no_sanitize_address void kerncov_find_build_id(const void *start, size_t size,
 	sprintf(id, "%*phN", (int)len, bytes);
 }
 
-/* Return the record of a build that is coming into memory, or NULL without memory. */
-struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod)
+static struct kerncov_binary *find_or_create(const char *name, const char *id)
 {
+	struct kerncov_binary *binary;
+
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		if (!binary->loaded && !strcmp(binary->id, id) && !strcmp(binary->name, name))
+			return binary;
+	}
+
+	/* With nowhere to record a loss, later captures would pass for whole. */
+	binary = kzalloc(sizeof(*binary), GFP_KERNEL | __GFP_NOFAIL);
+	INIT_LIST_HEAD(&binary->list);
+	for (size_t i = 0; i < ARRAY_SIZE(binary->data); i++)
+		INIT_LIST_HEAD(&binary->data[i]);
+	strscpy(binary->name, name, sizeof(binary->name));
+	strscpy(binary->id, id, sizeof(binary->id));
+	return binary;
+}
+
+/**
+ * kerncov_binary_load() - have each format take up a build that is in memory
+ * @name: the module's, or "vmlinux"
+ * @id: its build ID in hex, or ""
+ * @mod: the module, or NULL
+ * @desc: its descriptor, which is copied, or NULL
+ *
+ * Return: the build's record, which is that of an earlier load if there was one.
+ */
+struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod,
+					   const struct kerncov_desc *desc)
+{
+	const struct kerncov_format *format;
 	struct kerncov_binary *binary;
 
 	lockdep_assert_held(&kerncov_lock);
 
-	list_for_each_entry(binary, &kerncov_binaries, list) {
-		if (!binary->loaded && !strcmp(binary->id, id) && !strcmp(binary->name, name)) {
-			list_del(&binary->list);
-			goto found;
-		}
-	}
-
-	binary = kzalloc(sizeof(*binary), GFP_KERNEL);
-	if (!binary) {
-		kerncov_drop(NULL, name, KERNCOV_NO_MEMORY);
-		return NULL;
-	}
-	INIT_LIST_HEAD(&binary->units);
-	strscpy(binary->name, name, sizeof(binary->name));
-	strscpy(binary->id, id, sizeof(binary->id));
-found:
+	binary = find_or_create(name, id);
+	binary->desc = desc ? *desc : (struct kerncov_desc){};
 	binary->mod = mod;
 	binary->loaded = true;
-	list_add(&binary->list, &kerncov_binaries);
-	return binary;
-}
-
-/* Take up what a binary that has just come into memory says about itself. */
-void kerncov_binary_describe(struct kerncov_binary *binary, const struct kerncov_desc *desc)
-{
-	const struct kerncov_format *format;
-
-	lockdep_assert_held(&kerncov_lock);
-
-	for_each_format(format) {
-		if (format->load)
-			format->load(binary, desc);
-	}
+	list_move(&binary->list, &kerncov_binaries);
+	for_each_format(format)
+		format->load(binary);
 	kerncov_snapshot_resize();
+	return binary;
 }
 
 static void forget_loss(struct kerncov_binary *binary)
@@ -94,7 +97,7 @@ static void forget_loss(struct kerncov_binary *binary)
 	binary->lost_claimed = 0;
 }
 
-/* Save what must outlive the binary's memory. This allocates nothing and cannot fail. */
+/* Save what must outlive the binary's memory. This cannot fail. */
 void kerncov_binary_unload(struct kerncov_binary *binary)
 {
 	const struct kerncov_format *format;
@@ -111,22 +114,28 @@ void kerncov_binary_unload(struct kerncov_binary *binary)
 	kerncov_snapshot_resize();
 }
 
-/* Return the loaded binary whose code is at @addr, or NULL. */
+/* Return the binary whose code is at @addr, which the caller keeps loaded, or NULL. */
 struct kerncov_binary *kerncov_binary_at(unsigned long addr)
 {
-	struct kerncov_binary *binary;
-
 	lockdep_assert_held(&kerncov_lock);
 
-	list_for_each_entry(binary, &kerncov_binaries, list) {
-		if (binary->mod && within_module(addr, binary->mod))
-			return binary;
 #ifndef MODULE
-		if (kerncov_is_vmlinux(binary) && core_kernel_text(addr))
-			return binary;
+	/* vmlinux is loaded first, and only once. */
+	if (core_kernel_text(addr))
+		return list_last_entry(&kerncov_binaries, struct kerncov_binary, list);
 #endif
+	return kerncov_module_at(addr);
+}
+
+bool kerncov_binary_has_data(const struct kerncov_binary *binary)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	for (size_t i = 0; i < ARRAY_SIZE(binary->data); i++) {
+		if (!list_empty(&binary->data[i]))
+			return true;
 	}
-	return NULL;
+	return false;
 }
 
 /* Free @binary if nothing keeps it alive any more. */
@@ -134,30 +143,51 @@ void kerncov_binary_tidy(struct kerncov_binary *binary)
 {
 	lockdep_assert_held(&kerncov_lock);
 
-	if (binary->loaded || binary->lost || kerncov_has_data(binary))
+	if (binary->loaded || binary->lost || kerncov_binary_has_data(binary))
 		return;
 	list_del(&binary->list);
 	kfree(binary);
 }
 
-/* Note that all counts of one format have gone: the raw profiles if @raw, and otherwise gcov's. */
-void kerncov_format_reset(bool raw)
+/* Zero all that a loaded binary has counted. Free one that is not loaded, with its losses. */
+void kerncov_binary_discard(struct kerncov_binary *binary)
+{
+	const struct kerncov_format *format;
+
+	lockdep_assert_held(&kerncov_lock);
+
+	for_each_format(format)
+		format->reset(binary);
+	if (!binary->loaded)
+		forget_loss(binary);
+	kerncov_binary_tidy(binary);
+}
+
+/**
+ * kerncov_reset() - discard the counts of the binaries that have data of one format
+ * @format: that format
+ * @name: only the builds of this binary; NULL for all
+ *
+ * A binary's other formats go too: a report takes them for views of the same run.
+ */
+void kerncov_reset(const struct kerncov_format *format, const char *name)
 {
 	struct kerncov_binary *binary, *next;
-	bool others = false;
+	bool whole = !name;
 
 	lockdep_assert_held(&kerncov_lock);
 
 	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
-		others |= raw ? !list_empty(&binary->units) : !!binary->profile;
-		/* Nothing is missing from a binary of which nothing is left. */
-		if (!binary->loaded && !kerncov_has_data(binary))
-			forget_loss(binary);
-		kerncov_binary_tidy(binary);
+		if (name && strcmp(name, binary->name))
+			continue;
+		if (list_empty(&binary->data[format->slot]) && kerncov_binary_has_data(binary))
+			whole = false;
+		else
+			kerncov_binary_discard(binary);
 	}
-	/* With the other format's counts, later captures still overlap with earlier ones. */
-	if (others)
-		kerncov_snapshot_resize();
+	/* If any counts stay, later captures still overlap with earlier ones. */
+	if (whole)
+		kerncov_new_generation();
 	else
-		kerncov_counts_reset();
+		kerncov_snapshot_resize();
 }

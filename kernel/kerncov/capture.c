@@ -114,10 +114,8 @@ int kerncov_capture(struct kerncov_archive *ar, bool dry)
 		/* A loaded binary goes on lacking its dropped units. */
 		if (ar->claim)
 			binary->lost_claimed = binary->loaded ? 0 : binary->lost;
-		if (binary->lost || kerncov_has_data(binary))
+		if (binary->lost || kerncov_binary_has_data(binary))
 			kerncov_manifest_add(ar, "binary", binary->id, "", binary->name);
-		if (binary->continuous && binary->profile)
-			add_number(ar, "continuous", binary->id, 1);
 		if (binary->lost)
 			add_number(ar, "lost", binary->id, binary->lost);
 		partial |= binary->lost;

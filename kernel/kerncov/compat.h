@@ -9,6 +9,12 @@
 #include <linux/module.h>
 #include <linux/version.h>
 
+/* Kconfig says the same, but kerncov.ko is built without it. */
+#if !defined(CONFIG_64BIT) || defined(CONFIG_CPU_BIG_ENDIAN) || defined(CONFIG_UML) || \
+	!defined(CONFIG_MMU)
+#error "kerncov needs a 64-bit, little-endian machine with an MMU, and not UML"
+#endif
+
 #ifdef __CHECKER__
 #define __VERSION__ "sparse"
 #endif

@@ -3,6 +3,7 @@
 #ifndef _KERNCOV_CORE_H
 #define _KERNCOV_CORE_H
 
+#include <linux/kerncov_desc.h>
 #include <linux/kerncov_map.h>
 #include <linux/list.h>
 #include <linux/module.h>
@@ -12,9 +13,8 @@
 
 struct dentry;
 struct file;
-struct kerncov_desc;
-struct kerncov_entry;
 struct kiocb;
+struct region_block;
 struct seq_file;
 
 /*
@@ -33,43 +33,40 @@ struct seq_file;
 extern struct mutex kerncov_lock;
 extern struct mutex kerncov_data_lock;
 
-#define KERNCOV_ID_MAX	32
+#define kerncov_assert_either_lock() \
+	lockdep_assert(lockdep_is_held(&kerncov_lock) || lockdep_is_held(&kerncov_data_lock))
+
+#define KERNCOV_ID_MAX		32
+#define KERNCOV_MAX_FORMATS	2
 
 /**
  * struct kerncov_binary - one build of vmlinux or of a module
  * @list: in kerncov_binaries
- * @units: its gcov data
- * @profile: its raw profile, or NULL
+ * @data: by a format's slot, what that format holds for the binary
+ * @desc: a copy of its descriptor, with zeros for what that lacks; valid while @loaded
  * @mod: the module, while it is loaded
  * @loaded: the code is in memory
- * @awaited: the module refers to llvm_gcov_init(), and has not yet called it
- * @continuous: it was compiled with counter relocation
- * @lost: units dropped since the data was last discarded
+ * @awaited: a format expects a call from the module's constructors
+ * @lost: pieces of data dropped since the rest was last discarded
  * @lost_claimed: those that go when the current claim is taken
- * @name: the module's name, or "vmlinux"
- * @id: the GNU build ID in hex; empty if there is none
+ * @name: the module's name, or "vmlinux"; constant
+ * @id: the GNU build ID in hex; empty if there is none; constant
  *
  * A binary lives while it is loaded, has data or has a loss to report, so a
- * reload of the same build finds it again. All fields: kerncov_lock.
+ * reload of the same build finds it again. Unmarked fields: kerncov_lock.
  */
 struct kerncov_binary {
 	struct list_head list;
-	struct list_head units;
-	struct llvm_profile *profile;
+	struct list_head data[KERNCOV_MAX_FORMATS];
+	struct kerncov_desc desc;
 	struct module *mod;
 	bool loaded;
 	bool awaited;
-	bool continuous;
 	unsigned int lost;
 	unsigned int lost_claimed;
 	char name[MODULE_NAME_LEN];
 	char id[2 * KERNCOV_ID_MAX + 1];
 };
-
-static inline bool kerncov_has_data(const struct kerncov_binary *binary)
-{
-	return binary->profile || !list_empty(&binary->units);
-}
 
 static inline bool kerncov_is_vmlinux(const struct kerncov_binary *binary)
 {
@@ -91,32 +88,43 @@ struct kerncov_archive {
 };
 
 /**
- * struct kerncov_format - one coverage format
+ * struct kerncov_format - one coverage format; all that the core knows of it
+ * @slot: which of a binary's lists of data is this format's
  * @init: create the format's debugfs files
- * @exit: remove them and free everything; no binary is loaded
- * @load: a binary with a descriptor is in memory, and none of its code has run; optional
+ * @exit: remove them; no data is left
+ * @load: the binary is in memory
+ * @live: a module's init function has succeeded; optional
  * @unload: the binary's memory is about to go away
- * @archive: append every member; a dry archive is only measured, with no walk of units
+ * @reset: zero the binary's counts, and free those whose code is not loaded
+ * @archive: append every member; a dry archive is only measured, which must be quick
  * @settle: end a claim, and if @take, subtract the counts claimed
- * @reserve: give all data that has no claim one for the coming @edge
+ * @prepare: give all data that has no claim one for the coming @edge
  * @edge: start or end a window; this calls no measured code
  * @stats: print "name value" lines
+ * @recall: append the members for an earlier boot's @count @blocks, which are all of
+ *	one file's name, or return false if they are another format's
  *
  * A window is a claim too, so there is only ever one of the two: after its first
  * edge the claim is where the counts stood, and after its second, what was added.
  *
- * All but @init and @exit run under kerncov_lock.
+ * @init and @exit run under no lock, @recall under either, and the others under
+ * kerncov_lock. None frees a binary: the core does that afterwards.
  */
 struct kerncov_format {
+	unsigned int slot;
 	int (*init)(void);
 	void (*exit)(void);
-	void (*load)(struct kerncov_binary *binary, const struct kerncov_desc *desc);
+	void (*load)(struct kerncov_binary *binary);
+	void (*live)(struct kerncov_binary *binary);
 	void (*unload)(struct kerncov_binary *binary);
+	void (*reset)(struct kerncov_binary *binary);
 	void (*archive)(struct kerncov_archive *ar);
 	void (*settle)(bool take);
-	int (*reserve)(bool end);
+	int (*prepare)(bool end);
 	void (*edge)(bool end);
 	void (*stats)(struct seq_file *seq);
+	bool (*recall)(struct kerncov_archive *ar, const struct region_block *const *blocks,
+		       size_t count);
 };
 
 enum kerncov_loss {
@@ -128,28 +136,33 @@ enum kerncov_loss {
 	KERNCOV_BAD_SEQUENCE,
 	KERNCOV_UNKNOWN_VERSION,
 	KERNCOV_TOO_LARGE,
+	KERNCOV_BAD_FLAGS,
 	KERNCOV_NR_LOSSES
 };
 
-/* main.c */
-extern const struct kerncov_format *const kerncov_formats[];
-extern const struct kerncov_format gcov_format, profraw_format;
-extern bool kerncov_persist;
-extern bool kerncov_running;	/* start-up succeeded; kerncov_lock */
+/* ../formats.c */
+extern const struct kerncov_format *const kerncov_formats[];	/* ends in NULL */
+extern const struct kerncov_desc *const kerncov_vmlinux_desc;	/* or NULL */
 
 #define for_each_format(format) \
 	for (const struct kerncov_format *const *__f = kerncov_formats; ((format) = *__f); __f++)
 
+/* main.c */
+extern bool kerncov_persist;	/* constant after start-up */
+extern bool kerncov_running;	/* start-up succeeded; kerncov_lock */
+
 /* binary.c */
-extern struct list_head kerncov_binaries;
+extern struct list_head kerncov_binaries;	/* most recently loaded first; kerncov_lock */
 
 void kerncov_find_build_id(const void *start, size_t size, char *id);
-struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod);
-void kerncov_binary_describe(struct kerncov_binary *binary, const struct kerncov_desc *desc);
+struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod,
+					   const struct kerncov_desc *desc);
 void kerncov_binary_unload(struct kerncov_binary *binary);
 struct kerncov_binary *kerncov_binary_at(unsigned long addr);
+bool kerncov_binary_has_data(const struct kerncov_binary *binary);
 void kerncov_binary_tidy(struct kerncov_binary *binary);
-void kerncov_format_reset(bool raw);
+void kerncov_binary_discard(struct kerncov_binary *binary);
+void kerncov_reset(const struct kerncov_format *format, const char *name);
 
 /* capture.c */
 extern struct kerncov_facts kerncov_facts;	/* kerncov_lock */
@@ -167,35 +180,29 @@ loff_t kerncov_seek_copy(struct file *file, loff_t offset, int whence);
 ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to);
 ssize_t kerncov_ignore_input(struct iov_iter *from);
 
-/* map.c */
-struct kerncov_span {
-	const void *start;	/* NULL if there is no such memory now */
-	size_t size;
-};
-
-int kerncov_map_init(void);
-void kerncov_map_exit(void);
-void kerncov_map_facts(void);
-struct kerncov_entry *kerncov_map_add(const struct kerncov_map_entry *head,
-				      const struct kerncov_binary *binary,
-				      const struct kerncov_span *parts,
-				      void (*rescue)(void *owner), void *owner);
-void kerncov_map_point(struct kerncov_entry *entry, unsigned int part, const void *start);
-void kerncov_map_set(struct kerncov_entry *entry, u32 state);
-void kerncov_map_remove(struct kerncov_entry *entry);
-size_t kerncov_map_bytes(void);
-bool kerncov_map_rescue(void);
-
 /* module.c */
 extern struct notifier_block kerncov_module_notifier;
+
+#ifdef CONFIG_MODULES
+struct kerncov_binary *kerncov_module_at(unsigned long addr);
+const Elf_Sym *kerncov_module_symbol(const struct module *mod, const char *name,
+				     const Elf_Sym *after);
+#else
+static inline struct kerncov_binary *kerncov_module_at(unsigned long addr)
+{
+	return NULL;
+}
+#endif
 
 /* snapshot.c */
 int kerncov_snapshot_init(struct dentry *dir);
 void kerncov_snapshot_exit(void);
 void kerncov_snapshot_resize(void);
-void kerncov_counts_reset(void);
+void kerncov_new_generation(void);
 
 /* stats.c */
+extern atomic_long_t kerncov_symbol_searches;
+
 int kerncov_stats_init(struct dentry *dir);
 void kerncov_drop(struct kerncov_binary *binary, const char *what, enum kerncov_loss why);
 

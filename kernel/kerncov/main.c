@@ -2,21 +2,12 @@
 /* kerncov, a runtime for clang's coverage instrumentation: start-up and shutdown. */
 #include <linux/debugfs.h>
 #include <linux/init.h>
-#include <linux/kerncov_desc.h>
 #include <linux/moduleparam.h>
 
-#include "region.h"
+#include "crash/crash.h"
 
 DEFINE_MUTEX(kerncov_lock);		/* see core.h */
 DEFINE_MUTEX(kerncov_data_lock);	/* likewise */
-
-const struct kerncov_format *const kerncov_formats[] = {
-#ifndef KERNCOV_WITHOUT_GCOV
-	&gcov_format,
-#endif
-	&profraw_format,
-	NULL
-};
 
 bool kerncov_persist __read_mostly = true;
 #ifdef MODULE
@@ -29,28 +20,14 @@ core_param(gcov_persist, kerncov_persist, bool, 0444);
 bool kerncov_running;
 static struct dentry *kerncov_dir;
 
-static int __init add_vmlinux(void)
+static void __init load_vmlinux(void)
 {
 #ifndef MODULE
 	const void *start = kerncov_vmlinux_notes, *stop = kerncov_vmlinux_notes_end;
 	char id[2 * KERNCOV_ID_MAX + 1];
-	struct kerncov_binary *binary;
 
 	kerncov_find_build_id(start, stop - start, id);
-	mutex_lock(&kerncov_lock);
-	binary = kerncov_binary_load("vmlinux", id, NULL);
-	mutex_unlock(&kerncov_lock);
-	if (!binary)
-		return -ENOMEM;
-#endif
-	return 0;
-}
-
-static void __init describe_vmlinux(void)
-{
-#ifdef CONFIG_LLVM_COV_KERNEL
-	kerncov_binary_describe(kerncov_binary_at((unsigned long)kerncov_binary_at),
-				&__kerncov_desc);
+	kerncov_binary_load("vmlinux", id, NULL, kerncov_vmlinux_desc);
 #endif
 }
 
@@ -61,8 +38,7 @@ static void teardown(unsigned int nr_formats)
 	debugfs_remove(kerncov_dir);
 	while (nr_formats)
 		kerncov_formats[--nr_formats]->exit();
-	kerncov_region_exit();
-	kerncov_map_exit();
+	kerncov_crash_exit();
 }
 
 static int __init kerncov_init(void)
@@ -72,9 +48,7 @@ static int __init kerncov_init(void)
 
 	kerncov_dir = debugfs_create_dir("kerncov", NULL);
 	kerncov_facts_init();
-	err = PTR_ERR_OR_ZERO(kerncov_dir) ?: kerncov_map_init() ?: add_vmlinux();
-	if (!err)
-		kerncov_region_init(kerncov_dir);
+	err = PTR_ERR_OR_ZERO(kerncov_dir) ?: kerncov_crash_init(kerncov_dir);
 	while (!err && kerncov_formats[started]) {
 		err = kerncov_formats[started]->init();
 		started += !err;
@@ -90,7 +64,7 @@ static int __init kerncov_init(void)
 
 	mutex_lock(&kerncov_lock);
 	kerncov_running = true;
-	describe_vmlinux();
+	load_vmlinux();
 	mutex_unlock(&kerncov_lock);
 	return 0;
 }
@@ -99,22 +73,21 @@ static int __init kerncov_init(void)
 postcore_initcall(kerncov_init);
 
 #ifdef MODULE
-/* Every instrumented module holds a reference to this one, so none is loaded. */
+/* Every binary that was taken up held a reference to this module, so none is loaded. */
 static void __exit kerncov_exit(void)
 {
+	struct kerncov_binary *binary, *next;
+	unsigned int nr_formats = 0;
+
 	unregister_module_notifier(&kerncov_module_notifier);
-	teardown(ARRAY_SIZE(kerncov_formats) - 1);
-
 	mutex_lock(&kerncov_lock);
-	while (!list_empty(&kerncov_binaries)) {
-		struct kerncov_binary *binary;
-
-		binary = list_first_entry(&kerncov_binaries, struct kerncov_binary, list);
-		binary->loaded = false;
-		binary->lost = 0;
-		kerncov_binary_tidy(binary);
-	}
+	list_for_each_entry_safe(binary, next, &kerncov_binaries, list)
+		kerncov_binary_discard(binary);
 	mutex_unlock(&kerncov_lock);
+
+	while (kerncov_formats[nr_formats])
+		nr_formats++;
+	teardown(nr_formats);
 }
 module_exit(kerncov_exit);
 #endif

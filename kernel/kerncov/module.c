@@ -1,6 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Follow modules as they come and go, and run the constructors that the loader will not. */
-#include <linux/kerncov_desc.h>
+/*
+ * Follow the measured modules as they come and go.
+ *
+ * Most modules are not measured, and their load must cost next to nothing. So a
+ * module's symbols and constants are searched only once it has shown a sign:
+ *
+ * - For kerncov.ko, the sign is that the module depends on it.
+ * - A built-in runtime has no dependants. It knows a descriptor by the parameter
+ *   that leads to it, and any other module by its constructors' first call.
+ */
+#include <linux/moduleparam.h>
 #include <linux/notifier.h>
 
 #include "core.h"
@@ -8,62 +17,126 @@
 const unsigned int kerncov_desc_v1 = 1;
 EXPORT_SYMBOL(kerncov_desc_v1);
 
-/*
- * Return the address of the next symbol called @name, from index *@next on.
+/* Only the loading task replaces the table, and not while it runs notifiers or constructors. */
+#define symbols_of(mod)	rcu_dereference_protected((mod)->kallsyms, true)
+
+/**
+ * kerncov_module_symbol() - search a module's symbols
+ * @mod: a module that the current task is loading
+ * @name: of the symbol
+ * @after: the last one found, or NULL to start
+ *
  * Until its init function returns, a module's table lists every symbol, and
  * gives one that it imports the exporter's address.
+ *
+ * Return: the next symbol of that name, or NULL.
  */
-static void *next_symbol(const struct module *mod, const char *name, unsigned int *next)
+const Elf_Sym *kerncov_module_symbol(const struct module *mod, const char *name,
+				     const Elf_Sym *after)
 {
 #ifdef CONFIG_KALLSYMS
-	/* Only the loading task replaces the table, and not while it runs notifiers. */
-	const struct mod_kallsyms *table = rcu_dereference_protected(mod->kallsyms, true);
+	const struct mod_kallsyms *table = symbols_of(mod);
+	const Elf_Sym *end = table->symtab + table->num_symtab;
 	const size_t len = strlen(name);
 
-	while (*next < table->num_symtab) {
-		const Elf_Sym *sym = &table->symtab[(*next)++];
+	atomic_long_add(!after, &kerncov_symbol_searches);
+	for (const Elf_Sym *sym = after ? after + 1 : table->symtab; sym < end; sym++) {
 		const char *found = table->strtab + sym->st_name;
 
 		/* Link-time optimisation numbers local symbols that clash: "name.2". */
 		if (!strncmp(found, name, len) && (!found[len] || found[len] == '.'))
-			return (void *)sym->st_value;
+			return sym;
 	}
 #endif
 	return NULL;
 }
 
-static void *find_symbol_in(const struct module *mod, const char *name)
+#ifdef MODULE
+static bool depends_on_runtime(const struct module *mod)
 {
-	unsigned int next = 0;
+#ifdef CONFIG_MODULE_UNLOAD
+	const struct module_use *use;
 
-	return next_symbol(mod, name, &next);
+	/* Only the loading task adds to this list. */
+	list_for_each_entry(use, &mod->target_list, target_list) {
+		if (use->target == THIS_MODULE)
+			return true;
+	}
+	return false;
+#else
+	/* Such a kernel keeps no record. */
+	return true;
+#endif
 }
 
-static void run_named_constructors(const struct module *mod)
+/* Return whether @mod shows a sign of being measured, and copy any descriptor to @desc. */
+static bool find_descriptor(const struct module *mod, struct kerncov_desc *desc)
 {
-	unsigned int next = 0;
-	kerncov_ctor_t ctor;
+	const Elf_Sym *sym;
 
-	while ((ctor = next_symbol(mod, "__llvm_gcov_init", &next)))
-		ctor();
+	if (!depends_on_runtime(mod))
+		return false;
+	sym = kerncov_module_symbol(mod, "__kerncov_desc", NULL);
+	/* An older one is shorter. With KASAN its size includes a red zone, which holds zeros. */
+	for (size_t at = 0; sym && at < min_t(size_t, sym->st_size, sizeof(*desc)); at += 8)
+		*(u64 *)((void *)desc + at) = READ_ONCE_NOCHECK(*(u64 *)(sym->st_value + at));
+	return true;
 }
 
-static int module_coming(struct module *mod)
+static struct module *stranger_at(unsigned long addr)
+{
+	return NULL;
+}
+
+static bool failed_unheard(const struct module *mod)
+{
+	return false;
+}
+#else
+static bool find_descriptor(const struct module *mod, struct kerncov_desc *desc)
+{
+	for (unsigned int i = 0; i < mod->num_kp; i++) {
+		if (!strcmp(mod->kp[i].name, KERNCOV_DESC_PARAM)) {
+			*desc = *(const struct kerncov_desc *)mod->kp[i].arg;
+			/* A tree gives one to each module, measured or not. */
+			return desc->ctors != desc->ctors_end ||
+			       desc->counters != desc->counters_end;
+		}
+	}
+	return false;
+}
+
+static struct module *stranger_at(unsigned long addr)
+{
+	struct module *mod;
+
+	preempt_disable();
+	mod = __module_address(addr);
+	preempt_enable();
+	return mod;
+}
+
+/*
+ * A parameter's setter can run, and fail the load, before the constructors show
+ * their sign. A module that has been live has only its core symbols left.
+ */
+static bool failed_unheard(const struct module *mod)
+{
+#ifdef CONFIG_KALLSYMS
+	return symbols_of(mod) != &mod->core_kallsyms;
+#else
+	return false;
+#endif
+}
+#endif
+
+static struct kerncov_binary *take_up(struct module *mod, const struct kerncov_desc *desc)
 {
 	char id[2 * KERNCOV_ID_MAX + 1];
-	const struct kerncov_desc *desc;
-	struct kerncov_binary *binary;
 	const void *notes;
 	size_t size;
 
-	desc = find_symbol_in(mod, "__kerncov_desc");
-	if (desc && (desc->version != KERNCOV_DESC_VERSION || desc->mode > KERNCOV_MODE_PROFRAW)) {
-		pr_err("%s: unknown descriptor version %u or mode %u; load the kerncov.ko that was built with it\n",
-		       mod->name, desc->version, desc->mode);
-		return -ENOEXEC;
-	}
-
-	if (desc) {
+	if (desc && desc->note) {
 		notes = desc->note;
 		size = desc->note_end - desc->note;
 	} else {
@@ -71,27 +144,23 @@ static int module_coming(struct module *mod)
 		notes = kerncov_module_rodata(mod, &size);
 	}
 	kerncov_find_build_id(notes, size, id);
+	return kerncov_binary_load(mod->name, id, mod, desc);
+}
 
-	mutex_lock(&kerncov_lock);
-	binary = kerncov_binary_load(mod->name, id, mod);
-	if (binary && desc)
-		kerncov_binary_describe(binary, desc);
-	/* Where the kernel has a gcov runtime of its own, the calls go there. */
-	if (binary && !__is_defined(KERNCOV_WITHOUT_GCOV))
-		binary->awaited = !(desc && desc->ctors < desc->ctors_end) &&
-				  find_symbol_in(mod, "llvm_gcov_init");
-	mutex_unlock(&kerncov_lock);
-	/* With nowhere to record a loss, later captures would pass for whole. */
-	if (!binary)
-		return -ENOMEM;
+/* kerncov_binary_at() for modules. It takes up one that has shown no sign before. */
+struct kerncov_binary *kerncov_module_at(unsigned long addr)
+{
+	struct kerncov_binary *binary;
+	struct module *mod;
 
-	if (desc) {
-		for (const kerncov_ctor_t *ctor = desc->ctors; ctor < desc->ctors_end; ctor++)
-			(*ctor)();
-	} else if (!IS_ENABLED(CONFIG_CONSTRUCTORS)) {
-		run_named_constructors(mod);
+	lockdep_assert_held(&kerncov_lock);
+
+	list_for_each_entry(binary, &kerncov_binaries, list) {
+		if (binary->mod && within_module(addr, binary->mod))
+			return binary;
 	}
-	return 0;
+	mod = stranger_at(addr);
+	return mod ? take_up(mod, NULL) : NULL;
 }
 
 static struct kerncov_binary *binary_of(const struct module *mod)
@@ -107,16 +176,34 @@ static struct kerncov_binary *binary_of(const struct module *mod)
 	return NULL;
 }
 
+static int module_coming(struct module *mod)
+{
+	struct kerncov_desc desc = {};
+
+	if (!find_descriptor(mod, &desc))
+		return 0;
+	if (desc.version > KERNCOV_DESC_VERSION || desc.mode > KERNCOV_MODE_LAST) {
+		pr_err("%s: unknown descriptor version %u or mode %u; load the kerncov.ko that was built with it\n",
+		       mod->name, desc.version, desc.mode);
+		return -ENOEXEC;
+	}
+
+	mutex_lock(&kerncov_lock);
+	take_up(mod, &desc);
+	mutex_unlock(&kerncov_lock);
+	return 0;
+}
+
 static void module_live(struct module *mod)
 {
+	const struct kerncov_format *format;
 	struct kerncov_binary *binary;
 
 	mutex_lock(&kerncov_lock);
 	binary = binary_of(mod);
-	if (binary && binary->awaited) {
-		binary->awaited = false;
-		kerncov_drop(binary, "all units", KERNCOV_NO_CONSTRUCTOR);
-		kerncov_snapshot_resize();
+	for_each_format(format) {
+		if (binary && format->live)
+			format->live(binary);
 	}
 	mutex_unlock(&kerncov_lock);
 }
@@ -128,12 +215,8 @@ static void module_going(struct module *mod)
 
 	mutex_lock(&kerncov_lock);
 	binary = binary_of(mod);
-	if (binary && binary->awaited) {
-		/* A parameter's setter ran and failed, before the loader's constructors. */
-		mutex_unlock(&kerncov_lock);
-		run_named_constructors(mod);
-		mutex_lock(&kerncov_lock);
-	}
+	if (!binary && failed_unheard(mod))
+		binary = take_up(mod, NULL);
 	if (binary)
 		kerncov_binary_unload(binary);
 	mutex_unlock(&kerncov_lock);

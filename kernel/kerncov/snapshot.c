@@ -15,13 +15,13 @@
 #include <linux/slab.h>
 #include <linux/uuid.h>
 
-#include "region.h"
+#include "crash/crash.h"
 
 /**
  * struct snapshot - an open file
  * @ar: the capture; constant once @ready; must be first
  * @ready: set once, under kerncov_lock
- * @read_all: a read has reached the end
+ * @read_all: a read has reached the end; set once, under no lock
  */
 struct snapshot {
 	struct kerncov_archive ar;
@@ -31,6 +31,7 @@ struct snapshot {
 
 /* All protected by kerncov_lock. */
 static struct dentry *snapshot_dentry;
+static size_t snapshot_size;
 static const struct snapshot *claimant;
 static unsigned long windows;		/* so far */
 
@@ -38,18 +39,16 @@ static unsigned long windows;		/* so far */
 static void publish_facts(void)
 {
 	const struct kerncov_binary *binary;
-	bool outside = false;
+
+	lockdep_assert_held(&kerncov_lock);
 
 	kerncov_facts.partial = 0;
-	list_for_each_entry(binary, &kerncov_binaries, list) {
-		kerncov_facts.partial |= binary->lost;
-		outside |= !list_empty(&binary->units) || (binary->profile && !binary->continuous);
-	}
-	kerncov_map_facts();
-	kerncov_region_facts(outside);
+	list_for_each_entry(binary, &kerncov_binaries, list)
+		kerncov_facts.partial |= !!binary->lost;
+	kerncov_crash_update(snapshot_size);
 }
 
-/* Keep the size that stat() gives true. Call after units or binaries have changed. */
+/* Keep the size that stat() gives true. Call after any data has come or gone. */
 void kerncov_snapshot_resize(void)
 {
 	struct kerncov_archive ar = {};
@@ -58,13 +57,14 @@ void kerncov_snapshot_resize(void)
 
 	if (!snapshot_dentry)
 		return;
-	publish_facts();
 	kerncov_capture(&ar, true);
-	i_size_write(d_inode(snapshot_dentry), ar.tar.size);
+	snapshot_size = ar.tar.size;
+	i_size_write(d_inode(snapshot_dentry), snapshot_size);
+	publish_facts();
 }
 
 /* Note that counts were taken away, so later captures do not contain earlier ones. */
-void kerncov_counts_reset(void)
+void kerncov_new_generation(void)
 {
 	lockdep_assert_held(&kerncov_lock);
 
@@ -175,7 +175,7 @@ static ssize_t snapshot_write(struct kiocb *iocb, struct iov_iter *from)
 		return -EINTR;
 	if (claimant == snapshot) {
 		settle(true);
-		kerncov_counts_reset();
+		kerncov_new_generation();
 	}
 	mutex_unlock(&kerncov_lock);
 	return kerncov_ignore_input(from);
@@ -195,8 +195,10 @@ static int window_edge(bool end)
 {
 	const struct kerncov_format *format;
 
+	lockdep_assert_held(&kerncov_lock);
+
 	for_each_format(format) {
-		if (format->reserve(end))
+		if (format->prepare(end))
 			return -ENOMEM;
 	}
 	/* Tasks that have woken meanwhile would otherwise run first thing in the window. */

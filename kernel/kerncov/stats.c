@@ -3,7 +3,7 @@
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>
 
-#include "region.h"
+#include "crash/crash.h"
 
 static const struct {
 	const char *name;
@@ -12,12 +12,15 @@ static const struct {
 	[KERNCOV_NO_MEMORY] = { "no_memory", "out of memory" },
 	[KERNCOV_NO_BUILD_ID] = { "no_build_id", "it is not in a binary with a build ID" },
 	[KERNCOV_NO_CONSTRUCTOR] = { "no_constructor", "no constructor ran; is it stripped?" },
-	[KERNCOV_BAD_NAME] = { "bad_name", "the name is too long or does not end in .gcda" },
+	[KERNCOV_BAD_NAME] = { "bad_name", "the name is too long or has the wrong ending" },
 	[KERNCOV_NAME_TAKEN] = { "name_taken", "the name is in use" },
 	[KERNCOV_BAD_SEQUENCE] = { "bad_sequence", "callbacks out of order" },
 	[KERNCOV_UNKNOWN_VERSION] = { "unknown_version", "unknown format version" },
 	[KERNCOV_TOO_LARGE] = { "too_large", "too many counters, or too far apart" },
+	[KERNCOV_BAD_FLAGS] = { "bad_flags", "the compiler's flags are mixed or not supported" },
 };
+
+atomic_long_t kerncov_symbol_searches;
 
 /* Since the runtime started. Protected by kerncov_lock. */
 static unsigned long dropped[KERNCOV_NR_LOSSES];
@@ -25,7 +28,7 @@ static unsigned long dropped[KERNCOV_NR_LOSSES];
 /**
  * kerncov_drop() - log and count data that will not be recorded
  * @binary: whose captures are partial from now on, if known
- * @what: the name of the unit or module
+ * @what: the name of what is dropped
  * @why: the reason
  */
 void kerncov_drop(struct kerncov_binary *binary, const char *what, enum kerncov_loss why)
@@ -49,12 +52,12 @@ static int stats_show(struct seq_file *seq, void *unused)
 		return -EINTR;
 
 	list_for_each_entry(binary, &kerncov_binaries, list)
-		binaries += kerncov_has_data(binary);
+		binaries += kerncov_binary_has_data(binary);
 	seq_printf(seq, "binaries %lu\n", binaries);
+	seq_printf(seq, "symbol_searches %ld\n", atomic_long_read(&kerncov_symbol_searches));
 	for_each_format(format)
 		format->stats(seq);
-	seq_printf(seq, "map_bytes %zu\n", kerncov_map_bytes());
-	kerncov_region_stats(seq);
+	kerncov_crash_stats(seq);
 
 	for (int i = 0; i < KERNCOV_NR_LOSSES; i++)
 		total += dropped[i];

@@ -4,29 +4,29 @@
 
 #include "profile.h"
 
-/* A tally is one allocation, which starts at its values and ends in room for bits set aside. */
-size_t tally_bytes(const struct llvm_profile *profile)
+/* Counts are one allocation, which starts at the values and ends in room for bits set aside. */
+size_t kerncov_counts_bytes(const struct raw_profile *profile)
 {
 	return values_size(profile) + profraw_counters_size(&profile->shape) +
 	       2 * bitmap_room(profile);
 }
 
-int tally_alloc(const struct llvm_profile *profile, struct profraw_counts *tally)
+int kerncov_counts_alloc(const struct raw_profile *profile, struct profraw_counts *counts)
 {
-	void *memory = kvzalloc(tally_bytes(profile), GFP_KERNEL | __GFP_NOWARN);
+	void *memory = kvzalloc(kerncov_counts_bytes(profile), GFP_KERNEL | __GFP_NOWARN);
 
 	if (!memory)
 		return -ENOMEM;
-	tally->values = memory;
-	tally->counters = memory + values_size(profile);
-	tally->bitmap = (u8 *)(tally->counters + profile->shape.nr_counters);
+	counts->values = memory;
+	counts->counters = memory + values_size(profile);
+	counts->bitmap = (u8 *)(counts->counters + profile->shape.nr_counters);
 	return 0;
 }
 
-void tally_free(struct profraw_counts *tally)
+void kerncov_counts_free(struct profraw_counts *counts)
 {
-	kvfree(tally->values);
-	tally->values = NULL;
+	kvfree(counts->values);
+	counts->values = NULL;
 }
 
 /* The word that holds @byte, and @bits as a mask for it. Code may be setting others meanwhile. */
@@ -55,14 +55,14 @@ static void clear_bits(u8 *byte, u8 bits)
 		atomic_andnot(mask, word);
 }
 
-static void add_saved(struct llvm_profile *profile, size_t i, u64 count)
+static void add_saved(struct raw_profile *profile, size_t i, u64 count)
 {
 	if (count)
 		atomic64_add(count, (atomic64_t *)&profile->saved.counters[i]);
 }
 
 /* Move the live counts to the saved ones. At no instant is a count in both. */
-void tally_drain(struct llvm_profile *profile)
+void kerncov_counts_drain(struct raw_profile *profile)
 {
 	const struct kerncov_desc *desc = profile->desc;
 
@@ -70,7 +70,7 @@ void tally_drain(struct llvm_profile *profile)
 
 	if (!desc)
 		return;
-	values_drain(profile);
+	kerncov_values_drain(profile);
 	for (size_t i = 0; i < profile->shape.nr_counters; i++) {
 		if (READ_ONCE(desc->counters[i]))
 			add_saved(profile, i, xchg(&desc->counters[i], 0));
@@ -79,7 +79,7 @@ void tally_drain(struct llvm_profile *profile)
 		set_bits(&profile->saved.bitmap[i], READ_ONCE(desc->bitmap[i]));
 }
 
-static u64 counter(const struct llvm_profile *profile, size_t i)
+static u64 counter(const struct raw_profile *profile, size_t i)
 {
 	s64 count = READ_ONCE(profile->saved.counters[i]);
 
@@ -90,44 +90,44 @@ static u64 counter(const struct llvm_profile *profile, size_t i)
 }
 
 /* The bits of one byte that have been set since the last window began. */
-static u8 new_bits(const struct llvm_profile *profile, size_t i)
+static u8 new_bits(const struct raw_profile *profile, size_t i)
 {
 	return READ_ONCE(profile->saved.bitmap[i]) |
 	       (profile->desc ? READ_ONCE(profile->desc->bitmap[i]) : 0);
 }
 
-static void clear_new_bits(struct llvm_profile *profile, size_t i, u8 bits)
+static void clear_new_bits(struct raw_profile *profile, size_t i, u8 bits)
 {
 	clear_bits(&profile->saved.bitmap[i], bits);
 	if (profile->desc)
 		clear_bits(&profile->desc->bitmap[i], bits);
 }
 
-/* Store the profile's whole counts in @tally. */
-void tally_read(struct llvm_profile *profile, struct profraw_counts *tally)
+/* Store the profile's whole counts in @counts. */
+void kerncov_counts_read(struct raw_profile *profile, struct profraw_counts *counts)
 {
 	lockdep_assert_held(&kerncov_data_lock);
 
-	values_drain(profile);
-	memcpy(tally->values, profile->saved.values, values_size(profile));
+	kerncov_values_drain(profile);
+	memcpy(counts->values, profile->saved.values, values_size(profile));
 	for (size_t i = 0; i < profile->shape.nr_counters; i++)
-		tally->counters[i] = counter(profile, i);
+		counts->counters[i] = counter(profile, i);
 	for (size_t i = 0; i < profile->shape.bitmap_size; i++)
-		tally->bitmap[i] = new_bits(profile, i) | profile->aside[i];
+		counts->bitmap[i] = new_bits(profile, i) | profile->aside[i];
 }
 
 /* The region must hold no negative count, so there the live ones, which are few, move in first. */
-static void prepare_to_subtract(struct llvm_profile *profile)
+static void prepare_to_subtract(struct raw_profile *profile)
 {
 	lockdep_assert_held(&kerncov_data_lock);
 
 	if (profile->block)
-		tally_drain(profile);
+		kerncov_counts_drain(profile);
 	else
-		values_drain(profile);
+		kerncov_values_drain(profile);
 }
 
-void tally_reset(struct llvm_profile *profile)
+void kerncov_counts_reset(struct raw_profile *profile)
 {
 	prepare_to_subtract(profile);
 	memset(profile->saved.values, 0, values_size(profile));
@@ -139,8 +139,8 @@ void tally_reset(struct llvm_profile *profile)
 		clear_new_bits(profile, i, new_bits(profile, i));
 }
 
-/* Subtract what tally_read() gave since the last reset. Return whether nothing is left. */
-bool tally_take(struct llvm_profile *profile, const struct profraw_counts *taken)
+/* Subtract what kerncov_counts_read() gave since the last reset. Return whether nothing is left. */
+bool kerncov_counts_take(struct raw_profile *profile, const struct profraw_counts *taken)
 {
 	struct profraw_value *values = profile->saved.values;
 	u64 left = !!profile->desc;
@@ -167,7 +167,7 @@ bool tally_take(struct llvm_profile *profile, const struct profraw_counts *taken
  * Make the claim the counts less the claim. Bits cannot be subtracted, so those
  * that are set wait aside while a window lasts.
  */
-void tally_edge(struct llvm_profile *profile, bool end)
+void kerncov_counts_edge(struct raw_profile *profile, bool end)
 {
 	struct profraw_counts *claim = &profile->claim;
 	u64 any = 0;
@@ -190,7 +190,7 @@ void tally_edge(struct llvm_profile *profile, bool end)
 		clear_new_bits(profile, i, claim->bitmap[i]);
 	}
 
-	values_drain(profile);
+	kerncov_values_drain(profile);
 	for (size_t i = 0; i < profile->shape.nr_sites * MAP_SLOTS; i++) {
 		claim->values[i].value = profile->saved.values[i].value;
 		claim->values[i].count = profile->saved.values[i].count - claim->values[i].count;

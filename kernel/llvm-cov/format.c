@@ -5,81 +5,84 @@
 
 #include "profile.h"
 
-static bool has_rival(const struct llvm_profile *profile)
+/* Append the profile of the binary @name. Return its @size bytes, as kerncov_tar_file() does. */
+void *kerncov_profile_member(struct kerncov_archive *ar, const char *name, const char *id,
+			     bool rival, size_t size)
 {
-	const struct llvm_profile *other;
+	char folder[CAPTURE_FOLDER_MAX], file[PROFILE_NAME_MAX];
 
-	list_for_each_entry(other, &profile_list, list) {
-		if (other != profile && !strcmp(other->binary->name, profile->binary->name))
-			return true;
-	}
-	return false;
+	capture_folder(folder, CAPTURE_PROFILES_DIR, id, rival);
+	snprintf(file, sizeof(file), "%s.profraw", name);
+	kerncov_manifest_add(ar, "member", id, folder, file);
+	return kerncov_tar_file(&ar->tar, folder, file, size);
 }
 
-static void archive_profile(struct kerncov_archive *ar, struct llvm_profile *profile)
+static void archive_profile(struct kerncov_archive *ar, struct raw_profile *profile)
 {
-	char prefix[CAPTURE_FOLDER_MAX];
-	char name[MODULE_NAME_LEN + sizeof(".profraw")];
 	const struct profraw_shape *shape = &profile->shape;
-	struct profraw_counts own = {}, *tally = ar->claim || ar->window ? &profile->claim : &own;
+	struct profraw_counts own = {}, *counts = ar->claim || ar->window ? &profile->claim : &own;
+	size_t size;
 	void *out;
 
+	if (profile->continuous)
+		kerncov_manifest_add(ar, "continuous", shape->id, "", "1");
 	if (ar->window && !profile->touched)
 		return;
-	capture_folder(prefix, CAPTURE_PROFILES_DIR, shape->id, has_rival(profile));
-	snprintf(name, sizeof(name), "%s.profraw", profile->binary->name);
-	kerncov_manifest_add(ar, "member", profile->binary->id, prefix, name);
 
 	if (!ar->tar.dry && !ar->window) {
-		if (tally_alloc(profile, tally)) {
+		if (kerncov_counts_alloc(profile, counts)) {
 			ar->tar.error = -ENOMEM;
 			return;
 		}
-		tally_read(profile, tally);
-		profile_resize(profile);
+		kerncov_counts_read(profile, counts);
+		kerncov_profile_resize(profile);
 	}
-	out = kerncov_tar_file(&ar->tar, prefix, name,
-			       ar->window ? kerncov_profraw_encode(shape, tally, NULL) :
-					    profile->size);
+	size = ar->window ? kerncov_profraw_encode(shape, counts, NULL) : profile->size;
+	out = kerncov_profile_member(ar, profile->binary->name, shape->id, profile->has_rival,
+				     size);
 	if (out)
-		kerncov_profraw_encode(shape, tally, out);
-	tally_free(&own);
+		kerncov_profraw_encode(shape, counts, out);
+	kerncov_counts_free(&own);
 }
 
 static void profraw_archive(struct kerncov_archive *ar)
 {
-	struct llvm_profile *profile;
+	struct raw_profile *profile;
 
 	mutex_lock(&kerncov_data_lock);
-	list_for_each_entry(profile, &profile_list, list)
+	list_for_each_entry(profile, &kerncov_profiles, list)
 		archive_profile(ar, profile);
 	mutex_unlock(&kerncov_data_lock);
 }
 
 static void profraw_settle(bool take)
 {
-	struct llvm_profile *profile, *next;
+	struct raw_profile *profile, *next;
 
-	list_for_each_entry_safe(profile, next, &profile_list, list) {
+	lockdep_assert_held(&kerncov_lock);
+
+	list_for_each_entry_safe(profile, next, &kerncov_profiles, list) {
 		bool empty = false;
 
 		if (take && profile->claim.values) {
-			profile_begin_change(profile, MAP_BUSY);
-			empty = tally_take(profile, &profile->claim);
-			profile_end_change(profile);
+			kerncov_profile_begin_change(profile, MAP_BUSY);
+			empty = kerncov_counts_take(profile, &profile->claim);
+			kerncov_profile_end_change(profile);
 		}
-		tally_free(&profile->claim);
+		kerncov_counts_free(&profile->claim);
 		if (empty)
-			profile_reset(profile);
+			kerncov_profile_free(profile);
 	}
 }
 
-static int profraw_reserve(bool end)
+static int profraw_prepare(bool end)
 {
-	struct llvm_profile *profile;
+	struct raw_profile *profile;
 
-	list_for_each_entry(profile, &profile_list, list) {
-		if (!profile->claim.values && tally_alloc(profile, &profile->claim))
+	lockdep_assert_held(&kerncov_lock);
+
+	list_for_each_entry(profile, &kerncov_profiles, list) {
+		if (!profile->claim.values && kerncov_counts_alloc(profile, &profile->claim))
 			return -ENOMEM;
 	}
 	return 0;
@@ -87,27 +90,29 @@ static int profraw_reserve(bool end)
 
 static void profraw_edge(bool end)
 {
-	struct llvm_profile *profile;
+	struct raw_profile *profile;
 
 	mutex_lock(&kerncov_data_lock);
-	list_for_each_entry(profile, &profile_list, list)
-		tally_edge(profile, end);
+	list_for_each_entry(profile, &kerncov_profiles, list)
+		kerncov_counts_edge(profile, end);
 	mutex_unlock(&kerncov_data_lock);
 }
 
 static void profraw_stats(struct seq_file *seq)
 {
 	size_t profiles = 0, functions = 0, counters = 0, sites = 0, bytes = 0;
-	const struct llvm_profile *profile;
+	const struct raw_profile *profile;
 
-	list_for_each_entry(profile, &profile_list, list) {
+	lockdep_assert_held(&kerncov_lock);
+
+	list_for_each_entry(profile, &kerncov_profiles, list) {
 		const struct profraw_shape *shape = &profile->shape;
 
 		profiles++;
 		functions += shape->nr_records;
 		counters += shape->nr_counters;
 		sites += shape->nr_sites;
-		bytes += sizeof(*profile) + tally_bytes(profile) + shape->names_size +
+		bytes += sizeof(*profile) + kerncov_counts_bytes(profile) + shape->names_size +
 			 shape->nr_records * shape->layout->record_size + values_size(profile) +
 			 targets_size(profile);
 	}
@@ -116,28 +121,22 @@ static void profraw_stats(struct seq_file *seq)
 	seq_printf(seq, "profile_counters %zu\n", counters);
 	seq_printf(seq, "profile_bytes %zu\n", bytes);
 	seq_printf(seq, "value_sites %zu\n", sites);
-	seq_printf(seq, "values_dropped %ld\n", atomic_long_read(&values_dropped));
+	seq_printf(seq, "values_dropped %ld\n", atomic_long_read(&kerncov_values_dropped));
 }
 
-static void profraw_exit(void)
-{
-	struct llvm_profile *profile, *next;
-
-	mutex_lock(&kerncov_lock);
-	list_for_each_entry_safe(profile, next, &profile_list, list)
-		profile_free(profile);
-	mutex_unlock(&kerncov_lock);
-	profile_fs_exit();
-}
-
-const struct kerncov_format profraw_format = {
-	.init = profile_fs_init,
-	.exit = profraw_exit,
-	.load = profile_load,
-	.unload = profile_unload,
+const struct kerncov_format kerncov_profile_format = {
+	.slot = KERNCOV_PROFILE_SLOT,
+	.init = kerncov_profile_fs_init,
+	.exit = kerncov_profile_fs_exit,
+	.load = kerncov_profile_load,
+	.unload = kerncov_profile_unload,
+	.reset = kerncov_profile_reset,
 	.archive = profraw_archive,
 	.settle = profraw_settle,
-	.reserve = profraw_reserve,
+	.prepare = profraw_prepare,
 	.edge = profraw_edge,
 	.stats = profraw_stats,
+#ifdef CONFIG_KERNCOV_CRASH
+	.recall = kerncov_profile_recall,
+#endif
 };

@@ -5,7 +5,7 @@
 
 #include "profile.h"
 
-static struct dentry *root, *whole;
+static struct dentry *root, *whole;	/* constant after start-up */
 
 /**
  * struct profile_file - an open file; constant after the open
@@ -20,7 +20,7 @@ struct profile_file {
 };
 
 /* Note the files' sizes, after values have come or gone, or a shell has truncated one. */
-void profile_resize(struct llvm_profile *profile)
+void kerncov_profile_resize(struct raw_profile *profile)
 {
 	size_t total = 0;
 
@@ -29,33 +29,33 @@ void profile_resize(struct llvm_profile *profile)
 	profile->size = kerncov_profraw_encode(&profile->shape, &profile->saved, NULL);
 	if (profile->dentry)
 		i_size_write(d_inode(profile->dentry), profile->size);
-	list_for_each_entry(profile, &profile_list, list)
+	list_for_each_entry(profile, &kerncov_profiles, list)
 		total += profile->dentry ? profile->size : 0;
 	i_size_write(d_inode(whole), total);
 }
 
-static void append(struct kerncov_buf *buf, struct llvm_profile *profile)
+static void append(struct kerncov_buf *buf, struct raw_profile *profile)
 {
-	struct profraw_counts tally;
+	struct profraw_counts counts;
 	void *out;
 
-	if (tally_alloc(profile, &tally)) {
+	if (kerncov_counts_alloc(profile, &counts)) {
 		buf->error = -ENOMEM;
 		return;
 	}
-	tally_read(profile, &tally);
-	profile_resize(profile);
+	kerncov_counts_read(profile, &counts);
+	kerncov_profile_resize(profile);
 	out = kerncov_buf_grow(buf, profile->size);
 	if (out)
-		kerncov_profraw_encode(&profile->shape, &tally, out);
-	tally_free(&tally);
+		kerncov_profraw_encode(&profile->shape, &counts, out);
+	kerncov_counts_free(&counts);
 }
 
 /* debugfs keeps a binary's profile for as long as this runs. */
 static int profile_open(struct inode *inode, struct file *file)
 {
 	struct profile_file *data = kzalloc(sizeof(*data), GFP_KERNEL);
-	struct llvm_profile *own = inode->i_private, *profile;
+	struct raw_profile *own = inode->i_private, *profile;
 	int err;
 
 	if (!data)
@@ -65,7 +65,7 @@ static int profile_open(struct inode *inode, struct file *file)
 		strscpy(data->name, own->binary->name, sizeof(data->name));
 
 	mutex_lock(&kerncov_data_lock);
-	list_for_each_entry(profile, &profile_list, list) {
+	list_for_each_entry(profile, &kerncov_profiles, list) {
 		if ((file->f_mode & FMODE_READ) && (own ? profile == own : !!profile->dentry))
 			append(&data->copy, profile);
 	}
@@ -84,18 +84,9 @@ static int profile_open(struct inode *inode, struct file *file)
 /* Reset every build of the binary @name, or with "", everything. */
 static ssize_t reset_by_name(const char *name, struct iov_iter *from)
 {
-	struct llvm_profile *profile, *next;
-
 	if (mutex_lock_killable(&kerncov_lock))
 		return -EINTR;
-	list_for_each_entry_safe(profile, next, &profile_list, list) {
-		if (!*name || !strcmp(name, profile->binary->name))
-			profile_reset(profile);
-	}
-	if (*name)
-		kerncov_snapshot_resize();
-	else
-		kerncov_format_reset(true);
+	kerncov_reset(&kerncov_profile_format, *name ? name : NULL);
 	mutex_unlock(&kerncov_lock);
 	return kerncov_ignore_input(from);
 }
@@ -137,17 +128,17 @@ static const struct file_operations reset_fops = {
 	.llseek = noop_llseek,
 };
 
-static void set_dentry(struct llvm_profile *profile, struct dentry *dentry)
+static void set_dentry(struct raw_profile *profile, struct dentry *dentry)
 {
 	lockdep_assert_held(&kerncov_lock);
 
 	mutex_lock(&kerncov_data_lock);
 	profile->dentry = dentry;
-	profile_resize(profile);
+	kerncov_profile_resize(profile);
 	mutex_unlock(&kerncov_data_lock);
 }
 
-void profile_unpublish(struct llvm_profile *profile)
+void kerncov_profile_unpublish(struct raw_profile *profile)
 {
 	struct dentry *dentry = profile->dentry;
 
@@ -156,22 +147,24 @@ void profile_unpublish(struct llvm_profile *profile)
 }
 
 /* Give @profile the file of its binary's name. */
-int profile_publish(struct llvm_profile *profile)
+int kerncov_profile_publish(struct raw_profile *profile)
 {
-	char name[MODULE_NAME_LEN + sizeof(".profraw")];
-	struct llvm_profile *other;
+	char name[PROFILE_NAME_MAX];
+	struct raw_profile *other;
 	struct dentry *dentry;
+
+	lockdep_assert_held(&kerncov_lock);
 
 	if (profile->dentry)
 		return 0;
 
 	snprintf(name, sizeof(name), "%s.profraw", profile->binary->name);
-	list_for_each_entry(other, &profile_list, list) {
+	list_for_each_entry(other, &kerncov_profiles, list) {
 		if (!other->dentry || strcmp(other->binary->name, profile->binary->name))
 			continue;
 		pr_notice("%s is from a new build; the earlier counts are kept apart in snapshot.tar\n",
 			  name);
-		profile_unpublish(other);
+		kerncov_profile_unpublish(other);
 	}
 
 	dentry = debugfs_create_file_unsafe(name, 0600, root, profile, &profile_fops);
@@ -179,7 +172,7 @@ int profile_publish(struct llvm_profile *profile)
 	return PTR_ERR_OR_ZERO(dentry);
 }
 
-int profile_fs_init(void)
+int kerncov_profile_fs_init(void)
 {
 	struct dentry *file;
 
@@ -192,7 +185,7 @@ int profile_fs_init(void)
 	return PTR_ERR_OR_ZERO(file);
 }
 
-void profile_fs_exit(void)
+void kerncov_profile_fs_exit(void)
 {
 	debugfs_remove(root);
 }

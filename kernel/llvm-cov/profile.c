@@ -2,14 +2,13 @@
 /* A profile's life. */
 #include <linux/slab.h>
 
-#include "../kerncov/region.h"
 #include "profile.h"
 
 /* Most recently loaded first. Written under both locks. */
-LIST_HEAD(profile_list);
+LIST_HEAD(kerncov_profiles);
 
 /* Bracket a change to the counts. Meanwhile the map shows @state. */
-void profile_begin_change(struct llvm_profile *profile, u32 state)
+void kerncov_profile_begin_change(struct raw_profile *profile, u32 state)
 {
 	lockdep_assert_held(&kerncov_lock);
 
@@ -17,20 +16,19 @@ void profile_begin_change(struct llvm_profile *profile, u32 state)
 	kerncov_map_set(profile->entry, state);
 }
 
-void profile_end_change(struct llvm_profile *profile)
+void kerncov_profile_end_change(struct raw_profile *profile)
 {
 	kerncov_map_set(profile->entry, profile->desc ? MAP_LOADED : MAP_UNLOADED);
-	profile_resize(profile);
+	kerncov_profile_resize(profile);
 	mutex_unlock(&kerncov_data_lock);
 }
 
 /* Free the memory of a profile that is in no list. */
-static void release(struct llvm_profile *profile)
+static void release(struct raw_profile *profile)
 {
-	if (profile->block)
-		kerncov_region_discard(profile->block);
-	tally_free(&profile->claim);
-	tally_free(&profile->saved);
+	kerncov_profile_unmap(profile);
+	kerncov_counts_free(&profile->claim);
+	kerncov_counts_free(&profile->saved);
 	kvfree(profile->targets);
 	kvfree(profile->live_values);
 	kvfree(profile->shape.names);
@@ -38,34 +36,12 @@ static void release(struct llvm_profile *profile)
 	kfree(profile);
 }
 
-static struct kerncov_entry *add_to_map(struct llvm_profile *profile)
-{
-	const struct profraw_shape *shape = &profile->shape;
-	const struct kerncov_map_entry head = {
-		.kind = MAP_PROFRAW, .nr_parts = MAP_PROFRAW_PARTS, .fact = shape->version,
-	};
-	const struct kerncov_span parts[MAP_PROFRAW_PARTS] = {
-		[MAP_TABLE] = { shape->records, shape->nr_records * shape->layout->record_size },
-		[MAP_LINK] = { shape->names, shape->names_size },
-		[MAP_SAVED] = { profile->saved.counters, profraw_counters_size(shape) },
-		[MAP_LIVE] = { NULL, profraw_counters_size(shape) },
-		[MAP_SAVED_BITMAP] = { profile->saved.bitmap, shape->bitmap_size },
-		[MAP_ASIDE] = { profile->aside, shape->bitmap_size },
-		[MAP_SAVED_VALUES] = { profile->saved.values, values_size(profile) },
-		[MAP_LIVE_BITMAP] = { NULL, shape->bitmap_size },
-		[MAP_LIVE_VALUES] = { profile->live_values, values_size(profile) },
-		[MAP_TARGETS] = { profile->targets, targets_size(profile) },
-	};
-
-	return kerncov_map_add(&head, profile->binary, parts, profile_rescue, profile);
-}
-
-static int copy_shape(struct profraw_shape *shape, const struct kerncov_desc *desc)
+static int copy_shape(struct profraw_shape *shape, const struct kerncov_desc *desc, u64 version)
 {
 	const size_t records_size = desc->records_end - desc->records;
 
-	shape->version = desc->raw_version;
-	shape->layout = kerncov_profraw_layout(desc->raw_version);
+	shape->version = version;
+	shape->layout = kerncov_profraw_layout(version);
 	shape->nr_records = records_size / shape->layout->record_size;
 	shape->nr_counters = desc->counters_end - desc->counters;
 	shape->bitmap_size = desc->bitmap_end - desc->bitmap;
@@ -83,45 +59,94 @@ static int copy_shape(struct profraw_shape *shape, const struct kerncov_desc *de
 	return 0;
 }
 
-static struct llvm_profile *create(struct kerncov_binary *binary, const struct kerncov_desc *desc)
+static struct raw_profile *create(struct kerncov_binary *binary, u64 version)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
-	struct llvm_profile *profile = kzalloc(sizeof(*profile), gfp);
+	struct raw_profile *profile = kzalloc(sizeof(*profile), gfp);
 
 	if (!profile)
 		return NULL;
 	INIT_LIST_HEAD(&profile->list);
 	profile->binary = binary;
 	profile->shape.id = binary->id;
-	if (copy_shape(&profile->shape, desc))
+	profile->continuous = binary->desc.counter_bias;
+	if (copy_shape(&profile->shape, &binary->desc, version))
 		goto fail;
 	profile->live_values = kvzalloc(values_size(profile), gfp);
 	profile->targets = kvzalloc(targets_size(profile), gfp);
-	if (!profile->live_values || !profile->targets || tally_alloc(profile, &profile->saved))
+	if (!profile->live_values || !profile->targets ||
+	    kerncov_counts_alloc(profile, &profile->saved))
 		goto fail;
 
 	profile->aside = profile->saved.bitmap + bitmap_room(profile);
-	if (binary->continuous)
-		continuous_move_in(profile);
-	profile->entry = add_to_map(profile);
-	if (profile->entry)
-		return profile;
+	if (kerncov_profile_map(profile))
+		goto fail;
+	list_add(&profile->in_binary, &binary->data[KERNCOV_PROFILE_SLOT]);
+	return profile;
 fail:
 	release(profile);
 	return NULL;
 }
 
-/* Start serving @binary's profile, or carry on from an earlier load. */
-void profile_load(struct kerncov_binary *binary, const struct kerncov_desc *desc)
+/*
+ * The version word of a binary's profile, or 0 if the runtime cannot serve it.
+ * Compiler flags choose variants, such as where in a function the counters go,
+ * and each object that was compiled for one says so in a word of its own.
+ */
+static u64 version_of(const struct kerncov_desc *desc)
 {
-	struct llvm_profile *profile = binary->profile;
+	const u64 version = desc->versions < desc->versions_end ? *desc->versions :
+								  desc->raw_version;
 
-	lockdep_assert_held(&kerncov_lock);
+	for (const u64 *word = desc->versions; word < desc->versions_end; word++) {
+		if (*word != version)
+			return 0;
+	}
+	/* For correlation, the compiler keeps the records out of memory. */
+	if (desc->records == desc->records_end || version >> 32 << 32 & ~PROFRAW_PLAIN_FLAGS)
+		return 0;
+	return version;
+}
 
-	if (desc->mode != KERNCOV_MODE_PROFRAW || desc->records == desc->records_end)
+/* Call after a profile of the binary @name has come or gone. */
+static void note_rivals(const char *name)
+{
+	struct raw_profile *profile, *first = NULL;
+
+	list_for_each_entry(profile, &kerncov_profiles, list) {
+		if (strcmp(profile->binary->name, name))
+			continue;
+		first = first ?: profile;
+		profile->has_rival = profile != first;
+		first->has_rival = profile != first;
+	}
+}
+
+/*
+ * Have the binary count in the region. A function reads the biases when it is
+ * entered, so those of vmlinux that are running go on counting in the old place.
+ */
+static void relocate_counters(struct raw_profile *profile)
+{
+	const struct kerncov_desc *desc = profile->desc;
+
+	WRITE_ONCE(*desc->counter_bias, (void *)profile->saved.counters - (void *)desc->counters);
+	WRITE_ONCE(*desc->bitmap_bias, profile->saved.bitmap - desc->bitmap);
+	kerncov_counts_drain(profile);
+}
+
+/* Start serving @binary's profile, or carry on from an earlier load. */
+void kerncov_profile_load(struct kerncov_binary *binary)
+{
+	struct raw_profile *profile = profile_of(binary);
+	const struct kerncov_desc *desc = &binary->desc;
+	const u64 version = version_of(desc);
+
+	if (desc->mode != KERNCOV_MODE_PROFRAW || desc->counters == desc->counters_end)
 		return;
-	if (!kerncov_profraw_layout(desc->raw_version)) {
-		kerncov_drop(binary, "the profile", KERNCOV_UNKNOWN_VERSION);
+	if (!kerncov_profraw_layout(version)) {
+		kerncov_drop(binary, "the profile",
+			     version ? KERNCOV_UNKNOWN_VERSION : KERNCOV_BAD_FLAGS);
 		return;
 	}
 	/* Nothing shows that the saved counts are of this build. */
@@ -129,72 +154,69 @@ void profile_load(struct kerncov_binary *binary, const struct kerncov_desc *desc
 		kerncov_drop(binary, "this load's profile", KERNCOV_NO_BUILD_ID);
 		return;
 	}
-	binary->continuous = desc->counter_bias;
-	profile = profile ?: create(binary, desc);
+	profile = profile ?: create(binary, version);
 	if (!profile) {
 		kerncov_drop(binary, "the profile", KERNCOV_NO_MEMORY);
 		return;
 	}
 
-	binary->profile = profile;
-	profile_begin_change(profile, MAP_UNLOADED);
+	kerncov_profile_begin_change(profile, MAP_UNLOADED);
 	kerncov_map_point(profile->entry, MAP_LIVE, desc->counters);
 	kerncov_map_point(profile->entry, MAP_LIVE_BITMAP, desc->bitmap);
 	WRITE_ONCE(profile->desc, desc);
-	values_attach(profile);
-	continuous_attach(profile);
-	list_move(&profile->list, &profile_list);
-	profile_end_change(profile);
+	kerncov_values_attach(profile);
+	if (profile->block)
+		relocate_counters(profile);
+	list_move(&profile->list, &kerncov_profiles);
+	kerncov_profile_end_change(profile);
+	note_rivals(binary->name);
 
 	/* The counts are then only in the snapshot, and whoever copies files would miss them. */
-	if (profile_publish(profile))
+	if (kerncov_profile_publish(profile))
 		kerncov_drop(binary, "the profile's file", KERNCOV_NO_MEMORY);
 }
 
 /* The caller tidies the profile's binary. */
-void profile_free(struct llvm_profile *profile)
+void kerncov_profile_free(struct raw_profile *profile)
 {
 	lockdep_assert_held(&kerncov_lock);
 
-	profile_unpublish(profile);
+	kerncov_profile_unpublish(profile);
 	mutex_lock(&kerncov_data_lock);
 	list_del(&profile->list);
 	mutex_unlock(&kerncov_data_lock);
-	kerncov_map_remove(profile->entry);
-	profile->binary->profile = NULL;
+	list_del(&profile->in_binary);
+	note_rivals(profile->binary->name);
 	release(profile);
 }
 
-void profile_unload(struct kerncov_binary *binary)
+void kerncov_profile_unload(struct kerncov_binary *binary)
 {
-	struct llvm_profile *profile = binary->profile;
-
-	lockdep_assert_held(&kerncov_lock);
+	struct raw_profile *profile = profile_of(binary);
 
 	if (!profile)
 		return;
-	profile_begin_change(profile, MAP_MOVING);
-	tally_drain(profile);
+	kerncov_profile_begin_change(profile, MAP_MOVING);
+	kerncov_counts_drain(profile);
 	WRITE_ONCE(profile->desc, NULL);
-	profile_end_change(profile);
+	kerncov_profile_end_change(profile);
 	if (!kerncov_persist)
-		profile_free(profile);
+		kerncov_profile_free(profile);
 }
 
-/* Zero a loaded profile, and free one that is not, with its binary. */
-void profile_reset(struct llvm_profile *profile)
+/* Zero a loaded profile, and free one that is not. */
+void kerncov_profile_reset(struct kerncov_binary *binary)
 {
-	struct kerncov_binary *binary = profile->binary;
+	struct raw_profile *profile = profile_of(binary);
 
-	lockdep_assert_held(&kerncov_lock);
-
+	if (!profile)
+		return;
 	if (!profile->desc) {
-		profile_free(profile);
-		kerncov_binary_tidy(binary);
+		kerncov_profile_free(profile);
 		return;
 	}
-	tally_free(&profile->claim);
-	profile_begin_change(profile, MAP_BUSY);
-	tally_reset(profile);
-	profile_end_change(profile);
+	kerncov_counts_free(&profile->claim);
+	kerncov_profile_begin_change(profile, MAP_BUSY);
+	kerncov_counts_reset(profile);
+	kerncov_profile_end_change(profile);
 }

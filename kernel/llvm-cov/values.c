@@ -11,11 +11,11 @@
 #include "profile.h"
 
 /* Calls for which a site had no room, or no table yet. */
-atomic_long_t values_dropped;
+atomic_long_t kerncov_values_dropped;
 
 /*
  * The hooks are not told a record's version, and binaries of several can be
- * loaded. So values_attach() puts the address of the function's sites in a place
+ * loaded. So kerncov_values_attach() puts the address of the function's sites in a place
  * that all versions have, and that no code reads: over the hash of its shape.
  */
 struct attached_record {
@@ -28,7 +28,7 @@ static __always_inline void note_value(u64 value, const struct attached_record *
 	const s64 key = value + 1;
 	struct live_value *slot;
 
-	/* Pairs with values_attach(). */
+	/* Pairs with kerncov_values_attach(). */
 	if (smp_load_acquire(&record->name))
 		goto drop;
 	slot = record->values + (size_t)index * MAP_SLOTS;
@@ -43,7 +43,7 @@ static __always_inline void note_value(u64 value, const struct attached_record *
 		}
 	}
 drop:
-	atomic_long_inc(&values_dropped);
+	atomic_long_inc(&kerncov_values_dropped);
 }
 
 notrace void __llvm_profile_instrument_target(u64 value, void *record, u32 index)
@@ -71,7 +71,7 @@ static int compare_targets(const void *a, const void *b)
 }
 
 /* Note where the functions are in this load, and lead their records to empty tables. */
-void values_attach(struct llvm_profile *profile)
+void kerncov_values_attach(struct raw_profile *profile)
 {
 	const struct profraw_layout *layout = profile->shape.layout;
 	struct live_value *values = profile->live_values;
@@ -96,7 +96,7 @@ void values_attach(struct llvm_profile *profile)
 	     compare_targets, NULL);
 }
 
-static void drain_site(struct llvm_profile *profile, size_t first, int kind)
+static void drain_site(struct raw_profile *profile, size_t first, int kind)
 {
 	struct live_value *live = &profile->live_values[first];
 
@@ -111,12 +111,12 @@ static void drain_site(struct llvm_profile *profile, size_t first, int kind)
 							value);
 		if (!kerncov_profraw_add_value(&profile->saved.values[first], MAP_SLOTS, value,
 					       count))
-			atomic_long_add(count, &values_dropped);
+			atomic_long_add(count, &kerncov_values_dropped);
 	}
 }
 
 /* Move the live values to the saved ones. Their sum stays the same. */
-void values_drain(struct llvm_profile *profile)
+void kerncov_values_drain(struct raw_profile *profile)
 {
 	const struct profraw_shape *shape = &profile->shape;
 	size_t site = 0;

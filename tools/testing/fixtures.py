@@ -134,14 +134,19 @@ def loose_files(work: Path) -> Path:
     return folder
 
 
+def renamed(module: Path, *pairs: str) -> Path:
+    """A copy of a module in which symbols have other names, given as OLD=NEW."""
+    copy = scratch() / module.name
+    run('llvm-objcopy-19', *(f'--redefine-sym={pair}' for pair in pairs), module, copy)
+    return copy
+
+
 def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
     """one.ko as a user's own make would build it, and the folder of its objects."""
     work, folder = module_work(kernel), scratch()
     if kernel.config == 'stock':
         # Plain make cannot build for these headers with clang, so hide the descriptor.
-        run('llvm-objcopy-19', '--redefine-sym', '__kerncov_desc=hidden', work / 'modules/one.ko',
-            folder / 'one.ko')
-        return folder / 'one.ko', f'{work}/obj{MODULES}'
+        return renamed(work / 'modules/one.ko', '__kerncov_desc=hidden'), f'{work}/obj{MODULES}'
 
     for name in 'driver.c', 'hit.c', 'hit.h':
         shutil.copy(MODULES / name, folder)
@@ -155,6 +160,9 @@ def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
 
 def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
     def applies(case: str) -> bool:
+        # A built-in runtime gets a module's units from the loader, out of fault.ko's reach.
+        if case.startswith('each_allocation_') and SCRIPT in scripts:
+            return 'debug' in kernel.config and kernel.runtime == 'loadable'
         if case.startswith(('each_allocation_', 'nothing_leaks')):
             return 'debug' in kernel.config
         if case.startswith(('collect_', 'stripped_', 'other_linker')):
@@ -169,8 +177,7 @@ def runtime_guest(kernel: Kernel) -> Guest:
     """One boot for all cases of guest/runtime.sh."""
     work = module_work(kernel)
     plain, plain_objects = module_without_descriptor(kernel)
-    stripped = scratch() / 'stripped.ko'
-    run('llvm-objcopy-19', '--redefine-sym', '__llvm_gcov_init=gone', plain, stripped)
+    no_constructors = '__kerncov_desc=hidden', '__llvm_gcov_init=gone'
     # Header, one function with one counter, summary and end, in words.
     hit_words = 3 + 7 + 2 + 5 + 2
     files: dict[str, Path | str] = {
@@ -178,7 +185,11 @@ def runtime_guest(kernel: Kernel) -> Guest:
         'modules/plain.ko': plain, 'plain-objects': plain_objects, 'plain-id': build_id(plain),
         'objects': f'{work}/obj{MODULES}', 'hit-size': str(4 * hit_words),
         'bin/kerncov': TOP / 'build/kerncov-static', 'awkward': AWKWARD,
-        'modules/stripped.ko': stripped,
+        'modules/stripped.ko': renamed(plain, *no_constructors),
+        'modules/stripped-failing.ko': renamed(work / 'modules/failing.ko', *no_constructors),
+        # It no longer depends on kerncov.ko.
+        'modules/unmeasured.ko': renamed(work / 'modules/die.ko',
+                                         'kerncov_desc_v1=param_ops_charp'),
     }
     return boot(bare_qemu(kernel.arch, image_of(kernel), SCRIPT, cases_for(kernel, SCRIPT), files))
 

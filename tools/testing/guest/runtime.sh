@@ -254,6 +254,22 @@ case_vmlinux_counts() {
 	cp "$SNAPSHOT" /out/vmlinux.tar
 }
 
+# Only a unit that has run gets a bias, of 8 bytes a counter, and only until a reset.
+case_vmlinux_bias_is_small_and_goes_again() {
+	bytes=$(stat_of bytes) cmdline=$(find "$GCOV" -name cmdline.gcda)
+	echo >"$GCOV/reset"
+	cp "$cmdline" zeros
+	read -r _ </proc/cmdline
+	not cmp "$cmdline" zeros
+	kerncov collect --reset -o first.tar
+	cmp "$cmdline" zeros
+	[ "$(stat_of bytes)" -gt "$bytes" ]
+	[ "$(stat_of bytes)" -lt $((bytes + 8 * $(stat_of counters))) ]
+	echo >"$GCOV/reset"
+	[ "$(stat_of bytes)" = "$bytes" ]
+	cmp "$cmdline" zeros
+}
+
 use_proc() {
 	for file in cmdline self/cmdline self/stat self/limits self/status; do
 		read -r _ <"/proc/$file" || :
@@ -302,6 +318,21 @@ case_stripped_module_is_not_passed_over() {
 	kerncov collect --reset -o first.tar
 	manifest first.tar | grep -x 'partial 1'
 	manifest | grep -x 'partial 0'
+}
+
+case_stripped_module_that_fails_is_not_passed_over() {
+	not load stripped-failing
+	dmesg | grep 'failing: dropped all units: no constructor ran'
+	manifest | grep -x 'partial 1'
+}
+
+case_unmeasured_module_is_not_searched() {
+	searches=$(stat_of symbol_searches)
+	load unmeasured
+	rmmod die
+	[ "$(stat_of symbol_searches)" = "$searches" ]
+	load plain
+	[ "$(stat_of symbol_searches)" -gt "$searches" ]
 }
 
 case_nothing_leaks() {

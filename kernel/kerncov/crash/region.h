@@ -6,11 +6,12 @@
 #ifndef _KERNCOV_REGION_H
 #define _KERNCOV_REGION_H
 
-#include "core.h"
+#include "../core.h"
 
 #define REGION_MAGIC	0x6e6765727663e9abULL
 #define REGION_VERSION	1
 #define REGION_BOOTS	8
+#define REGION_COHORT	2	/* the first */
 
 /**
  * struct region_boot - one boot's stretch
@@ -46,12 +47,12 @@ struct region_header {
  * @sum: of all below and after it, but for the live and the spare bytes
  * @size: of the whole block
  * @data_size: of the file
- * @path_size: of a .gcda's path, with its NUL; 1 for a raw profile
- * @link_size: likewise, of the target of its .gcno link
+ * @path_size: of the file's path, with its NUL; 1 if it is named after its binary
+ * @link_size: likewise, of the target of a link that goes with it
  * @live_at: in the file, the bytes that may change: counters and bitmap
  * @live_size: their number
  * @spare_size: bits that windows set aside; they are ORed into the last live bytes
- * @apart: another binary has the same path
+ * @cohort: blocks of one path and cohort add up; a value below REGION_COHORT is none
  * @name: the binary's
  * @id: likewise
  */
@@ -65,10 +66,41 @@ struct region_block {
 	u64 live_at;
 	u64 live_size;
 	u32 spare_size;
-	u32 apart;
+	u32 cohort;
 	char name[64];
 	char id[72];
 };
+
+/**
+ * struct kerncov_region - the region as one boot sees it
+ * @header: its start, or NULL if there is none; constant while it is open
+ * @size: in bytes; likewise
+ * @own: this boot's stretch, or NULL; both locks, and read under RCU as well
+ * @room: the most bytes that @own may use; written only while that is NULL
+ * @refused: blocks for which there was no room
+ * @rescued: a rescue has begun
+ *
+ * Earlier boots' stretches: both locks. In @own, a rescue adds blocks under no lock,
+ * and any other change needs kerncov_lock.
+ */
+struct kerncov_region {
+	struct region_header *header;
+	u64 size;
+	struct region_boot *own;
+	u64 room;
+	atomic_long_t refused;
+	atomic_t rescued;
+};
+
+static inline const char *region_path(const struct region_block *block)
+{
+	return (const char *)(block + 1);
+}
+
+static inline const char *region_link(const struct region_block *block)
+{
+	return region_path(block) + block->path_size;
+}
 
 static inline size_t region_data_at(const struct region_block *block)
 {
@@ -85,22 +117,31 @@ static inline u8 *region_spare(const struct region_block *block)
 	return region_data(block) + ALIGN(block->data_size, sizeof(u64));
 }
 
+/* main.c */
+extern struct kerncov_region kerncov_region;
+
 /* previous.c */
+int kerncov_previous_write(struct kerncov_archive *ar, const struct kerncov_region *region,
+			   const struct region_boot *boot, bool dry);
 void kerncov_previous_offer(struct dentry *dir);
 
 /* region.c */
-void kerncov_region_init(struct dentry *dir);
-void kerncov_region_exit(void);
-void kerncov_region_facts(bool outside);
-void kerncov_region_stats(struct seq_file *seq);
-void kerncov_region_expect(size_t bytes);
-u64 kerncov_region_physical(const void *addr);
-struct region_block *kerncov_region_add(const struct kerncov_binary *binary, const char *path,
+const char *kerncov_region_open(struct kerncov_region *region, void *memory, u64 size);
+void kerncov_region_close(struct kerncov_region *region);
+struct region_boot *kerncov_region_own(const struct kerncov_region *region);
+struct region_block *kerncov_region_add(struct kerncov_region *region,
+					const struct kerncov_binary *binary, const char *path,
 					const char *link, size_t data_size, size_t spare_size);
 void kerncov_region_seal(struct region_block *block);
-void kerncov_region_discard(struct region_block *block);
-struct region_boot *kerncov_region_oldest(void);
-const struct region_block *kerncov_region_next(const struct region_boot *boot, u64 *at);
-void kerncov_region_forget(struct region_boot *boot);
+void kerncov_region_discard(struct kerncov_region *region, struct region_block *block);
+struct region_boot *kerncov_region_oldest(const struct kerncov_region *region);
+const struct region_block *kerncov_region_next(const struct kerncov_region *region,
+					       const struct region_boot *boot, u64 *at);
+void kerncov_region_forget(struct kerncov_region *region, struct region_boot *boot);
+
+/* reserved.c */
+void kerncov_reserved_init(struct kerncov_region *region);
+void kerncov_reserved_exit(struct kerncov_region *region);
+u64 kerncov_reserved_physical(const void *addr);
 
 #endif /* _KERNCOV_REGION_H */

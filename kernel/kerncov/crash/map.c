@@ -14,26 +14,15 @@
 #include <linux/timekeeping.h>
 #include <linux/vmalloc.h>
 
+#include "map.h"
 #include "region.h"
 
-/**
- * struct kerncov_entry - an entry, and what only the runtime needs
- * @list: in entries; written under kerncov_lock, and read under RCU as well
- * @rescue: copies @owner to the region
- * @owner: the unit or profile
- * @head: followed by its parts; kerncov_lock
- */
-struct kerncov_entry {
-	struct list_head list;
-	void (*rescue)(void *owner);
-	void *owner;
-	struct kerncov_map_entry head;
-};
+struct kerncov_map_anchor *kerncov_map_anchor;
 
 /* All protected by kerncov_lock. */
-static struct kerncov_map_anchor *anchor;
 static LIST_HEAD(entries);		/* newest first */
 static size_t bytes;
+static size_t nr_to_rescue;
 static u64 serial;
 
 /* Set once kerncov_map_rescue() has begun. */
@@ -48,7 +37,7 @@ static DEFINE_PER_CPU(u64, witness);
 
 static u64 physical(const void *addr)
 {
-	u64 in_region = kerncov_region_physical(addr);
+	u64 in_region = kerncov_reserved_physical(addr);
 	struct page *page;
 
 	if (in_region)
@@ -67,7 +56,7 @@ static void fill_part(struct kerncov_map_part *part, unsigned int index, const v
 	*page = 0;
 	for (; start && at < end; at = PTR_ALIGN(at + 1, MAP_PAGE))
 		*page++ = physical(at);
-	part->sum = map_part_sum(anchor->nonce, part, index, start);
+	part->sum = map_part_sum(kerncov_map_anchor->nonce, part, index, start);
 }
 
 /**
@@ -75,15 +64,15 @@ static void fill_part(struct kerncov_map_part *part, unsigned int index, const v
  * @head: its kind, number of parts, and fact
  * @binary: whose it is
  * @parts: by number; the first two are taken from @binary
- * @rescue: called with @owner as the kernel dies, unless a change is under way
- * @owner: the unit or profile
+ * @rescue: called with @owner as the kernel dies, unless a change is under way; or NULL
+ * @owner: the format's own record
  *
  * Return: the entry, or NULL without memory.
  */
 struct kerncov_entry *kerncov_map_add(const struct kerncov_map_entry *head,
 				      const struct kerncov_binary *binary,
-				      const struct kerncov_span *parts,
-				      void (*rescue)(void *owner), void *owner)
+				      const struct kerncov_span *parts, kerncov_rescue_t *rescue,
+				      const void *owner)
 {
 	const struct kerncov_span own[] = {
 		[MAP_NAME] = { binary->name, strlen(binary->name) },
@@ -107,20 +96,23 @@ struct kerncov_entry *kerncov_map_add(const struct kerncov_map_entry *head,
 	entry->head.state = MAP_UNLOADED;
 	entry->head.serial = ++serial;
 	entry->head.size = sizeof(*head) + size;
-	entry->head.sum = map_entry_sum(anchor->nonce, &entry->head);
+	entry->head.sum = map_entry_sum(kerncov_map_anchor->nonce, &entry->head);
 	part = (void *)(entry + 1);
 	for (unsigned int i = 0; i < head->nr_parts; i++) {
 		const struct kerncov_span *span = &(i < ARRAY_SIZE(own) ? own : parts)[i];
 
+		if (i < ARRAY_SIZE(entry->constants))
+			entry->constants[i] = span->start;
 		part->size = span->size;
 		fill_part(part, i, span->start);
 		part = (void *)part + map_part_bytes(part->size);
 	}
 
 	bytes += entry->head.size;
-	entry->head.next = anchor->first;
+	nr_to_rescue += !!rescue;
+	entry->head.next = kerncov_map_anchor->first;
 	/* The entry is whole before anything leads to it. */
-	smp_store_release(&anchor->first, __pa(&entry->head));
+	smp_store_release(&kerncov_map_anchor->first, __pa(&entry->head));
 	list_add_rcu(&entry->list, &entries);
 	return entry;
 }
@@ -161,17 +153,50 @@ void kerncov_map_remove(struct kerncov_entry *entry)
 	lockdep_assert_held(&kerncov_lock);
 
 	if (list_is_first(&entry->list, &entries))
-		WRITE_ONCE(anchor->first, entry->head.next);
+		WRITE_ONCE(kerncov_map_anchor->first, entry->head.next);
 	else
 		WRITE_ONCE(list_prev_entry(entry, list)->head.next, entry->head.next);
 	list_del_rcu(&entry->list);
 	wait_for_rescue();
 	bytes -= entry->head.size;
+	nr_to_rescue -= !!entry->rescue;
 	kfree(entry);
 }
 
-/* Copy all data to the region, with no lock and no allocation. Return false if any was in flux. */
-bool kerncov_map_rescue(void)
+/* What kills a kernel may have written over its memory first, and a table steers the rescue. */
+static bool is_intact(const struct kerncov_entry *entry)
+{
+	const struct kerncov_map_part *part = (const void *)(entry + 1);
+	const void *end = (const void *)&entry->head + entry->head.size;
+	const u64 nonce = kerncov_map_anchor->nonce;
+
+	if (entry->head.sum != map_entry_sum(nonce, &entry->head))
+		return false;
+	for (unsigned int i = 0; i < ARRAY_SIZE(entry->constants); i++) {
+		const void *next = (const void *)part + map_part_bytes(part->size);
+
+		if (next > end || part->sum != map_part_sum(nonce, part, i, entry->constants[i]))
+			return false;
+		part = next;
+	}
+	return true;
+}
+
+/* Copy one entry's counts to @region. Return false if they are in flux, or it is damaged. */
+bool kerncov_entry_rescue(const struct kerncov_entry *entry, struct kerncov_region *region)
+{
+	/* Pairs with kerncov_map_set(). */
+	const u32 state = smp_load_acquire(&entry->head.state);
+
+	if ((state != MAP_LOADED && state != MAP_UNLOADED) || !is_intact(entry))
+		return false;
+	if (entry->rescue)
+		entry->rescue(region, entry->owner);
+	return true;
+}
+
+/* Copy all counts to @region, with no lock and no allocation. Return false if any is left out. */
+bool kerncov_map_rescue(struct kerncov_region *region)
 {
 	const struct kerncov_entry *entry;
 	bool whole = true;
@@ -179,24 +204,18 @@ bool kerncov_map_rescue(void)
 	rcu_read_lock();
 	/* Pairs with wait_for_rescue(). */
 	smp_store_mb(rescuing, true);
-	list_for_each_entry_rcu(entry, &entries, list) {
-		/* Pairs with kerncov_map_set(). */
-		u32 state = smp_load_acquire(&entry->head.state);
-
-		if (state == MAP_LOADED || state == MAP_UNLOADED)
-			entry->rescue(entry->owner);
-		else
-			whole = false;
-	}
+	list_for_each_entry_rcu(entry, &entries, list)
+		whole &= kerncov_entry_rescue(entry, region);
 	rcu_read_unlock();
 	return whole;
 }
 
-void kerncov_map_facts(void)
+/* Whether any counts are outside the region. */
+bool kerncov_map_needs_rescue(void)
 {
 	lockdep_assert_held(&kerncov_lock);
 
-	anchor->facts = kerncov_facts;
+	return nr_to_rescue;
 }
 
 size_t kerncov_map_bytes(void)
@@ -208,6 +227,8 @@ size_t kerncov_map_bytes(void)
 
 int __init kerncov_map_init(void)
 {
+	struct kerncov_map_anchor *anchor;
+
 	anchor = (void *)__get_free_pages(GFP_KERNEL | __GFP_ZERO, get_order(MAP_ALIGN));
 	if (!anchor)
 		return -ENOMEM;
@@ -222,15 +243,16 @@ int __init kerncov_map_init(void)
 	anchor->first = anchor->self;
 	anchor->facts = kerncov_facts;
 	anchor->sum = map_anchor_sum(anchor);
+	kerncov_map_anchor = anchor;
 	return 0;
 }
 
 /* No entry is left. */
 void kerncov_map_exit(void)
 {
-	if (!anchor)
+	if (!kerncov_map_anchor)
 		return;
-	memzero_explicit(anchor, sizeof(*anchor));
-	free_pages((unsigned long)anchor, get_order(MAP_ALIGN));
-	anchor = NULL;
+	memzero_explicit(kerncov_map_anchor, sizeof(*kerncov_map_anchor));
+	free_pages((unsigned long)kerncov_map_anchor, get_order(MAP_ALIGN));
+	kerncov_map_anchor = NULL;
 }

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov/previous.tar: the region's data from an earlier boot, until a write discards it. */
 #include <linux/debugfs.h>
-#include <linux/kerncov_capture.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 
 #include "region.h"
 
@@ -19,64 +19,68 @@ struct previous {
 /* Both protected by kerncov_lock. */
 static struct dentry *folder, *dentry;
 
-/* Whether a later block, from @at on, has a raw profile of another build of @block's binary. */
-static bool has_rival(const struct region_boot *boot, const struct region_block *block, u64 at)
+/* 0 if two blocks have the same file name. */
+static int compare_names(const struct region_block *a, const struct region_block *b)
 {
-	const struct region_block *other;
+	return strcmp(region_path(a), region_path(b)) ?:
+	       *region_path(a) ? 0 : strcmp(a->name, b->name);
+}
 
-	while ((other = kerncov_region_next(boot, &at))) {
-		if (!other->discarded && other->path_size == 1 && !strcmp(other->name, block->name))
+static int compare_blocks(const void *a, const void *b)
+{
+	const struct region_block *const *x = a, *const *y = b;
+
+	return compare_names(*x, *y) ?: (*x > *y) - (*x < *y);
+}
+
+/* Return false if no format knows the blocks. */
+static bool recall(struct kerncov_archive *ar, const struct region_block **blocks, size_t count)
+{
+	const struct kerncov_format *format;
+
+	for (size_t i = 0; i < count; i++)
+		kerncov_manifest_add(ar, "binary", blocks[i]->id, "", blocks[i]->name);
+	for_each_format(format) {
+		if (format->recall(ar, blocks, count))
 			return true;
 	}
+	pr_warn_once("an earlier boot left counts in a format that this runtime is built without\n");
 	return false;
 }
 
-static void add_block(struct kerncov_archive *ar, const struct region_block *block, bool apart)
+/* Write a capture of an earlier @boot, or with @dry only measure it. The caller frees @ar->tar. */
+int kerncov_previous_write(struct kerncov_archive *ar, const struct kerncov_region *region,
+			   const struct region_boot *boot, bool dry)
 {
-	char prefix[CAPTURE_FOLDER_MAX];
-	char name[sizeof(block->name) + sizeof(".profraw")], *notes;
-	const char *path = (const char *)(block + 1), *link = path + block->path_size;
-	u8 *out, *bitmap;
-
-	capture_folder(prefix, *path ? CAPTURE_GCOV_DIR : CAPTURE_PROFILES_DIR, block->id, apart);
-	sprintf(name, "%s.profraw", block->name);
-	kerncov_manifest_add(ar, "binary", block->id, "", block->name);
-	kerncov_manifest_add(ar, "member", block->id, prefix, *path ? path : name);
-
-	out = kerncov_tar_file(&ar->tar, prefix, *path ? path : name, block->data_size);
-	if (out) {
-		memcpy(out, region_data(block), block->data_size);
-		bitmap = out + block->live_at + block->live_size - block->spare_size;
-		for (size_t i = 0; i < block->spare_size; i++)
-			bitmap[i] |= region_spare(block)[i];
-	}
-	if (!*path || apart)
-		return;
-
-	notes = kasprintf(GFP_KERNEL, "%.*sno", (int)(strlen(path) - strlen("da")), path);
-	if (notes)
-		kerncov_tar_link(&ar->tar, prefix, notes, link);
-	else
-		ar->tar.error = -ENOMEM;
-	kfree(notes);
-}
-
-static int write_capture(struct kerncov_archive *ar, const struct region_boot *boot, bool dry)
-{
+	const size_t most = min(boot->used, region->size) / sizeof(struct region_block);
+	const struct region_block **blocks, *block;
 	struct kerncov_facts facts = boot->facts;
-	const struct region_block *block;
+	bool partial = facts.partial || boot->incomplete || boot->outside;
+	size_t count = 0;
 	u64 at = 0;
+
+	kerncov_assert_either_lock();
 
 	facts.release[sizeof(facts.release) - 1] = '\0';
 	kerncov_capture_start(ar, &facts, dry);
-	while ((block = kerncov_region_next(boot, &at))) {
+	blocks = kvmalloc_array(most, sizeof(*blocks), GFP_KERNEL | __GFP_NOWARN);
+	if (!blocks)
+		ar->tar.error = -ENOMEM;
+	while (blocks && count < most && (block = kerncov_region_next(region, boot, &at))) {
 		if (!block->discarded)
-			add_block(ar, block, block->path_size > 1 ? block->apart :
-								    has_rival(boot, block, at));
+			blocks[count++] = block;
 		cond_resched();
 	}
-	return kerncov_capture_finish(ar, facts.partial || boot->incomplete || boot->outside ||
-				      at != boot->used, true);
+
+	sort(blocks, count, sizeof(*blocks), compare_blocks, NULL);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && !compare_names(blocks[first], blocks[end]))
+			end++;
+		partial |= !recall(ar, blocks + first, end - first);
+		cond_resched();
+	}
+	kvfree(blocks);
+	return kerncov_capture_finish(ar, partial || at != boot->used, true);
 }
 
 static int previous_release(struct inode *inode, struct file *file)
@@ -100,10 +104,11 @@ static int previous_open(struct inode *inode, struct file *file)
 	file->private_data = previous;
 
 	mutex_lock(&kerncov_data_lock);
-	boot = kerncov_region_oldest();
+	boot = kerncov_region_oldest(&kerncov_region);
 	if (boot) {
 		previous->nonce = boot->nonce;
-		err = write_capture(&previous->ar, boot, !(file->f_mode & FMODE_READ));
+		err = kerncov_previous_write(&previous->ar, &kerncov_region, boot,
+					     !(file->f_mode & FMODE_READ));
 		/* A shell's ">" may have cleared the size. */
 		i_size_write(inode, previous->ar.tar.size);
 	}
@@ -122,10 +127,11 @@ static ssize_t previous_write(struct kiocb *iocb, struct iov_iter *from)
 
 	if (mutex_lock_killable(&kerncov_lock))
 		return -EINTR;
-	boot = kerncov_region_oldest();
+	boot = kerncov_region_oldest(&kerncov_region);
 	if (boot && boot->nonce == previous->nonce) {
 		debugfs_remove(dentry);
-		kerncov_region_forget(boot);
+		kerncov_region_forget(&kerncov_region, boot);
+		kerncov_snapshot_resize();
 		kerncov_previous_offer(folder);
 	}
 	mutex_unlock(&kerncov_lock);
@@ -144,7 +150,7 @@ static const struct file_operations previous_fops = {
 /* Create the file in @dir, if any earlier boot's data is left. */
 void kerncov_previous_offer(struct dentry *dir)
 {
-	const struct region_boot *boot = kerncov_region_oldest();
+	const struct region_boot *boot = kerncov_region_oldest(&kerncov_region);
 	struct kerncov_archive ar = {};
 
 	lockdep_assert_held(&kerncov_lock);
@@ -152,7 +158,7 @@ void kerncov_previous_offer(struct dentry *dir)
 	folder = dir;
 	if (!boot)
 		return;
-	write_capture(&ar, boot, true);
+	kerncov_previous_write(&ar, &kerncov_region, boot, true);
 	dentry = debugfs_create_file_unsafe("previous.tar", 0600, dir, NULL, &previous_fops);
 	if (IS_ERR(dentry)) {
 		pr_err("cannot create previous.tar: %pe\n", dentry);
