@@ -3,6 +3,7 @@
 #include <ctype.h>
 
 #include "lib/error.h"
+#include "lib/parallel.h"
 #include "lib/text.h"
 #include "report/lcov-rules.h"
 #include "report/outputs.h"
@@ -208,25 +209,60 @@ static size_t put_differences(FILE *out, const struct report *report, const stru
 	return texts.len;
 }
 
-/* A record for each source that each test reached, and one for each source that none did. */
-int write_lcov(struct report *report, FILE *out)
-{
-	const struct vec *tests = &report->cov->captures->tests;
-	const struct test *only = tests->len == 1 ? tests->at[0] : NULL;
-	size_t differences = 0;
-	struct file *file;
+/* What one file adds to the whole, made apart so that all cores can share the work. */
+struct part {
+	struct blob text;	/* its differences, and then any record for all tests */
+	size_t record_at;
+	size_t nr_differences;
+};
 
-	put_caveats(out, report);
-	for_each_counted_file(file, report)
-		differences += put_differences(out, report, file);
-	if (differences)
-		notice("the lcov file differs in %zu places that lcov 2.3 would refuse; its first lines name them",
-		       differences);
-	if (tests->len > 1 && visit_tests(report->cov, put_test, &(struct writer){ report, out }))
-		return -1;
-	for_each_counted_file(file, report) {
+struct parts {
+	const struct report *report;
+	struct part *at;	/* by file */
+};
+
+/* With several tests, only a source that none reached has a record for all. */
+static void make_part(void *context, size_t index)
+{
+	const struct parts *parts = context;
+	const struct vec *tests = &parts->report->cov->captures->tests;
+	const struct test *only = tests->len == 1 ? tests->at[0] : NULL;
+	const struct file *file = &parts->report->files[index];
+	struct part *part = &parts->at[index];
+	FILE *out = blob_open(&part->text);
+
+	if (!file->source->excluded) {
+		part->nr_differences = put_differences(out, parts->report, file);
+		part->record_at = ftell(out);
 		if (tests->len <= 1 || !file->source->reached)
 			put_record(out, only ? only->name : "", file, NULL);
 	}
-	return 0;
+	blob_close(out);
+}
+
+/* A record for each source that each test reached, and one for each source that none did. */
+int write_lcov(struct report *report, FILE *out)
+{
+	struct part *parts __scoped = xcalloc(report->nr_files, sizeof(*parts));
+	const struct part *end = parts + report->nr_files;
+	size_t differences = 0;
+	int result = 0;
+
+	parallel_for(report->nr_files, make_part, &(struct parts){ report, parts });
+	put_caveats(out, report);
+	for (const struct part *part = parts; part < end; part++) {
+		fwrite(part->text.data, 1, part->record_at, out);
+		differences += part->nr_differences;
+	}
+	if (differences)
+		notice("the lcov file differs in %zu places that lcov 2.3 would refuse; its first lines name them",
+		       differences);
+	if (report->cov->captures->tests.len > 1)
+		result = visit_tests(report->cov, put_test, &(struct writer){ report, out });
+	for (const struct part *part = parts; part < end; part++) {
+		fwrite(part->text.data + part->record_at, 1, part->text.size - part->record_at,
+		       out);
+		free(part->text.data);
+	}
+	return result;
 }

@@ -5,6 +5,7 @@
 
 #include "lib/error.h"
 #include "lib/file.h"
+#include "lib/parallel.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "report/report.h"
@@ -206,6 +207,13 @@ static void choose_root(struct report *report, const char *given)
 	notice("no source is in --root %s; if they were built elsewhere, give --map OLD=NEW", given);
 }
 
+static void count_file(void *files, size_t index)
+{
+	struct file *file = (struct file *)files + index;
+
+	add_totals(&file->totals, file->source, NULL);
+}
+
 /* @root is as --root gives it, or NULL. */
 void report_open(struct report *report, const char *root)
 {
@@ -234,10 +242,9 @@ void report_open(struct report *report, const char *root)
 		if (!report->filters->no_markers)
 			apply_markers(report);
 	}
-	for_each_counted_file(file, report) {
-		add_totals(&file->totals, file->source, NULL);
+	parallel_for(report->nr_files, count_file, report->files);
+	for_each_counted_file(file, report)
 		sum_totals(&report->totals, &file->totals);
-	}
 	gather_caveats(report);
 }
 
