@@ -127,7 +127,7 @@ static const char *file_of(struct blob blob)
 
 static void fuzz_image(struct blob blob)
 {
-	struct captures all = {};
+	struct captures all __scoped_captures = {};
 
 	if (!recover(&all, file_of(blob)))
 		free(captures_encode(&all, NULL).data);

@@ -24,11 +24,12 @@ MAY_EXIT = {
 }
 
 # What prints or reaches a file: in libc, perhaps under a fortified name, and in lib/.
-LIBC_IO = re.compile(r'(__)?(std(in|out|err)|v?[df]?printf|f?puts|f?putc|putchar|perror|v?warnx?|'
-                     r'syslog|f?(re|d)?open(at|dir)?|creat|[fp]?(read|write)v?|mmap|'
-                     r'[fl]?stat(at)?|access|unlink|rename|mkdir|popen|system)'
-                     r'(64)?(_unlocked)?(_chk|_2)?')
+# Without these, fprintf() and its kind can only get a stream in memory, or the caller's.
+LIBC_IO = re.compile(r'(__)?(std(in|out|err)|v?d?printf|puts|putchar|perror|v?warnx?|syslog|'
+                     r'f?(re|d)?open(at|dir)?|creat|p?(read|write)v?|mmap|[fl]?stat(at)?|access|'
+                     r'unlink|rename|mkdir|popen|system)(64)?(_unlocked)?(_chk|_2)?')
 LIB_IO = {f'lib/{name}.c' for name in 'error file output process storage temp unpack'.split()}
+ONLY_FORMATS = {'problem_text'}
 
 
 def folder_of(file: str) -> str:
@@ -81,7 +82,7 @@ def findings(top: Path, objects: Path) -> Iterator[str]:
             elif EXITS.fullmatch(name) and folder_of(file) != 'builtin' and \
                     (file, name) not in MAY_EXIT:
                 yield f'{file} uses {name}, but only builtin/ exits'
-            if folder_of(file) == 'format' and \
+            if folder_of(file) == 'format' and name not in ONLY_FORMATS and \
                     (home[name] in LIB_IO if name in home else LIBC_IO.fullmatch(name)):
                 yield f'{file} uses {name}, but format/ neither prints nor opens files'
     yield from wrong_uses(uses)

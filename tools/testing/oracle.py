@@ -19,6 +19,7 @@ def printed_counts(listing: str) -> Iterator[tuple[Place, int]]:
             yield (path, int(number)), int(count)
 
 
+# Later releases dump another way.
 def busiest_blocks(dump: str) -> Iterator[tuple[Place, str, int]]:
     """For each line of each function, how often the most entered of its blocks was entered."""
     for name, path, text in re.findall(r'(?ms)^===== (\S+) \(\d+\) @ ([^\n]*):\d+$(.*?)(?=^=|\Z)',
@@ -30,7 +31,7 @@ def busiest_blocks(dump: str) -> Iterator[tuple[Place, str, int]]:
         yield from (((path, number), name, count) for number, count in most.items())
 
 
-def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path, clang: str) -> list[str]:
+def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[str]:
     """The lines on which llvm-cov and we differ, other than by its doubling.
 
     It counts each entry into a line, so a line that one run leaves and enters again counts
@@ -44,7 +45,7 @@ def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path, clang: st
     blocks: dict[Place, Counter[str]] = defaultdict(Counter)
     for gcda in loose.rglob('*.gcda'):
         folder = scratch()
-        dump = run(f'llvm-cov-{clang}', 'gcov', '--dump', '-i', gcda, cwd=folder).stderr
+        dump = run('llvm-cov-19', 'gcov', '--dump', '-i', gcda, cwd=folder).stderr
         for place, count in printed_counts((folder / f'{gcda.name}.gcov').read_text()):
             printed[absolute(place)] += count
         for place, function, count in busiest_blocks(dump):

@@ -6,7 +6,7 @@
 /* The tool itself exits with 1 for bad input. */
 const char *__asan_default_options(void)
 {
-	return "exitcode=99:detect_leaks=0";
+	return "exitcode=99";
 }
 
 const char *__ubsan_default_options(void)

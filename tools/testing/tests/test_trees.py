@@ -149,8 +149,7 @@ def test_gather_script_and_copies_still_work(kernel):
 @on(BUILTIN)
 def test_llvm_cov_differs_only_where_it_doubles(kernel):
     work = moved_run(kernel)[0]
-    assert not disagreements(report(work, '--headers'), loose_files(work), kernel.dir(),
-                             kernel.clang)
+    assert not disagreements(report(work, '--headers'), loose_files(work), kernel.dir())
 
 
 @on(BUILTIN)
@@ -172,7 +171,7 @@ def test_llvm_cov_differs_only_where_it_doubles_in_a_whole_kernel(kernel):
     kerncov('run', '-w', work, '--append', 'kunit.enable=0', '--', 'true')
     ours = report(work, '--headers')
     assert sum(len(counts.lines) for counts in ours.values()) > 300000
-    assert not disagreements(ours, loose_files(work), kernel.dir(), kernel.clang)
+    assert not disagreements(ours, loose_files(work), kernel.dir())
 
 
 @on(*BUILT_IN)
