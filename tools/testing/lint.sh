@@ -58,9 +58,9 @@ lint_shell() {
 	must_find SC2086 unquoted.sh '#!/bin/sh\nrm $1' shellcheck
 }
 
-# The tests themselves have no type annotations.
+# The tests themselves have no type annotations. The C in their strings has tabs.
 lint_python() {
-	local flake8=(/usr/bin/python3 -m flake8 --max-line-length=100)
+	local flake8=(/usr/bin/python3 -m flake8 --max-line-length=100 --extend-ignore "E101,W191")
 	local mypy=(/usr/bin/python3 -m mypy --strict --cache-dir="$temp/mypy")
 
 	files '*.py' | xargs "${flake8[@]}"
