@@ -83,13 +83,10 @@ def test_noinstr_calls_nothing(kernel):
 
 
 @on(STOCK)
-def test_sleeping_task_gives_no_wrapped_count(kernel):
-    table = kerncov('report', '-w', module_work(kernel), runtime_guest(kernel).out / 'sleeping.tar')
-    assert 'quirks.c: nap' in table.stdout
-    counts = counts_of(kernel, 'sleeping.tar', 'quirks.c')
-    assert counts.lines[line_of(MODULES / 'quirks.c', 'schedule_timeout')] > 0
-    assert all(0 <= (count or 0) < 100
-               for count in [*counts.lines.values(), *counts.branches.values()])
+def test_lines_after_a_sleep_have_not_run(kernel):
+    lines = counts_of(kernel, 'sleeping.tar', 'quirks.c').lines
+    assert [lines[line_of(MODULES / 'quirks.c', text)]
+            for text in ('schedule_timeout', 'naps % 2', '+= 3', '+= 2')] == [1, 0, 0, 0]
 
 
 @on(STOCK)
