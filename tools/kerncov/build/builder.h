@@ -15,7 +15,7 @@ struct builder {
 	struct vec binaries;	/* struct binary: what Kbuild has made */
 };
 
-#define BUILDER(request)	{ .req = request, .lock = -1 }
+#define BUILDER(request)	{ .req = (request), .lock = -1 }
 #define __scoped_builder	__cleanup(builder_close)
 
 __must_check int builder_enter(struct builder *builder);

@@ -134,18 +134,15 @@ static int fill_folder(const char *dir)
 {
 	const char *inventory = path_of("%s/" INVENTORY, dir), *name;
 	struct vec files __scoped_items = {};
-	char *old __scoped = NULL, *new __scoped = NULL;
-	struct blob blob;
+	char *old __scoped = try_read_text(inventory), *new __scoped = NULL;
+	char *rest = old;
 
 	/* It is written first, to mark the folder as ours if this is cut short. */
-	if (try_read_file(inventory, &blob) && update_file(inventory, "", 0))
-		return -1;
-	old = blob.data;
-	if (install_runtime(dir, &files))
+	if ((!old && update_file(inventory, "", 0)) || install_runtime(dir, &files))
 		return -1;
 
 	/* Drop what an earlier release had and this one has not. */
-	while ((name = strsep(&blob.data, "\n"))) {
+	while ((name = strsep(&rest, "\n"))) {
 		char *clean __scoped = path_clean(name);
 
 		if (*name && !vec_has(&files, name))

@@ -50,14 +50,20 @@ static void add_hardware(struct vec *argv, struct arena *arena, const struct mac
 {
 	/* Without a unit, -m takes megabytes and a backend bytes. */
 	const char *unit = machine->memory[strspn(machine->memory, "0123456789")] ? "" : "M";
+	const bool kvm = may_use_kvm(machine);
 
-	vec_add_all(argv, "-machine", may_use_kvm(machine) ? "accel=kvm:tcg" : "accel=tcg");
+	vec_add_all(argv, "-machine", kvm ? "accel=kvm:tcg" : "accel=tcg");
 	vec_add_all(argv, "-m", machine->memory, "-machine", "memory-backend=kerncov-ram", "-object",
 		    arena_format(arena,
 				 "memory-backend-file,id=kerncov-ram,size=%s%s,mem-path=" FD_PATH ",share=on",
 				 quote(arena, machine->memory), unit, ram));
-	/* Five-level paging slows emulation. Without ACPI, a kernel finds one CPU a socket. */
-	vec_add_all(argv, "-cpu", "max,la57=off", "-smp",
+	/*
+	 * Five-level paging slows emulation. So does the promise of a fast "rep movsb",
+	 * with which the kernel then copies, and which QEMU emulates byte by byte.
+	 */
+	vec_add_all(argv, "-cpu", kvm ? "max,la57=off" : "max,la57=off,erms=off,fsrm=off");
+	/* Without ACPI, a kernel finds one CPU a socket. */
+	vec_add_all(argv, "-smp",
 		    arena_format(arena, "%ld,sockets=%ld", machine->cpus, machine->cpus));
 }
 

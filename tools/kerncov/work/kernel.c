@@ -54,16 +54,18 @@ bool is_kernel_dir(const char *dir)
 /* Outside the source tree, the Makefile only includes the real one. NULL on an error. */
 static char *find_source(const char *dir)
 {
-	char *text __scoped = NULL, *source __scoped = NULL;
+	char *source __scoped = NULL;
 	const char *top = "Makefile", *line;
 	struct blob makefile;
+	char *rest;
 
 	if (read_file(path_of("%s/Makefile", dir), &makefile))
 		return NULL;
-	text = makefile.data;
-	while ((line = strsep(&makefile.data, "\n")) && !after(line, "VERSION"))
+	rest = makefile.data;
+	while ((line = strsep(&rest, "\n")) && !after(line, "VERSION"))
 		top = after(line, "include ") ?: top;
 	source = path_dir(*top == '/' ? top : path_of("%s/%s", dir, top));
+	free(makefile.data);
 	return path_absolute(source);
 }
 

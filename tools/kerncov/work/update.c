@@ -129,7 +129,6 @@ static int keep_source(const char *dir, const struct origin *origin, const char 
 
 static int keep_named_sources(const char *dir, const struct origin *origin, const char *notes)
 {
-	char *data __scoped = NULL;
 	const char *name;
 	struct gcno gcno;
 	struct blob blob;
@@ -137,12 +136,12 @@ static int keep_named_sources(const char *dir, const struct origin *origin, cons
 
 	if (read_file(notes, &blob))
 		return -1;
-	data = blob.data;
 	if (gcno_parse(&gcno, blob))
 		result = fail("%s is not in a format that kerncov knows", notes);
 	vec_for_each(name, &gcno.files)
 		result = result ?: keep_source(dir, origin, name);
 	gcno_free(&gcno);
+	free(blob.data);
 	return result;
 }
 

@@ -4,7 +4,7 @@
 import shutil
 import subprocess
 
-from fixtures import STOCK
+from fixtures import STOCK, work_for
 from harness import KERNCOV, TOP, kerncov, scratch, wait_until
 from tiers import tier
 
@@ -14,7 +14,7 @@ MODULE = '#include <linux/module.h>\nint top(void);\nint top(void) { return 1; }
 
 @tier('ci')
 def test_earlier_build_outlives_its_parents_until_the_kernel_changes():
-    top, work = scratch() / 'top', scratch() / 'work'
+    top, work = scratch() / 'top', work_for(STOCK)
     shutil.copytree(TOP / 'samples', top / 'sub', ignore=shutil.ignore_patterns('kerncov-out'))
     (top / 'top.c').write_text(MODULE)
     build = ['build', '-w', work, '--kdir', STOCK.dir()]
