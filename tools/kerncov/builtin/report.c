@@ -2,8 +2,6 @@
 /* kerncov report: turn captures into a table, HTML, or files for CI, and apply gates. */
 #include "builtin/inputs.h"
 #include "lib/error.h"
-#include "lib/file.h"
-#include "lib/path.h"
 #include "report/outputs.h"
 
 static const struct usage usage = {
@@ -101,8 +99,6 @@ static int check_request(const struct request *req, const struct inputs *in, cha
 	vec_add_list(&inputs, (const char *const *)operands);
 	vec_add_all(&inputs, in->diff);
 	vec_add_all(&inputs, req->base_path);
-	if (req->root && !is_dir(req->root))
-		return fail("--root needs a folder, and %s is none", req->root);
 	return check_outputs(&req->outputs, &inputs, &in->selection.works);
 }
 
