@@ -147,6 +147,7 @@ cobertura)
 	echo "$dir/coverage.dtd"
 	;;
 *)
-	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME | grcov | lcov | cobertura"
+	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME" \
+		"| grcov | lcov | cobertura"
 	;;
 esac

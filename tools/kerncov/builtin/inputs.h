@@ -22,7 +22,7 @@ struct inputs {
 
 #define OPT_WORKS(in) \
 	OPT_LIST('w', "work", "DIR", &(in)->work_dirs, \
-		 "the work folder (default: " DEFAULT_WORK "); one for each kernel or configuration")
+		 "the work folder (default: " DEFAULT_WORK "); may be repeated")
 #define OPT_MAP(in) \
 	OPT_LIST(0, "map", "OLD=NEW", &(in)->selection.moves, \
 		 "files that were built in OLD are now in NEW; may be repeated")

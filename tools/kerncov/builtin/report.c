@@ -9,8 +9,9 @@ static const struct usage usage = {
 	"Print the coverage of the sum of the captures (default: WORK/capture.tar).\n"
 	"A CAPTURE may be compressed, a folder of captures, an archive from the kernel's\n"
 	"gather script, a copied gcov/ folder, or a .profraw file.\n",
-	"A FILE of '-' is standard output, in place of the table. With --diff, the gates\n"
-	"are for the patch. The exit status is 1 if one fails, or if anything was left out.\n",
+	"An output of '-' is standard output, in place of the table, and a PATCH of '-'\n"
+	"is standard input. With --diff, the gates are for the patch. The exit status is\n"
+	"1 if a gate fails, or if anything had to be left out.\n",
 };
 
 struct request {
@@ -49,7 +50,8 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		OPT_TEXT(0, "html", "DIR", &to->html, "write HTML, which opens from disk"),
 		OPT_TEXT(0, "lcov", "FILE", &to->files[AS_LCOV], "write an lcov file"),
 		OPT_TEXT(0, "cobertura", "FILE", &to->files[AS_COBERTURA], "write Cobertura's XML"),
-		OPT_TEXT(0, "json", "FILE", &to->files[AS_JSON], "write all that is known, as JSON"),
+		OPT_TEXT(0, "json", "FILE", &to->files[AS_JSON],
+			 "write all that is known, as JSON"),
 		OPT_TEXT(0, "markdown", "FILE", &to->files[AS_MARKDOWN],
 			 "write a summary for a CI job or a review"),
 		OPT_TEXT(0, "profdata", "FILE", &to->profdata,
@@ -65,11 +67,12 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 			 "let LCOV_EXCL_LINE and its kin exclude nothing"),
 		OPT_FLAG(0, "headers", &in->selection.headers, "include the kernel's headers"),
 		OPT_TEXT(0, "diff", "PATCH", &in->diff,
-			 "in place of the table, list the added lines that never ran; '-' is standard input"),
+			 "in place of the table, list the added lines that never ran"),
 		OPT_TEXT(0, "base", "FILE", &req->base_path,
 			 "list what is no longer covered since this earlier --json file"),
 		OPT_TEXT(0, "fail-under", "N", &least[LINES], "fail if under N% of the lines ran"),
-		OPT_TEXT(0, "fail-under-functions", "N", &least[FUNCTIONS], "likewise for functions"),
+		OPT_TEXT(0, "fail-under-functions", "N", &least[FUNCTIONS],
+			 "likewise for functions"),
 		OPT_TEXT(0, "fail-under-branches", "N", &least[BRANCHES], "likewise for branches"),
 		OPT_TEXT(0, "fail-under-mcdc", "N", &least[CONDITIONS], "likewise for MC/DC"),
 		OPT_FLAG(0, "strict", &req->gates.strict,

@@ -15,6 +15,7 @@ static const struct usage usage = {
 	"CODE is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:FUNCTION or FUNCTION, where FILE\n"
 	"is a source's path, or the end of it. A CAPTURE may be a folder of them\n"
 	"(default: WORK/tests). One that is not of one test goes by its file's name.\n",
+	"With --minimal, CODE may be left out, for all code.\n",
 };
 
 static bool is_identifier(const char *text)
@@ -94,10 +95,11 @@ int cmd_which(int argc, char **argv)
 	const struct command_option options[] = {
 		OPT_WORKS(&in),
 		OPT_TEXT(0, "diff", "PATCH", &in.diff,
-			 "in place of CODE, the code that this patch changes, or has changed; '-' is standard input"),
+			 "in place of CODE, what this patch changes; '-' is standard input"),
 		OPT_FLAG(0, "minimal", &minimal,
-			 "only a few tests that cover all that the rest do, each with how much it adds; without CODE, for all code"),
-		OPT_FLAG(0, "list", &list, "print only the names, as a list for 'kerncov run --each'"),
+			 "a few tests that cover as much as all, with what each adds"),
+		OPT_FLAG(0, "list", &list,
+			 "print only the names, as a list for 'kerncov run --each'"),
 		OPT_MAP(&in),
 		OPT_BUILD(&in),
 		{}

@@ -59,7 +59,7 @@ static char *take_name(struct parser *ps, const char *text)
 		if (*text != '\\' || !text[1]) {
 			*out++ = *text;
 		} else if (strspn(++text, "01234567") >= 3) {
-			*out++ = (char)strtol((char[4]){ text[0], text[1], text[2] }, NULL, 8);
+			*out++ = (char)strtol(path_of("%.3s", text), NULL, 8);
 			text += 2;
 		} else {
 			const char *letter = strchr(letters, *text);
@@ -73,9 +73,9 @@ static char *take_name(struct parser *ps, const char *text)
 /* A file that is created or removed has one name, but git's header has both. */
 static void take_git_names(struct parser *ps, const char **old, const char **new)
 {
-	const char *names = ps->git_names, *second;
+	const char *names = ps->git_names, *second = strstr(names, "\" \"");
 
-	if (*names == '"' && (second = strstr(names, "\" \""))) {
+	if (*names == '"' && second) {
 		*old = take_name(ps, names);
 		*new = take_name(ps, second + 2);
 	} else if (!strcmp(*old, NO_FILE) && ends_with(names, *new)) {

@@ -55,7 +55,8 @@ static bool find_hunks(struct landing *at)
 	long shift = 0;
 
 	for (size_t first = 0, end; first < at->file->lines.len; first = end) {
-		const long reach = (long)at->listing.lines.len + line_of(at, first)->number[at->side];
+		const long reach =
+			(long)at->listing.lines.len + line_of(at, first)->number[at->side];
 		long step = 0;
 
 		end = end_of_hunk(at, first);
@@ -124,7 +125,8 @@ static void want_neighbours(struct question *q, const struct source *source,
 static bool want_change(struct question *q, const struct landing *at, const struct syntax *syntax,
 			size_t first, size_t end)
 {
-	const __u32 start = at->numbers[first] <= (long)at->listing.lines.len ? at->numbers[first] : 0;
+	const __u32 start =
+		at->numbers[first] <= (long)at->listing.lines.len ? at->numbers[first] : 0;
 	const struct function *fn = function_at(at->source, syntax, start);
 	bool has_code = false, matters = false;
 
@@ -140,7 +142,8 @@ static bool want_change(struct question *q, const struct landing *at, const stru
 			matters |= looks_like_code(text);
 			continue;
 		}
-		line = line_at(at->source, number) ?: line_at(at->source, syntax[number].counted_on);
+		line = line_at(at->source, number) ?:
+		       line_at(at->source, syntax[number].counted_on);
 		if (line)
 			want_lines(q, at->source, line->number, line->number);
 		else if (syntax[number].has_tokens && !syntax[number].function &&
@@ -187,7 +190,8 @@ static void want_file(struct question *q, const struct patched_file *file)
 	struct landing sides[] = { { file, .side = BEFORE }, { file, .side = AFTER } };
 	const bool old_known = land(&sides[BEFORE], q->report);
 	const bool new_known = land(&sides[AFTER], q->report);
-	const struct landing *best = &sides[is_likelier(&sides[BEFORE], &sides[AFTER]) ? BEFORE : AFTER];
+	const struct landing *best =
+		&sides[is_likelier(&sides[BEFORE], &sides[AFTER]) ? BEFORE : AFTER];
 
 	if (best->source)
 		want_changes(q, best);

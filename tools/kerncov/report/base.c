@@ -79,7 +79,8 @@ static const char *check_base(struct base *base)
 	if (!json_is_array(base->files) || !json_is_object(totals))
 		return "is damaged: it lacks its files or its totals";
 	json_object_foreach(totals, key, item) {
-		if (!has_number(item, "all", UINT_MAX) || !has_number(item, "hit", number_in(item, "all")))
+		if (!has_number(item, "all", UINT_MAX) ||
+		    !has_number(item, "hit", number_in(item, "all")))
 			return "is damaged in its totals";
 	}
 	json_array_foreach(base->files, i, item) {
@@ -110,7 +111,7 @@ struct base *base_read(const char *path)
 	base = xcalloc(1, sizeof(*base));
 	base->root = json_loads(blob.data + bom_length(blob.data), JSON_DECODE_INT_AS_REAL, &error);
 	if (strlen(blob.data) != blob.size)
-		problem = "has NUL bytes, as a capture or UTF-16 does; give a file from 'kerncov report --json'";
+		problem = "has NUL bytes, as a capture or UTF-16 does; give a --json file";
 	else if (!base->root)
 		problem = problem_text("is not JSON: line %d: %s", error.line, error.text);
 	else
@@ -160,9 +161,12 @@ static void trace_old(struct traces *traces, const json_t *file, const struct di
 	size_t i, next = 0;
 
 	json_array_foreach(json_object_get(file, "lines"), i, line) {
-		for (; (fn = json_array_get(functions, next)) &&
-		       number_in(fn, "line") <= number_in(line, "line"); next++)
+		for (; next < json_array_size(functions); next++) {
+			fn = json_array_get(functions, next);
+			if (number_in(fn, "line") > number_in(line, "line"))
+				break;
 			trace.function = line_hash(text_in(fn, "name"));
+		}
 		trace.text = (__u32)number_in(line, by_number ? "line" : "hash");
 		trace.line = line;
 		traces->at[traces->len++] = trace;
@@ -178,7 +182,8 @@ static void trace_new(struct traces *traces, const struct source *source, const 
 	size_t next = 0;
 
 	listing_read(&listing, source);
-	for (const struct line *line = source->lines; line < source->lines + source->nr_lines; line++) {
+	for (const struct line *line = source->lines; line < source->lines + source->nr_lines;
+	     line++) {
 		const char *text = listing_line(&listing, line->number);
 
 		for (; next < source->functions.len; next++) {
@@ -236,6 +241,7 @@ static void check_vanished(struct report *report, const json_t *file, const stru
 {
 	const size_t count = json_array_size(json_object_get(file, "lines"));
 	const char *name = text_in(file, "name");
+	struct loss loss = { name };
 	size_t ran = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -249,10 +255,10 @@ static void check_vanished(struct report *report, const json_t *file, const stru
 	}
 	if (!ran || json_object_get(file, "excluded") || filter_reason(report, name))
 		return;
+	loss.text = arena_format(&report->arena, "no longer measured; %zu of its lines ran", ran);
 	if (is_file(*name == '/' ? name : path_of("%s/%s", report->root ?: report->top, name)) ||
 	    is_file(text_in(file, "path") ?: ""))
-		add_loss(report, (struct loss){ name, .text =
-			 arena_format(&report->arena, "no longer measured; %zu of its lines ran", ran) });
+		add_loss(report, loss);
 }
 
 void compare_with_base(struct report *report, const struct base *base)

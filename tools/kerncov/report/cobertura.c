@@ -45,7 +45,8 @@ static struct ratio branches_of(const struct line *line)
 {
 	struct ratio ratio = {};
 
-	for (; !line->excluded && !line->branches_excluded && ratio.all < line->nr_branches; ratio.all++)
+	for (; !line->excluded && !line->branches_excluded && ratio.all < line->nr_branches;
+	     ratio.all++)
 		ratio.hit += !!line->branches[ratio.all].count;
 	return ratio;
 }
@@ -168,8 +169,8 @@ int write_cobertura(struct report *report, FILE *out)
 	fprintf(out, " lines-covered=\"%zu\" lines-valid=\"%zu\"", all[LINES].hit, all[LINES].all);
 	fprintf(out, " branches-covered=\"%zu\" branches-valid=\"%zu\"", all[BRANCHES].hit,
 		all[BRANCHES].all);
-	fprintf(out, " complexity=\"0\" version=\"kerncov %s\" timestamp=\"%lld\">\n", KERNCOV_VERSION,
-		(long long)time(NULL));
+	fprintf(out, " complexity=\"0\" version=\"kerncov %s\" timestamp=\"%lld\">\n",
+		KERNCOV_VERSION, (long long)time(NULL));
 	fputs("<sources><source>", out);
 	put_text(out, root, false);
 	fputs("</source></sources>\n<packages>\n", out);

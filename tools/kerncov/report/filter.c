@@ -77,7 +77,8 @@ static void name_excluded(struct report *report, const char *reason)
 	}
 	list = vec_join(&names, ", ");
 	if (count > FILES_NAMED)
-		add_caveat(report, EXCLUDED, "%s and %zu more: %s", list, count - FILES_NAMED, reason);
+		add_caveat(report, EXCLUDED, "%s and %zu more: %s", list, count - FILES_NAMED,
+			   reason);
 	else
 		add_caveat(report, EXCLUDED, "%s: %s", list, reason);
 }

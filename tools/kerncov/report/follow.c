@@ -41,8 +41,10 @@ static size_t add_unpaired(struct candidate *to, const struct traces *side, bool
 	for (struct trace *at = side->at; at < side->at + side->len; at++) {
 		if (!at->twin)
 			to[count++] = (struct candidate){
-				{ how & SAME_FILE ? at->file : 0, how & SAME_FUNCTION ? at->function : 0,
-				  at->text }, is_new, at,
+				{ how & SAME_FILE ? at->file : 0,
+				  how & SAME_FUNCTION ? at->function : 0, at->text },
+				is_new,
+				at,
 			};
 	}
 	return count;

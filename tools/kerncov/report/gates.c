@@ -17,7 +17,7 @@ static void check_measure(struct report *report, enum measure measure, double le
 
 	if (!report->cov->has[measure])
 		vec_add(&report->failures,
-			format("there is a gate on %s, which these builds do not measure; see --mode in 'kerncov build --help'",
+			format("there is a gate on %s, which these builds do not measure; see build's --mode",
 			       words->title));
 	else if (is_under(ratio, least))
 		vec_add(&report->failures, format("%zu of %zu %s, which is under %g%%", ratio.hit,
@@ -33,7 +33,8 @@ static void check_measured(struct report *report)
 
 		if (changed->state == UNMEASURED && ends_with(path, ".c"))
 			vec_add(&report->failures,
-				format("%s was changed but not measured, which --strict forbids", path));
+				format("%s was changed but not measured, which --strict forbids",
+				       path));
 	}
 }
 
@@ -47,6 +48,6 @@ void apply_gates(struct report *report, const struct gates *gates)
 		check_measured(report);
 	if (gates->no_loss && report->base->losses.len)
 		vec_add(&report->failures,
-			format("coverage was lost in %zu places, which --fail-on-loss forbids",
+			format("coverage was lost, which --fail-on-loss forbids (places: %zu)",
 			       report->base->losses.len));
 }

@@ -15,7 +15,8 @@ static char *identity(const char *path)
 {
 	struct stat st;
 
-	if ((strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)) || !S_ISREG(st.st_mode))
+	if ((strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)) ||
+	    !S_ISREG(st.st_mode))
 		return NULL;
 	return format("%llx:%llx", (__u64)st.st_dev, (__u64)st.st_ino);
 }

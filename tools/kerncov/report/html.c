@@ -13,17 +13,13 @@
 #include "lib/file.h"
 #include "lib/parallel.h"
 #include "lib/path.h"
+#include "report/embed.h"
 #include "report/json.h"
 #include "report/outputs.h"
 
 #define DATA	"kerncov-data"
 
 /* The viewer's files are in the program, so that it needs nothing installed beside it. */
-#define EMBED(symbol, name) \
-	__asm__(".pushsection .rodata\n" #symbol ":\n" \
-		".incbin \"tools/kerncov/report/viewer/" name "\"\n.byte 0\n.popsection"); \
-	extern const char symbol[] __attribute__((visibility("hidden")))
-
 EMBED(viewer_page, "index.html");
 EMBED(viewer_style, "viewer.css");
 EMBED(viewer_common, "common.js");

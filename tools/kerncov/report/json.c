@@ -168,8 +168,8 @@ static void put_condition(FILE *out, const struct condition *condition)
 
 static void put_decision(FILE *out, const struct decision *decision)
 {
-	fprintf(out, "{\"line\":%u,\"column\":%u,\"last_line\":%u,\"end_column\":%u", decision->line,
-		decision->column, decision->last_line, decision->end_column);
+	fprintf(out, "{\"line\":%u,\"column\":%u,\"last_line\":%u,\"end_column\":%u",
+		decision->line, decision->column, decision->last_line, decision->end_column);
 	add_text(out, "excluded", decision->excluded);
 	fputs(",\"conditions\":[", out);
 	for (size_t i = 0; i < decision->nr_conditions; i++) {
@@ -243,7 +243,8 @@ static void put_patch_line(FILE *out, const struct changed_file *changed, size_t
 	};
 	const struct patch_line *line = changed->patched->lines.at[index];
 
-	fprintf(out, "%s\n{\"sign\":\"%c\",\"line\":%u", COMMA(index), line->sign, line->number[AFTER]);
+	fprintf(out, "%s\n{\"sign\":\"%c\",\"line\":%u", COMMA(index), line->sign,
+		line->number[AFTER]);
 	add_text(out, "text", line->text);
 	if (changed->added) {
 		const struct added_line *added = &changed->added[index];
@@ -323,7 +324,8 @@ static void add_builds(FILE *out, const struct coverage *cov)
 		add_text(out, "id", binary->id);
 		if (binary->build) {
 			add_text(out, "mode", binary->build->mode->name);
-			fprintf(out, ",\"clang\":%d,\"work\":%zu", binary->build->clang, binary->work);
+			fprintf(out, ",\"clang\":%d,\"work\":%zu", binary->build->clang,
+				binary->work);
 		}
 		fputc('}', out);
 	}

@@ -99,7 +99,8 @@ static void put_line(struct record *rec, const struct line *line)
 		end = add_number(stpcpy(text, "BRDA:"), host->number, ',');
 		end = add_number(end, host == line ? 0 : MOVED_BLOCK + line->number, ',');
 		end = add_number(end, i, ',');
-		end = reached ? add_number(end, count_in(counts, branch), '\n') : stpcpy(end, "-\n");
+		end = reached ? add_number(end, count_in(counts, branch), '\n') :
+				stpcpy(end, "-\n");
 		fwrite_unlocked(text, 1, end - text, rec->out);
 		rec->sum.of[BRANCHES].all++;
 		rec->sum.of[BRANCHES].hit += !!count_in(counts, branch);
@@ -255,7 +256,7 @@ int write_lcov(struct report *report, FILE *out)
 		differences += part->nr_differences;
 	}
 	if (differences)
-		notice("the lcov file differs in %zu places that lcov 2.3 would refuse; its first lines name them",
+		notice("the lcov file differs where lcov 2.3 would refuse it; its first lines name the places, %zu in all",
 		       differences);
 	if (report->cov->captures->tests.len > 1)
 		result = visit_tests(report->cov, put_test, &(struct writer){ report, out });

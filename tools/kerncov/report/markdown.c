@@ -102,10 +102,11 @@ static void add_findings(struct vec *texts, const struct changed_file *changed)
 				break;
 		}
 		if (finding && first == last)
-			vec_add(texts, format("%s:%u: %s", changed->patched->path[AFTER], first, finding));
+			vec_add(texts,
+				format("%s:%u: %s", changed->patched->path[AFTER], first, finding));
 		else if (finding)
-			vec_add(texts, format("%s:%u-%u: %s", changed->patched->path[AFTER], first, last,
-					      finding));
+			vec_add(texts, format("%s:%u-%u: %s", changed->patched->path[AFTER], first,
+					      last, finding));
 	}
 }
 

@@ -80,8 +80,9 @@ static void exclude(struct scan *scan, const struct marker *marker, struct line_
 	snprintf(place, sizeof(place), range.first == range.last ? "%u" : "%u-%u", range.first,
 		 range.last);
 	if (any)
-		add_caveat(scan->report, EXCLUDED, "%s:%s%s: %s", short_name(scan->report, scan->file),
-			   place, branches ? " (branches)" : "", reason);
+		add_caveat(scan->report, EXCLUDED, "%s:%s%s: %s",
+			   short_name(scan->report, scan->file), place,
+			   branches ? " (branches)" : "", reason);
 }
 
 static void pass_over(const struct scan *scan, const struct marker *marker, const char *why)

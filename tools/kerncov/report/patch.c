@@ -83,7 +83,8 @@ static void measure_spans(struct changed_file *changed)
 			count(&changed->totals, REGIONS, region->count);
 	}
 	vec_for_each(decision, &source->decisions) {
-		if (decision->excluded || !adds(changed->patched, decision->line, decision->last_line))
+		if (decision->excluded ||
+		    !adds(changed->patched, decision->line, decision->last_line))
 			continue;
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
 			if (!decision->conditions[i].constant)
@@ -104,8 +105,8 @@ static enum file_state find_source(struct report *report, struct changed_file *c
 		return NOT_C;
 	if (!fit.source) {
 		notice("%s has no measured code, so its added lines are not counted", path);
-		add_caveat(report, NOT_MEASURED, "%s: the patch changes it, but it has no measured code",
-			   path);
+		add_caveat(report, NOT_MEASURED,
+			   "%s: the patch changes it, but it has no measured code", path);
 		return UNMEASURED;
 	}
 	if (fit.misfit) {

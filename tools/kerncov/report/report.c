@@ -115,8 +115,9 @@ const char *work_name(const struct coverage *cov, size_t index)
 static const char *label_with_work(struct report *report, const struct source *source)
 {
 	const __u64 works = source->nr_lines ? source->lines[0].built_in : 0;
-	char *label = arena_format(&report->arena, "%s [%s]", source->path,
-				   works ? work_name(report->cov, __builtin_ctzll(works)) : "other");
+	char *label =
+		arena_format(&report->arena, "%s [%s]", source->path,
+			     works ? work_name(report->cov, __builtin_ctzll(works)) : "other");
 
 	for (char *slash = label + strlen(source->path); (slash = strchr(slash, '/'));)
 		*slash = ' ';
@@ -190,7 +191,7 @@ static void gather_caveats(struct report *report)
 static void choose_root(struct report *report, const char *given)
 {
 	char *here __scoped = get_current_dir_name();
-	const char *roots[] = {
+	const char *const roots[] = {
 		arena_keep(&report->arena, realpath(given, NULL) ?: path_clean(given)),
 		arena_keep(&report->arena,
 			   path_clean(path_of("%s/%s", *given == '/' ? "" : here ?: "", given))),
@@ -256,7 +257,8 @@ static void add_test_lines(struct report *report, const struct portion *portion)
 	bool in_range = false;
 
 	found->test = report->tests.len;
-	for (const struct line *line = source->lines; line < source->lines + source->nr_lines; line++) {
+	for (const struct line *line = source->lines; line < source->lines + source->nr_lines;
+	     line++) {
 		const bool ran = portion->counts[line->item];
 
 		if (ran && !in_range)

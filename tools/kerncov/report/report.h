@@ -130,8 +130,8 @@ extern const char *const caveat_titles[NR_CAVEAT_KINDS];
 
 #define RATIO_TEXT	64
 /* These texts last to the end of the enclosing block. */
-#define percent_of(ratio)	print_percent((char[RATIO_TEXT]){}, ratio)
-#define ratio_of(ratio)		print_ratio((char[RATIO_TEXT]){}, ratio)
+#define percent_of(ratio)	print_percent((char[RATIO_TEXT]) {}, ratio)
+#define ratio_of(ratio)		print_ratio((char[RATIO_TEXT]) {}, ratio)
 
 const char *print_percent(char *buffer, struct ratio ratio);
 const char *print_ratio(char *buffer, struct ratio ratio);

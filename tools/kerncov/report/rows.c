@@ -37,7 +37,8 @@ static size_t open_folder(struct vec *rows, const struct vec *files, const struc
 		const char *label = ((struct file *)files->at[first])->label;
 
 		for (next = first + 1; next < end; next++) {
-			if (shared_folder(label, SIZE_MAX, ((struct file *)files->at[next])->label) <= len)
+			if (shared_folder(label, SIZE_MAX,
+					  ((struct file *)files->at[next])->label) <= len)
 				break;
 		}
 		if (rows)

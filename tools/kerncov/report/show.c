@@ -28,8 +28,8 @@ static void print_decisions(const struct source *source, __u32 number)
 			continue;
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
 			if (!decision->conditions[i].shown && !decision->conditions[i].constant)
-				print_remark("MC/DC: condition %zu of %zu was not shown to decide", i + 1,
-					     decision->nr_conditions);
+				print_remark("MC/DC: condition %zu of %zu was not shown to decide",
+					     i + 1, decision->nr_conditions);
 		}
 	}
 }
@@ -75,7 +75,8 @@ int print_source(const struct file *file)
 
 	if (!listing_read(&listing, source))
 		return fail("cannot read %s; if it has moved, give --map OLD=NEW", source->path);
-	last = MAX(listing.lines.len, source->nr_lines ? source->lines[source->nr_lines - 1].number : 0);
+	last = MAX(listing.lines.len,
+		   source->nr_lines ? source->lines[source->nr_lines - 1].number : 0);
 	for (__u32 number = 1; number <= last; number++) {
 		if (number <= listing.lines.len || line_at(source, number))
 			print_line(source, number, listing_line(&listing, number) ?: "");

@@ -77,10 +77,11 @@ int want_code(struct question *q, const struct code_name *name)
 		return 0;
 	}
 	line = line_from(file->source, name->first);
+	if (name->first && name->first == name->last && !line_at(file->source, name->first))
+		return fail("line %u of %s has no code", name->first, file->label);
 	if (name->first && (!line || line->number > name->last))
-		return name->first == name->last ?
-		       fail("line %u of %s has no code", name->first, file->label) :
-		       fail("lines %u to %u of %s have no code", name->first, name->last, file->label);
+		return fail("lines %u to %u of %s have no code", name->first, name->last,
+			    file->label);
 	want_lines(q, file->source, name->first, name->last ?: UINT_MAX);
 	return 0;
 }
@@ -107,7 +108,8 @@ static int ask_test(void *context, const char *test, const struct portion *porti
 		const struct wanted *wanted = wanted_of(q, portion->source);
 
 		for (size_t i = 0, bit = wanted->first_bit; i < wanted->items.len; i++, bit++) {
-			const __u64 runs = portion->counts[(bool *)wanted->items.at[i] - wanted->has];
+			const __u64 runs =
+				portion->counts[(bool *)wanted->items.at[i] - wanted->has];
 
 			reached[bit / 64] |= (__u64)!!runs << bit % 64;
 			most = MAX(most, runs);

@@ -48,7 +48,7 @@ def compare_html(work: Path, lcov: Path) -> None:
     """genhtml starts from the lcov file, and kerncov from the capture."""
     ours, theirs = scratch(), scratch()
     [our_time] = typical(lambda: kerncov('report', '-w', work, '--headers', '--html', ours))
-    their_time, _ = timed(lambda: run('genhtml', '--quiet', '--branch-coverage', '-o', theirs, lcov))
+    their_time, _ = timed(lambda: run('genhtml', '-q', '--branch-coverage', '-o', theirs, lcov))
     files = len(html_data(ours)['files'])
     assert files == len(list(theirs.rglob('*.gcov.html')))
     judge(f'HTML of {files} files takes {our_time:.2f} s, and genhtml {their_time:.0f} s, which is '

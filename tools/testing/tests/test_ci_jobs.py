@@ -33,7 +33,8 @@ def shell(commands, checkout, **variables):
 def repository():
     """The last commit adds the sample's multiplication, which its test runs."""
     folder = scratch()
-    shutil.copytree(TOP / 'samples', folder / 'driver', ignore=shutil.ignore_patterns('kerncov-out'))
+    shutil.copytree(TOP / 'samples', folder / 'driver',
+                    ignore=shutil.ignore_patterns('kerncov-out'))
     (folder / 'kerncov').symlink_to(TOP)
     (folder / 'tests.txt').write_text('driver/test.sh\n')
     text = (folder / 'driver/eval.c').read_text()
@@ -81,7 +82,8 @@ def test_actionlint_takes_the_github_job():
 
 def test_the_github_job_works():
     import yaml
-    jobs, summary = yaml.safe_load(job_text('.github/workflows/coverage.yml'))['jobs'], scratch() / 'md'
+    jobs = yaml.safe_load(job_text('.github/workflows/coverage.yml'))['jobs']
+    summary = scratch() / 'summary'
     first, second = ([step['run'] for step in jobs[name]['steps'] if 'run' in step]
                      for name in ('measure', 'report'))
     report(first[-1], jobs['measure']['strategy']['matrix']['kernel'], second,
@@ -95,7 +97,8 @@ def test_the_gitlab_job_works():
     checkout, log = report(
         '\n'.join(jobs['measure']['script']), jobs['measure']['parallel']['matrix'][0]['KERNEL'],
         jobs['report']['script'], CI_MERGE_REQUEST_DIFF_BASE_SHA='HEAD^')
-    xml = ElementTree.parse(checkout / jobs['report']['artifacts']['reports']['coverage_report']['path'])
+    reports = jobs['report']['artifacts']['reports']
+    xml = ElementTree.parse(checkout / reports['coverage_report']['path'])
     assert all((checkout / each.get('filename')).is_file() for each in xml.iter('class'))
     [percent] = re.findall(jobs['report']['coverage'].strip('/'), log, re.M)
     assert percent == f'{100 * float(xml.getroot().get("line-rate")):.1f}'

@@ -87,7 +87,8 @@ int divide(int a, int b) { return 0; }
 
 def test_statements_are_found_in_all_shapes():
     report = json_report('--diff', '-', *calculator(SHAPES).captures, input=patch('', SHAPES))
-    found = {line['text']: line.get('verdict', 'none') for line in report['patch']['files'][0]['lines']}
+    found = {line['text']: line.get('verdict', 'none')
+             for line in report['patch']['files'][0]['lines']}
     expected = {line: match[1] for line in SHAPES.split('\n')
                 if (match := re.search(r' (none|ran|never_ran|not_compiled)( \*/)?$', line))}
     assert len(expected) == 15 and {line: found[line] for line in expected} == expected
@@ -128,7 +129,8 @@ def test_strict_fails_for_a_file_that_was_not_measured():
         assert f'{name} has no measured code' in review(text, '--fail-under', '100').stderr
         assert f'{name} was changed but not measured' in review(text, '--strict', status=1).stderr
     review(patch('', 'int f;\n', '/dev/null', 'b/new.c'), '--strict', '--skip', 'new.c')
-    review(patch('', 'int f(void);\n', '/dev/null', 'b/new.h') + patch('int f;\n', '', 'a/old.c', '/dev/null') +
+    review(patch('', 'int f(void);\n', '/dev/null', 'b/new.h') +
+           patch('int f;\n', '', 'a/old.c', '/dev/null') +
            patch('a\n', 'b\n', 'a/Makefile', 'b/Makefile'), '--strict')
     kerncov('report', '--strict', status=2)
 
@@ -169,7 +171,8 @@ def moved(function):
     """divide() is first, with this name; all is indented anew; and add() has a new line."""
     start, end = CALC.index('int divide'), CALC.index('int unused')
     text = 'static int add3(int, int, int);\n' + CALC[start:end] + CALC[:start] + CALC[end:]
-    text = text.replace('    return add3(a,', '    if (a == 99)\n        return -2;\n    return add3(a,')
+    text = text.replace('    return add3(a,',
+                        '    if (a == 99)\n        return -2;\n    return add3(a,')
     return text.replace('int divide', f'int {function}').replace('    ', '\t') + \
         'int divide(int a, int b) { return quotient(a, b); }\n' * (function == 'quotient')
 
@@ -215,5 +218,6 @@ def test_base_as_users_save_it_or_a_named_cause():
 
 def test_json_of_version_1_still_is_a_base():
     """The stored sample is of calculator() with all its tests."""
-    done = kerncov('report', '--base', HERE / 'formats/report-1.json.gz', calculator().tests['both'])
+    done = kerncov('report', '--base', HERE / 'formats/report-1.json.gz',
+                   calculator().tests['both'])
     assert f'calc.c:{number("return -2")}: no longer runs' in done.stdout

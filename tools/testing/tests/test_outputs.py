@@ -12,7 +12,8 @@ import pytest
 
 from calculator import CALC, calculator, number, patch_of
 from captures import build_program, capture_program
-from harness import AWKWARD, get_kernel, kerncov, lcov_capture, once, read_lcov, run, scratch
+from harness import (AWKWARD, gcov_wrapper, get_kernel, kerncov, lcov_capture, once, read_lcov, run,
+                     scratch)
 from mapped import mapped_program
 from outputs import html_data, html_source, json_report
 from tiers import in_tier, tier
@@ -70,7 +71,8 @@ def ratios(text):
 def totals_of_each(table, out):
     """Lines, functions and branches, from each output."""
     def of_json(totals):
-        return [(totals[key]['hit'], totals[key]['all']) for key in ('lines', 'functions', 'branches')]
+        return [(totals[key]['hit'], totals[key]['all'])
+                for key in ('lines', 'functions', 'branches')]
 
     def ratio(counts):
         return sum(map(bool, counts)), len(counts)
@@ -143,11 +145,9 @@ def test_root_makes_paths_relative_through_a_link_too():
 def test_markers_exclude_what_lcov_excludes():
     source = build_program({'marked.c': MARKED})
     run(source / 'a.out')
-    gcov = scratch() / 'gcov'
-    gcov.write_text('#!/bin/sh\nexec llvm-cov-19 gcov "$@"\n')
-    gcov.chmod(0o755)
-    [theirs] = read_lcov(run('lcov', '-q', '-c', '-d', source, '--gcov-tool', gcov, '--rc',
-                             'lcov_branch_coverage=1', '--rc', 'geninfo_intermediate=0').stdout).values()
+    done = run('lcov', '-q', '-c', '-d', source, '--gcov-tool', gcov_wrapper('19'), '--rc',
+               'lcov_branch_coverage=1', '--rc', 'geninfo_intermediate=0')
+    [theirs] = read_lcov(done.stdout).values()
     [ours] = read_lcov(kerncov('report', '--lcov', '-', source / 'marked.gcda').stdout).values()
     assert ours.lines.keys() == theirs.lines.keys() and ours.functions == {'f': 1, 'main': 1}
     assert {line for line, _ in ours.branches} == {line for line, _ in theirs.branches} == {13}
@@ -176,7 +176,8 @@ def test_a_marker_that_is_amiss_excludes_nothing_and_is_named():
 def tree():
     """Sixty files that are not there, in two far-apart folders."""
     deep = '/usr/src/' + 'long-name-' * 9 + '/include'
-    paths = [f'/home/testing/{folder}/f{n}.c' for folder in ('a', 'a/tests', 'b') for n in range(15)]
+    paths = [f'/home/testing/{folder}/f{n}.c'
+             for folder in ('a', 'a/tests', 'b') for n in range(15)]
     paths += [f'{deep}/h{n}.h' for n in range(15)]
     text = ''.join(f'#line 1 "{path}"\nvoid f{n}(void) {{}}\n' for n, path in enumerate(paths))
     source = build_program({'all.c': f'{text}int main(void) {{ return 0; }}\n'})
@@ -259,7 +260,8 @@ def test_no_output_replaces_another_input():
                   ['--diff', '-', '--markdown', out / 'patch'],
                   ['--base', out / 'base', '--json', out / 'base'],
                   ['--base', out / 'kerncov-data/base', '--html', out],
-                  ['--lcov', out / 'new', '--json', f'{out}/./new'], ['--lcov', '-', '--json', '-']):
+                  ['--lcov', out / 'new', '--json', f'{out}/./new'],
+                  ['--lcov', '-', '--json', '-']):
         with (out / 'patch').open() as stream:
             done = kerncov('report', *words, capture, stdin=stream, status=1)
         assert re.search('would replace|two outputs', done.stderr) and files() == before, words
@@ -301,7 +303,7 @@ def test_work_folders_with_two_texts_never_add_up():
 @once
 def refused_by_lcov():
     """Its lcov file would have each thing that lcov 2.3 finds inconsistent."""
-    source = build_program({'odd.c': '''volatile int v;
+    odd = '''volatile int v;
         void idle(void) { v++; }
         void f(int x) /* LCOV_EXCL_LINE */
         {
@@ -313,7 +315,9 @@ def refused_by_lcov():
         }
         #include "twice.h"
         int main(void) { f(1); return g(); }
-        ''', 'other.c': '#define OTHER\n#include "twice.h"\nint h(void) { return g(); }\n',
+        '''
+    source = build_program({
+        'odd.c': odd, 'other.c': '#define OTHER\n#include "twice.h"\nint h(void) { return g(); }\n',
         'twice.h': '#ifdef OTHER\nstatic int g(void) { return 1; }\n#else\n'
                    'static int g(void) { return 0; }\n#endif\n'})
     return write_all(capture_program(source, test='one'), capture_program(source, test='two'))

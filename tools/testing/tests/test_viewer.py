@@ -99,7 +99,8 @@ def test_builds_regions_and_decisions_are_shown(browser):
     browser.open(html_of('-w', programs[0].work, programs[0].capture('t')), '#/f.c')
     assert browser.texts('#L8 .unrun') == ['11']
     browser.click('nav a', 'About')
-    assert all(words in browser.texts('main')[0] for words in ('6.12.0', 'mcdc', programs[0].build_id))
+    assert all(words in browser.texts('main')[0]
+               for words in ('6.12.0', 'mcdc', programs[0].build_id))
 
 
 def test_where_a_task_stopped_is_shown(browser):
@@ -112,7 +113,8 @@ def test_where_a_task_stopped_is_shown(browser):
 
 def test_names_and_source_stay_text(browser):
     name = MARKUP.replace('/', '') + ':1.c'
-    text = f'int main(void) {{ return 0; }} // {MARKUP}\nvoid f(void) {{}} // LCOV_EXCL_LINE {MARKUP}\n'
+    text = (f'int main(void) {{ return 0; }} // {MARKUP}\n'
+            f'void f(void) {{}} // LCOV_EXCL_LINE {MARKUP}\n')
     source = build_program({name: text})
     html = html_of('--diff', '-', capture_program(source, test=MARKUP),
                    input=patch('', text, '/dev/null', f'b/{name}'))

@@ -13,9 +13,9 @@ ZERO = "by 'zero' \\"
 ADDING, DIVIDING = {'add twice', 'add once', 'both'}, {'halve', 'both'}
 
 
-def which(*words, **options):
-    done = kerncov('which', *words, *calculator().captures, **options)
-    return [(int(count), name) for count, name in (line.split('\t') for line in done.stdout.splitlines())]
+def which(*words):
+    lines = kerncov('which', *words, *calculator().captures).stdout.splitlines()
+    return [(int(count), name) for count, name in (line.split('\t') for line in lines)]
 
 
 def test_a_file_a_range_or_a_function_can_be_named():
@@ -45,7 +45,9 @@ CHANGES = {
 def test_a_patch_finds_its_tests_whether_applied_or_not(change):
     old, new, tests = CHANGES[change]
     other, lead = CALC.replace(old, new), '/* Lines that the measured text lacks. */\n' * 5
-    moved = [patch(lead + other, lead + CALC), patch(lead + CALC, lead + other)] * (change != 'a macro')
+    moved = [patch(lead + other, lead + CALC), patch(lead + CALC, lead + other)]
+    # A hunk at the very top has the lines before it as context.
+    moved *= change != 'a macro'
     for text in (patch(CALC, other), patch(other, CALC), patch(CALC, other, context=0),
                  patch(other, CALC, context=0), *moved):
         done = kerncov('which', '--list', '--diff', '-', *calculator().captures, input=text)
@@ -71,10 +73,12 @@ def test_minimal_covers_all_with_no_test_to_spare():
         'int atoi(const char *);\n'
         'int main(int argc, char **argv) { while (--argc) all[atoi(argv[argc])](); }\n')})
     rng = random.Random(1)
-    for sets in [{0, 1, 2, 3}, {0, 1, 4}, {2, 3, 5}], [set(rng.sample(range(70), 20)) for _ in range(25)]:
+    many = [set(rng.sample(range(70), 20)) for _ in range(25)]
+    for sets in [{0, 1, 2, 3}, {0, 1, 4}, {2, 3, 5}], many:
         captures = [capture_program(source, *map(str, each), test=str(n))
                     for n, each in enumerate(sets)]
-        chosen = [sets[int(n)] for n in kerncov('which', '--minimal', '--list', *captures).stdout.split()]
+        names = kerncov('which', '--minimal', '--list', *captures).stdout.split()
+        chosen = [sets[int(name)] for name in names]
         assert set().union(*chosen) == set().union(*sets)
         assert all(each - set().union(*(other for other in chosen if other is not each))
                    for each in chosen)

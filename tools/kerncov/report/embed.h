@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_REPORT_EMBED_H
+#define KERNCOV_REPORT_EMBED_H
+
+/* Define the text @symbol as the content of a file in viewer/. The Makefile has the dependency. */
+#define EMBED(symbol, name) \
+	extern const char symbol[] __attribute__((visibility("hidden"))); \
+	__asm__(".pushsection .rodata\n" #symbol ":\n" \
+		".incbin \"tools/kerncov/report/viewer/" name "\"\n.byte 0\n.popsection")
+
+#endif /* KERNCOV_REPORT_EMBED_H */
