@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from captures import build_program, capture_program
-from harness import once
+from harness import TOP, once, run
 
 CALC = '''#define LIMIT 100
 
@@ -76,6 +76,15 @@ def calculator(text: str = CALC, name: str = 'calc.c') -> Calculator:
     return Calculator(source, {
         test: capture_program(source, *words.split(), test=test.replace('\\', '\\134'))
         for test, words in TESTS.items()})
+
+
+@once
+def stopped() -> Path:
+    """A capture with exact counts, of a program that ends inside the condition on line 5."""
+    plugin = run('sh', TOP / 'scripts/build-plugin.sh', TOP / 'scripts/exact', 'clang-22').stdout
+    text = ('void exit(int); int leave(void) { exit(0); }\nint (*volatile call)(void) = leave;\n'
+            'int main(void)\n{\nif (call())\nreturn 1;\nreturn 2;\n}\n')
+    return capture_program(build_program({'stop.c': text}, '22', f'-fpass-plugin={plugin.strip()}'))
 
 
 def number(words: str, text: str = CALC) -> int:

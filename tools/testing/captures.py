@@ -28,14 +28,14 @@ def write_capture(path: Path, files: Mapping[Path, bytes], test: str | None = No
                             f'{ROOT}kerncov/manifest': manifest.encode()})
 
 
-def build_program(sources: Mapping[str, str], clang: str = '19') -> Path:
+def build_program(sources: Mapping[str, str], clang: str = '19', *flags: str) -> Path:
     """Compile the .c files among sources with clang's own counters. Return their folder."""
     folder = scratch()
     for name, text in sources.items():
         (folder / name).write_text(text)
     units = [name for name in sources if name.endswith('.c')]
     # With optimisation, clang adds clean-up code for the ends of variables' lives.
-    run(f'clang-{clang}', '-O1', '--coverage', '-c', *units, cwd=folder)
+    run(f'clang-{clang}', '-O1', '--coverage', *flags, '-c', *units, cwd=folder)
     run(f'clang-{clang}', '--coverage', *(name[:-1] + 'o' for name in units), cwd=folder)
     return folder
 

@@ -75,7 +75,8 @@ const struct file *find_file(const struct report *report, const char *name)
 	if (!found)
 		notice("no measured source is called %s", name);
 	else if (other)
-		notice("%s could be %s or %s; give more of its path", name, other->label, found->label);
+		notice("%s could be %s or %s; give more of its path", name, other->label,
+		       found->label);
 	return other ? NULL : found;
 }
 
@@ -205,7 +206,8 @@ static void choose_root(struct report *report, const char *given)
 				return;
 		}
 	}
-	notice("no source is in --root %s; if they were built elsewhere, give --map OLD=NEW", given);
+	notice("no source is in --root %s; if they were built elsewhere, give --map OLD=NEW",
+	       given);
 }
 
 static void count_file(void *files, size_t index)

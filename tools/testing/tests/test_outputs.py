@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from calculator import CALC, calculator, number, patch_of
+from calculator import CALC, calculator, number, patch_of, stopped
 from captures import build_program, capture_program
 from harness import (AWKWARD, gcov_wrapper, get_kernel, kerncov, lcov_capture, once, read_lcov, run,
                      scratch)
@@ -336,7 +336,8 @@ def test_lcov_and_genhtml_take_the_file(version):
         found = re.findall(r'\((\d+) of (\d+) ', done.stdout + done.stderr)
         assert [(int(a), int(b)) for a, b in found] == \
             [lines, (functions[0] + 1, functions[1] + 1), taken]
-    run(folder / 'lcov', *branches, '--summary', awkward()[1] / 'lcov')
+    for _, out in awkward(), write_all(stopped()):
+        run(folder / 'lcov', *branches, '--summary', out / 'lcov')
 
 
 @tier('ci')

@@ -3,7 +3,7 @@
 
 import pytest
 
-from calculator import CALC, calculator, number, patch
+from calculator import CALC, calculator, number, patch, stopped
 from captures import build_program, capture_program
 from harness import kerncov, once, scratch
 from mapped import mapped_program
@@ -104,11 +104,9 @@ def test_builds_regions_and_decisions_are_shown(browser):
 
 
 def test_where_a_task_stopped_is_shown(browser):
-    html = html_of(*calculator().captures)
-    data = html / 'kerncov-data/0.js'
-    data.write_text(data.read_text().replace('{"line":5,"count":4', '{"line":5,"stops":2,"count":4'))
-    browser.open(html, '#/calc.c')
-    assert browser.texts('#L5 .remark') == ['A task stopped here: 2 calls did not return']
+    browser.open(html_of(stopped()), '#/stop.c')
+    assert 'A task stopped here: 1 call did not return' in browser.texts('#L5 .remark')
+    assert not browser.texts('.banner')
 
 
 def test_names_and_source_stay_text(browser):
