@@ -35,7 +35,7 @@ static inline void release(unsigned int **depth) { --**depth; }
 #define scoped_guard(class, depth) for (guard(class)(depth), *done = 0; !done; done = held)
 static const int on = 1, off;
 static inline int enabled(const int *key) { if (*key) asm goto("jmp %l0" :::: yes); return 0;
-					    yes: return 1; }
+                        yes: return 1; }
 #define static_branch_likely(key) likely(enabled(key))
 #define static_branch_unlikely(key) unlikely(enabled(key))
 #endif

@@ -20,9 +20,9 @@ COMPARE = '''#include <linux/types.h>
 int workload_compare(const void *a, const void *b);
 int workload_compare(const void *a, const void *b)
 {
-	if (*(const u32 *)a < *(const u32 *)b)
-		return -1;
-	return *(const u32 *)a > *(const u32 *)b;
+    if (*(const u32 *)a < *(const u32 *)b)
+        return -1;
+    return *(const u32 *)a > *(const u32 *)b;
 }
 '''
 # GCC's code refers to these, and a stock kernel never calls them.
@@ -54,11 +54,11 @@ def sources() -> Path:
 
 
 def compile_seconds(objects: Path) -> float:
-    """The processor's time for compiling zlib again as Kbuild did, at best of five."""
+    """The processor's time for compiling zlib again as Kbuild did, at best of three."""
     commands = [(objects / f'.{name}.o.cmd').read_text().split(' := ')[1].splitlines()[0]
                 .split(' ; ')[0] for name in ZLIB]
     times = []
-    for _ in range(5):
+    for _ in range(3):
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         run('sh', '-ec', '\n'.join(commands), cwd=STOCK_NEW.dir())
         times.append(resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before)
@@ -105,8 +105,8 @@ def main() -> None:
                     one.compile_seconds] for number, (name, one) in enumerate(variants.items())}
     for name in 'clang', 'GCC':
         zlib, sort, size, seconds = costs[name]
-        print(f'{name}, not measured: zlib {zlib / 1e6:.1f} M instructions, sort {sort / 1e6:.1f} M;'
-              f' zlib has {size} bytes, and compiles in {seconds:.2f} s.')
+        print(f'{name}, not measured: zlib {zlib / 1e6:.1f} M instructions,',
+              f'sort {sort / 1e6:.1f} M; zlib has {size} bytes, and compiles in {seconds:.2f} s.')
     ratios = {name: [cost / plain for cost, plain in
                      zip(costs[name], costs['clang' if name in MODES else 'GCC'])]
               for name in [*MODES, 'GCC --coverage']}

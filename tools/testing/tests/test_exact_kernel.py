@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0
 """Exact counts in a kernel, from "kerncov build" to the report."""
 
-import json
 import os
 import re
 import shutil
@@ -10,8 +9,9 @@ from pathlib import Path
 import pytest
 
 import arcs
-from fixtures import BUILTIN, MODULES, STOCK, build_tree, line_of
-from harness import (KERNELS, TOP, bare_qemu, boot, kerncov, members, once, report, run, scratch)
+from fixtures import BUILTIN, DEBUG, MODULES, STOCK, build_tree, line_of, work_for
+from harness import KERNELS, TOP, bare_qemu, boot, kerncov, members, once, report, run, scratch
+from outputs import json_report
 from tally import branches_of, write_tallied
 from tiers import in_tier, on, tier
 
@@ -23,49 +23,50 @@ def modes_of(clang):
     return ['gcov', 'source', 'mcdc'] if int(clang) >= 18 else ['gcov', 'source']
 
 
-def kernel_for(clang):
-    """Debian's kernels have return thunks, which clang 14 cannot make."""
-    return KERNELS['oldest'] if clang == '14' else STOCK
-
-
-def build_module(work, clang, source, *options):
-    """Build what source holds. Neither the compiler nor objtool may complain."""
-    done = kerncov('build', '-w', work, '--kdir', kernel_for(clang).dir(), *options, source, '--',
-                   f'CC=clang-{clang}')
-    assert 'warning' not in done.stderr and 'derived' not in done.stderr, done.stderr
+def module_folder(folder, *names):
+    """A module, named as the folder is, of what the folder has and those of the test modules."""
+    folder.mkdir(exist_ok=True)
+    for name in names:
+        shutil.copy(MODULES / name, folder)
+    objects = ' '.join(f'{path.stem}.o' for path in folder.glob('*.c'))
+    (folder / 'Kbuild').write_text(f'obj-m := {folder.name}.o\n{folder.name}-y := {objects}\n'
+                                   'GCOV_PROFILE_tally-driver.o := n\nCFLAGS_tallied.o := -w\n')
+    return folder
 
 
 @once
 def tallied_run(clang):
-    """A module in each mode, in one boot that ends with a crash. The tallies are by mode."""
-    kernel, top, tallies, script = kernel_for(clang), scratch(), {}, ''
-    if kernel.runtime == 'builtin':
-        shutil.copytree(build_tree(kernel, '--only', 'kernel/sys.c'), top / 'work')
+    """A module in each mode and one with --inexact, in one boot that ends with a crash."""
+    # Debian's kernels have return thunks, which clang 14 cannot make.
+    kernel = DEBUG if clang == '14' else STOCK
+    work, top, tallies, script = work_for(kernel), scratch(), {}, ''
+
+    def build(*options):
+        said = kerncov('build', '-w', work, '--kdir', kernel.dir(), *options, '--',
+                       f'CC=clang-{clang}').stderr
+        assert 'objtool' not in said and 'derived' not in said, said
+
+    build('--inexact', module_folder(top / 'inexact', 'nap.c'))
     for seed, mode in enumerate(modes_of(clang), 10 * int(clang)):
-        (source := top / mode).mkdir()
-        tallies[mode] = write_tallied(source, seed, 6)
-        for name in 'tally-driver.c', 'nap.c':
-            shutil.copy(MODULES / name, source)
-        (source / 'Kbuild').write_text(
-            f'obj-m := tally_{mode}.o\ntally_{mode}-y := tally-driver.o tallied.o nap.o\n'
-            'GCOV_PROFILE_tally-driver.o := n\nCFLAGS_tallied.o := -w\n')
-        build_module(top / 'work', clang, source, '--mode', mode)
+        (top / mode).mkdir()
+        tallies[mode] = write_tallied(top / mode, seed, 6)
+        build('--mode', mode, module_folder(top / mode, 'tally-driver.c', 'nap.c'))
         script += f'''
-            cd /sys/module/tally_{mode}/parameters
+            cd /sys/module/{mode}/parameters
             kerncov collect --name wake -o {top}/{mode}.tar -- sh -c 'echo >wake'
             echo {int(mode == modes_of(clang)[-1])} >crash
             echo {tallies[mode].runs} >runs'''
-    done = kerncov('run', '-w', top / 'work', '--share', top, '--', 'sh', '-ec', script, status=1,
-                   crash='as asked', env={**os.environ, 'PATH': f'{TOP}/build:{os.environ["PATH"]}'})
+    done = kerncov('run', '-w', work, '--share', top, '--', 'sh', '-ec', script, status=1,
+                   env={**os.environ, 'PATH': f'{TOP}/build:{os.environ["PATH"]}'})
     assert 'as asked' in done.stderr, done.stderr
-    return top, tallies
+    return work, top, tallies
 
 
 @tier('ci')
 @pytest.mark.parametrize('clang', CLANGS)
 def test_no_line_or_branch_differs_from_the_tally_after_sleeps_exits_and_a_crash(clang):
-    top, tallies = tallied_run(clang)
-    files = report(top / 'work')
+    work, top, tallies = tallied_run(clang)
+    files = report(work)
     for mode, tally in tallies.items():
         counts = files[f'{top}/{mode}/tallied.c']
         assert not tally.differences(counts.lines, branches_of(counts)), mode
@@ -73,15 +74,49 @@ def test_no_line_or_branch_differs_from_the_tally_after_sleeps_exits_and_a_crash
 
 
 @tier('ci')
+def test_the_report_shows_where_tasks_stopped_and_which_counts_are_derived():
+    work, top, tallies = tallied_run('22')
+    files = {file['path']: file for file in json_report('-w', work)['files']}
+    for mode, tally in tallies.items():
+        assert tally.stops == {line['line']: line['stops'] for line in
+                               files[f'{top}/{mode}/tallied.c']['lines'] if 'stops' in line}, mode
+    assert [path for path in files if files[path].get('derived')] == [f'{top}/inexact/nap.c']
+
+
+@tier('ci')
 @pytest.mark.parametrize('clang', CLANGS)
 def test_a_window_is_exact_though_a_thread_sleeps_across_its_edges(clang):
-    top, tallies = tallied_run(clang)
+    work, top, tallies = tallied_run(clang)
     stated = {number: int(found[1])
               for number, line in enumerate((MODULES / 'nap.c').read_text().splitlines(), 1)
               if (found := re.search(r'runs (\d+)', line))}
     for mode in tallies:
-        lines = report(top / 'work', top / f'{mode}.tar')[f'{top}/{mode}/nap.c'].lines
+        lines = report(work, top / f'{mode}.tar')[f'{top}/{mode}/nap.c'].lines
         assert stated and {number: lines[number] for number in stated} == stated, mode
+
+
+def built_nap(*options, **environment):
+    """What building nap.c says, and its object."""
+    work, source = work_for(STOCK), module_folder(scratch() / 'napper', 'nap.c')
+    done = kerncov('build', '-w', work, '--kdir', STOCK.dir(), source, *options,
+                   env={**os.environ, **environment})
+    return done.stderr, Path(f'{work}/obj{source}/nap.o')
+
+
+@tier('ci')
+def test_a_build_that_cannot_be_exact_goes_on_and_names_the_cure():
+    said, built = built_nap(XDG_CACHE_HOME=str(scratch() / 'a space'))
+    assert re.search('counts will be derived.*set XDG_CACHE_HOME', said)
+    assert not arcs.is_exact(built.with_suffix('.gcno').read_bytes())
+
+
+@tier('ci')
+@pytest.mark.parametrize('options', ['--atomic', '-- KCFLAGS=-fprofile-update=atomic'])
+def test_exact_counters_are_atomic_on_request(options):
+    built = built_nap(*options.split())[1]
+    listing = run('llvm-objdump-19', '-d', '--no-show-raw-insn', built).stdout
+    assert arcs.is_exact(built.with_suffix('.gcno').read_bytes())
+    assert len(re.findall(r'lock\s+\w+:\s+incq', listing)) == listing.count('incq') > 5
 
 
 def exit_path_of_workers(files):

@@ -228,3 +228,4 @@ def test_kunit_py_runs_the_suites_and_its_memory_gives_coverage(kernel):
     run('tools/testing/kunit/kunit.py', 'config', '--arch=x86_64', '--kunitconfig=kernel/kerncov',
         f'--make_options=LLVM=-{kernel.clang}', f'--build_dir={out}/small', cwd=source)
     assert 'CONFIG_KERNCOV_KUNIT_TEST=y' in (out / 'small/.config').read_text()
+    assert 'CONFIG_KERNCOV_EXACT=y' in (out / 'small/.config').read_text()
