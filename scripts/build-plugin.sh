@@ -29,23 +29,27 @@ case $plugin in
 	;;
 esac
 
+# As one unit, because the headers take nearly all of the time. clang has their code.
+make_library() {
+	(cd "$source" && printf '#include "%s"\n' *.cpp) |
+		"$@" -std=c++17 -O1 -DNDEBUG -fno-exceptions -fno-rtti -w -iquote "$source" \
+			-I "$headers" -fPIC -shared -Wl,-z,now -o "$temp/new.so" -x c++ -
+}
+
 compile() {
 	headers=$resources/../../../include
 	major=${version%%.*}
 	[ -e "$headers/llvm/IR/Module.h" ] || refuse "$* lacks LLVM's headers;" \
-		"install Debian's llvm-$major-dev, or conda-forge's llvmdev and clangxx"
+		"install Debian's llvm-$major-dev, or conda-forge's llvmdev"
 	if grep -q '<clang/' "$source"/* && [ ! -e "$headers/clang/AST/AST.h" ]; then
 		refuse "$* lacks clang's headers;" \
 			"install Debian's libclang-$major-dev, or conda-forge's clangdev"
 	fi
 
-	# As one unit, because the headers take nearly all of the time. clang has their code.
-	(cd "$source" && printf '#include "%s"\n' *.cpp) |
-		"$@" --driver-mode=g++ -std=c++17 -O1 -DNDEBUG -fno-exceptions -fno-rtti -w \
-			-iquote "$source" -I "$headers" -fPIC -shared -Wl,-z,now \
-			-o "$temp/new.so" -x c++ - 2>"$plugin.log" ||
+	# conda-forge pairs an old clang with C++ headers that are too new for it.
+	{ make_library "$@" --driver-mode=g++ || make_library "${CXX:-c++}"; } 2>"$plugin.log" ||
 		refuse "$* cannot compile a plugin (see $plugin.log);" \
-			"install libstdc++'s headers, or use clang 14 to 22"
+			"install g++, or use clang 14 to 22"
 	"$@" -fplugin="$temp/new.so" -S -o /dev/null -x c /dev/null 2>"$plugin.log" ||
 		refuse "$* cannot load a plugin (see $plugin.log);" \
 			"use Debian's or conda-forge's clang"

@@ -13,7 +13,7 @@ if [ ! -e "$dir/complete" ] || [ ! -d "$dir/include/llvm" ]; then
 	echo "Fetching clang 18 with micromamba" >&2
 	rm -rf "$dir"
 	micromamba create -qy -p "$dir" --override-channels -c conda-forge \
-		clang=18 clangxx=18 compiler-rt=18 llvm-tools=18 llvmdev=18 >&2
+		clang=18 compiler-rt=18 llvm-tools=18 llvmdev=18 >&2
 	touch "$dir/complete"
 fi
 mkdir -p "$1"

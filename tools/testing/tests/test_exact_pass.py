@@ -219,11 +219,11 @@ def test_the_pass_is_compiled_only_once():
 
 @pytest.mark.parametrize('script, cache, cure', [
     ('[ "$1" != -print-resource-dir ] || exec echo /none', 'cache', 'llvm-22-dev'),
-    ('case $* in *-shared*) exit 1 ;; esac', 'cache', "libstdc++'s headers"),
+    ('case $* in *-shared*) exit 1 ;; esac', 'cache', 'install g++'),
     ('exec gcc "$@"', 'cache', 'use clang 14 to 22'),
     ('', 'a space', 'set XDG_CACHE_HOME'),
 ], ids=['no-headers', 'no-c++', 'gcc', 'odd-cache'])
 def test_a_toolchain_that_cannot_have_the_pass_is_told_the_cure(script, cache, cure):
     done = run(*BUILD_PLUGIN, wrapped_clang(script), status=1,
-               env={**os.environ, 'XDG_CACHE_HOME': str(scratch() / cache)})
+               env={**os.environ, 'XDG_CACHE_HOME': str(scratch() / cache), 'CXX': 'false'})
     assert not done.stdout and cure in done.stderr and done.stderr.count('\n') == 1
