@@ -9,7 +9,7 @@ TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote tools/kerncov -Wall -We
 TOOL_SOURCES := $(wildcard tools/kerncov/*/*.c) kernel/gcov/gcda.c \
 		kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
-TOOL_LIBS := -larchive -lelf -ljansson -lz -pthread
+TOOL_LIBS := -larchive -lelf -ljansson -lnettle -lz -pthread
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
 GLUE := $(shell find scripts -type f ! -name "get-*" ! -name ".*")
 
@@ -28,7 +28,7 @@ $(BUILD)/kerncov: $(TOOL_OBJECTS)
 # --gc-sections drops the formats of libarchive that need further libraries.
 $(BUILD)/kerncov-static: $(TOOL_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		$(TOOL_LIBS) -lbz2 -llzma -lzstd -lnettle
+		$(TOOL_LIBS) -lbz2 -llzma -lzstd
 
 -include $(TOOL_OBJECTS:.o=.d)
 

@@ -9,11 +9,11 @@ set -euo pipefail
 
 dir=${XDG_CACHE_HOME:-$HOME/.cache}/kerncov/clang-18
 
-if [ ! -e "$dir/complete" ] || [ ! -d "$dir/include/llvm" ]; then
+if [ ! -e "$dir/complete" ] || [ ! -d "$dir/include/clang" ]; then
 	echo "Fetching clang 18 with micromamba" >&2
 	rm -rf "$dir"
 	micromamba create -qy -p "$dir" --override-channels -c conda-forge \
-		clang=18 compiler-rt=18 llvm-tools=18 llvmdev=18 >&2
+		clang=18 clangdev=18 compiler-rt=18 llvm-tools=18 llvmdev=18 >&2
 	touch "$dir/complete"
 fi
 mkdir -p "$1"

@@ -5,8 +5,9 @@
 set -euo pipefail
 
 use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22-dev qemu-system-x86 kmod
-	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
-kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev)
+	libbz2-dev libclang-22-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev
+	xz-utils)
+kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
 check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
 	python3-pytest python3-pytest-xdist strace zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)

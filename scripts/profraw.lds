@@ -34,6 +34,7 @@ SECTIONS {
 	__llvm_prf_vals 0 : { *(__llvm_prf_vals) }
 	__llvm_covfun 0 : { KEEP(*(__llvm_covfun)) }
 	__llvm_covmap 0 : { KEEP(*(__llvm_covmap)) }
+	.comment.kerncov 0 : { KEEP(*(.comment.kerncov)) }
 	/* The runtime has its own room for values. */
 	/DISCARD/ : { *(__llvm_prf_vnds) }
 }

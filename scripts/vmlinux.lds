@@ -31,5 +31,6 @@
 	__kerncov_resume = ALIGN(8);
 	__llvm_covfun 0 : { KEEP(*(__llvm_covfun)) }
 	__llvm_covmap 0 : { KEEP(*(__llvm_covmap)) }
+	.comment.kerncov 0 : { KEEP(*(.comment.kerncov)) }
 	/DISCARD/ : { *(__llvm_prf_vnds) }
 	. = __kerncov_resume;

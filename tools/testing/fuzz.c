@@ -5,6 +5,9 @@
 
 #include "capture/pattern.h"
 #include "coverage/graph.h"
+#include "coverage/profiles.h"
+#include "format/decisions.h"
+#include "format/export.h"
 #include "format/patch.h"
 #include "lib/text.h"
 #include "recover/recover.h"
@@ -79,6 +82,39 @@ static void fuzz_profraw(struct blob blob)
 	vec_for_each(raw, &profiles)
 		profraw_free(raw);
 	free(profiles.at);
+}
+
+static void derive_function(void *context, const struct mapped_function *function)
+{
+	const struct placed_function placed = { function, function->regions.at };
+	struct arena arena __scoped_arena = {};
+	struct outline outline;
+
+	/* A longer one only takes time. */
+	if (placed.body->last_line < 1000)
+		derive_outline(&outline, &placed, &arena);
+}
+
+static void fuzz_export(struct blob blob)
+{
+	FILE *json = must_have(fmemopen(blob.data, blob.size + 1, "r"));
+
+	export_read(json, true, derive_function, NULL);
+	fclose(json);
+}
+
+static void fuzz_decisions(struct blob blob)
+{
+	struct arena arena __scoped_arena = {};
+	struct vec decisions __scoped_vec = {};
+	const struct noted_decision *decision;
+
+	if (decisions_parse(&decisions, blob, &arena))
+		return;
+	vec_for_each(decision, &decisions) {
+		for (size_t i = 0; i < decision->nr_vectors; i++)
+			vector_values(decision, i, arena_alloc(&arena, decision->nr_conditions, 1));
+	}
 }
 
 static void fuzz_manifest(struct blob blob)
@@ -170,6 +206,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		void (*fuzz)(struct blob blob);
 	} readers[] = {
 		{ "archive", fuzz_archive },
+		{ "decisions", fuzz_decisions },
+		{ "export", fuzz_export },
 		{ "gcda", fuzz_gcda },
 		{ "gcno", fuzz_gcno },
 		{ "image", fuzz_image },

@@ -1,20 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0
 """A user-space program with a coverage mapping, in a work folder as if it were a module."""
 
-import io
 import re
 import shutil
-import tarfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from harness import Word, run, scratch
+from captures import ROOT, write_tar
+from harness import TOP, Word, kerncov, once, run, scratch
 
 MAPPING = ['-fprofile-instr-generate', '-fcoverage-mapping']
 # Small things that are shaped as the kernel's are.
 KERNEL_HEADERS = {
-    'kconfig.h': '#define IS_ENABLED(option) option\n#define CONFIG_SMP 1\n#define CONFIG_KASAN 0\n',
+    'kconfig.h': '#define IS_ENABLED(option) option\n'
+                 '#define CONFIG_SMP 1\n#define CONFIG_KASAN 0\n',
     'bug.h': '''#include <linux/kconfig.h>
 extern int warnings;
 #define noinline __attribute__((noinline))
@@ -27,6 +27,14 @@ extern int warnings;
 static inline int is_digit(int c) { return c >= '0' && c <= '9'; }
 ''',
 }
+HEAD = '#include <linux/bug.h>\nint warnings, sink;\n'
+MAIN = '''int f(int, int, int);
+int main(int argc, char **argv)
+{
+    while (*++argv)
+        f(argv[0][0] - '0', argv[0][1] - '0', argv[0][2] - '0');
+}
+'''
 
 
 @dataclass
@@ -47,17 +55,18 @@ class Program:
 
     def capture(self, test: str, *args: Word) -> Path:
         """Run it, and return a capture of that one test."""
-        member, path = 'llvm-cov/program.profraw', scratch() / 'capture.tar'
-        manifest = (f'format 1\nrelease 6.12.0\nbinary {self.build_id} program\n'
-                    f'member {self.build_id} sys/kernel/debug/{member}\ntest {test}\n')
-        files = {'kerncov/capture': b'kerncov capture 1\n', member: self.profile(*args).read_bytes(),
-                 'kerncov/manifest': manifest.encode()}
-        with tarfile.open(path, 'w') as tar:
-            for name, data in files.items():
-                info = tarfile.TarInfo(f'sys/kernel/debug/{name}')
-                info.size = len(data)
-                tar.addfile(info, io.BytesIO(data))
-        return path
+        return write_build_capture(self.build_id, f'test {test}\n', self.profile(*args))
+
+
+def write_build_capture(build_id: str, more: str, raw: Path | None = None) -> Path:
+    """A capture of one build. more is for its manifest."""
+    member = f'{ROOT}llvm-cov/program.profraw'
+    manifest = f'format 1\nrelease 6.12.0\nbinary {build_id} program\n{more}' + \
+        (f'member {build_id} {member}\n' if raw else '')
+    return write_tar(scratch() / 'capture.tar', {
+        f'{ROOT}kerncov/capture': b'kerncov capture 1\n',
+        **({member: raw.read_bytes()} if raw else {}),
+        f'{ROOT}kerncov/manifest': manifest.encode()})
 
 
 def mapped_program(files: Mapping[str, str], clang: str, mode: str, *flags: Word) -> Program:
@@ -84,3 +93,30 @@ def mapped_program(files: Mapping[str, str], clang: str, mode: str, *flags: Word
     (work / 'kerncov-work').write_text(f'format 1\nkdir {kernel}\nrelease 6.12.0\n'
                                        f'latest {build_id}\n')
     return Program(source, work, build_id)
+
+
+@once
+def plugin(clang: str) -> str:
+    """The flag that loads the plugin for decisions."""
+    built = run('sh', TOP / 'scripts/build-plugin.sh', TOP / 'scripts/decisions', f'clang-{clang}')
+    return f'-fplugin={built.stdout.strip()}'
+
+
+def function_of(body: str, before: str = '', clang: str = '22', **files: str) -> Program:
+    """Each argument, such as 101, is a call of f(). Without before, body starts in line 4."""
+    text = f'{HEAD}{before}int f(int a, int b, int c) {{\n{body}\nreturn 0;\n}}\n'
+    return mapped_program({'f.c': text, 'main.c': MAIN, **files}, clang, 'mcdc', plugin(clang))
+
+
+def table_row(table: str, name: str) -> list[tuple[int, int]]:
+    [row] = re.findall(rf'^{re.escape(name)} .*', table, re.M)
+    return [(int(hit), int(of)) for hit, of in re.findall(r'(\d+)/(\d+)', row)]
+
+
+def assert_table_agrees_with_lcov(work: Path, *inputs: Path) -> None:
+    lcov = scratch() / 'lcov'
+    table = kerncov('report', '-w', work, '--lcov', lcov, *inputs).stdout
+    done = run('lcov', '--summary', lcov, '--rc', 'lcov_branch_coverage=1')
+    assert [(int(hit), int(of)) for hit, of in
+            re.findall(r'\((\d+) of (\d+)', done.stdout + done.stderr)] == \
+        table_row(table, 'Total')[:3]

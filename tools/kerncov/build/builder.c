@@ -84,17 +84,20 @@ static void print_binary(const struct builder *builder, const struct binary *bin
 /* Make the binaries the latest. A module folder's, compiled in @copy, count even without units. */
 int builder_record(struct builder *builder, const char *source, const char *copy)
 {
+	struct evidence evidence __scoped_evidence = {};
 	const struct origin origin = {
 		.kernel = &builder->kb.kernel,
 		.source = source,
 		.copy = copy,
 		.mode = builder->req->mode,
 		.clang = llvm_major(builder->kb.clang.version),
+		.evidence = &evidence,
 	};
 	const struct binary *binary;
 
 	if (work_make_way(&builder->work, &origin))
 		return -1;
+	evidence_gather(&evidence, origin.kernel, builder->kb.clang.command, source);
 	vec_for_each(binary, &builder->binaries) {
 		if (!copy && !binary->nr_measured)
 			continue;

@@ -99,6 +99,8 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 		return -1;
 	if (req->continuous && req->mode->decisions && check_bitmap_relocation(req->mode, kb))
 		return -1;
+	if (!req->profile && req->mode->decisions && add_decision_flags(&flags, kb))
+		return -1;
 	if (req->continuous)
 		add_words(&flags, RELOCATION);
 	if (req->atomic)

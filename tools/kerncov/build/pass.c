@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Giving Kbuild the compiler pass that makes counts exact, or saying why not. */
+/* Giving Kbuild the plugins that make counts exact and record decisions, or saying why not. */
 #include "build/pass.h"
 #include "lib/error.h"
 #include "lib/path.h"
@@ -24,27 +24,19 @@ static const char *obstacle(const struct build_request *req, const struct config
 	return NULL;
 }
 
-/* Call this before Kbuild. A build that cannot be exact goes on without the pass. */
-int pass_export(const struct build_request *req, const struct kbuild *kb)
+/*
+ * Compile the plugin in @folder, unless it is cached. Return 1 and its path in
+ * @answer, or 0 and why not, with the cure, or -1. The caller frees @answer.
+ */
+static int build_plugin(const struct kbuild *kb, const char *folder, char **answer)
 {
-	const char *why_not = obstacle(req, &kb->kernel.config);
+	/* The work folder's copy may still have files of an older release. */
+	char *source = data_file(folder);
 	struct vec argv __scoped_items = {};
-	char *answer __scoped = NULL;
-	char *source;
 	size_t room = 0;
 	FILE *pipe;
 	pid_t pid;
 
-	setenv("KERNCOV_PASS", "", 1);
-	if (req->inexact || req->profile || (req->mode->raw && !req->mode->mapped))
-		return 0;
-	if (why_not) {
-		notice(DERIVED "%s", why_not);
-		return 0;
-	}
-
-	/* The work folder's copy may still have files of an older release. */
-	source = data_file("scripts/exact");
 	if (!source)
 		return -1;
 	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/build-plugin.sh", kb->runtime), source);
@@ -52,17 +44,44 @@ int pass_export(const struct build_request *req, const struct kbuild *kb)
 	pid = spawn(&argv, (struct spawn){ .pipe = &pipe });
 	if (pid < 0)
 		return -1;
-	/* The last line is the path, or the reason with its cure. */
+	*answer = xstrdup("build-plugin.sh failed");
 	for (char *line __scoped = NULL; getline(&line, &room, pipe) > 0;) {
-		free(answer);
-		answer = format("%.*s", (int)strcspn(line, "\n"), line);
+		free(*answer);
+		*answer = format("%.*s", (int)strcspn(line, "\n"), line);
 	}
 	fclose(pipe);
-	if (!wait_for(pid) && answer)
+	if (!wait_for(pid))
+		return 1;
+	return interrupted ? -1 : 0;
+}
+
+/* Call this before Kbuild. A build that cannot be exact goes on without the pass. */
+int pass_export(const struct build_request *req, const struct kbuild *kb)
+{
+	const char *why_not = obstacle(req, &kb->kernel.config);
+	char *answer __scoped = NULL;
+	int built;
+
+	setenv("KERNCOV_PASS", "", 1);
+	if (req->inexact || req->profile || (req->mode->raw && !req->mode->mapped))
+		return 0;
+	built = why_not ? 0 : build_plugin(kb, "scripts/exact", &answer);
+	if (built > 0)
 		setenv("KERNCOV_PASS", answer, 1);
-	else if (interrupted)
-		return -1;
-	else
-		notice(DERIVED "%s", answer ?: "build-plugin.sh failed");
-	return 0;
+	else if (!built)
+		notice(DERIVED "%s", why_not ?: answer);
+	return built < 0 ? -1 : 0;
+}
+
+/* Add the flag for the plugin that records decisions. Without it, there are clang's own. */
+int add_decision_flags(struct vec *flags, const struct kbuild *kb)
+{
+	char *answer __scoped = NULL;
+	const int built = build_plugin(kb, "scripts/decisions", &answer);
+
+	if (built > 0)
+		vec_add(flags, format("-fplugin=%s", answer));
+	else if (!built)
+		notice("MC/DC will be clang's own, which passes over some decisions: %s", answer);
+	return built < 0 ? -1 : 0;
 }

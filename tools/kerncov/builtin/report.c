@@ -49,6 +49,7 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		OPT_WORKS(in),
 		OPT_TEXT(0, "html", "DIR", &to->html, "write HTML, which opens from disk"),
 		OPT_TEXT(0, "lcov", "FILE", &to->files[AS_LCOV], "write an lcov file"),
+		OPT_FLAG(0, "lcov-mcdc", &to->lcov_mcdc, "with MC/DC, for lcov 2.2 or later"),
 		OPT_TEXT(0, "cobertura", "FILE", &to->files[AS_COBERTURA], "write Cobertura's XML"),
 		OPT_TEXT(0, "json", "FILE", &to->files[AS_JSON],
 			 "write all that is known, as JSON"),
@@ -75,6 +76,8 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 			 "likewise for functions"),
 		OPT_TEXT(0, "fail-under-branches", "N", &least[BRANCHES], "likewise for branches"),
 		OPT_TEXT(0, "fail-under-mcdc", "N", &least[CONDITIONS], "likewise for MC/DC"),
+		OPT_FLAG(0, "accept-justified", &req->gates.accept_justified,
+			 "let the gates count what is justified; fail if a justification is stale"),
 		OPT_FLAG(0, "strict", &req->gates.strict,
 			 "fail if the patch changes a .c file that was not measured"),
 		OPT_FLAG(0, "fail-on-loss", &req->gates.no_loss, "fail if --base lists anything"),
@@ -88,6 +91,10 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		req->gates.least[i] = least[i] ? parse_percent(least[i]) : 0;
 	if (req->gates.strict && !in->diff)
 		usage_error("--strict needs --diff");
+	if (req->gates.accept_justified && in->diff)
+		usage_error("--accept-justified is for all code, not for --diff");
+	if (to->lcov_mcdc && !to->files[AS_LCOV])
+		usage_error("--lcov-mcdc needs --lcov");
 	if (req->gates.no_loss && !req->base_path)
 		usage_error("--fail-on-loss needs --base");
 	if (req->base_path && !strcmp(req->base_path, "-"))

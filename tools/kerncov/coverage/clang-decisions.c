@@ -7,6 +7,42 @@
 #include "lib/text.h"
 
 #define LAST_TO_SKIP_NEGATED	19
+#define NEGATED_GROUP		"it may have a negated group, which clang's own MC/DC gets wrong"
+
+/* Remove the last ":FIELD" of @text, and return the field. */
+static const char *cut_field(char *text)
+{
+	char *colon = strrchr(text, ':');
+
+	if (!colon)
+		return "";
+	*colon = '\0';
+	return colon + 1;
+}
+
+/* The build has kept clang's warnings, each as "PATH:LINE:COLUMN: REASON". */
+void note_clangs_limits(struct coverage *cov, const struct profile *profile,
+			struct region_copies *copies)
+{
+	const char *text;
+
+	leave_out(cov, false,
+		  "%s has only clang's own MC/DC, which passes over some decisions and gives no test vectors; build it again, with clang's headers installed",
+		  profile->origin.build->name);
+	vec_for_each(text, &profile->origin.build->skipped) {
+		char *path __scoped = xstrdup(text);
+		struct skipped_decision skipped = { .reason = cut_field(path) };
+		struct source *source;
+
+		skipped.reason += strspn(skipped.reason, " ");
+		skipped.column = strtoul(cut_field(path), NULL, 10);
+		skipped.line = strtoul(cut_field(path), NULL, 10);
+		skipped.last_line = skipped.line;
+		source = find_source(cov, &profile->origin, path);
+		if (source)
+			skip_decision(copies, text, source, skipped);
+	}
+}
 
 /*
  * Count those that are not constant. Older releases export no branch for one
@@ -110,15 +146,17 @@ void add_clang_decisions(const struct profile *profile, struct region_copies *co
 	for (size_t i = 0; i < mapped->decisions.len; i++) {
 		const struct mapped *item = &mapped->decisions.at[i];
 		const bool placed = item->file < mapped->nr_files;
-		const struct mapped *place = placed ? place_in_body(function, item) : function->body;
+		const struct mapped *place =
+			placed ? place_in_body(function, item) : function->body;
 		char *key __scoped = format("%p %u:%u %zu %zu", function->source, place->line,
 					    place->column, i, item->nr_conditions);
 		struct decision *decision = dict_get(&copies->decisions, key);
 
 		if (profile->origin.build->clang > LAST_TO_SKIP_NEGATED &&
 		    may_have_negated_group(function, item)) {
-			skip_decision(copies, key, function->source, place->line, place->column,
-				      "it may have a negated group, which clang's own MC/DC gets wrong");
+			skip_decision(copies, key, function->source,
+				      (struct skipped_decision){ place->line, place->column,
+								 place->last_line, NEGATED_GROUP });
 			continue;
 		}
 		if (!decision) {

@@ -104,6 +104,7 @@ struct condition {
 	__u32 line, column;
 	const char *text;
 	/* With it false and true: the vectors that show it, or that need the fewest runs to. */
+	const char *justified;	/* why it need not be shown, or NULL */
 	const struct vector *pair[2];
 };
 
@@ -121,6 +122,13 @@ struct decision {
 	size_t order;		/* among those of one place */
 };
 
+/* A decision that MC/DC does not measure. */
+struct skipped_decision {
+	__u32 line, column, last_line;
+	const char *reason;
+	struct skipped_decision *next;
+};
+
 struct source {
 	const char *path;	/* absolute, after --map; sources of different texts may share it */
 	const char *kept;	/* the work folder's copy of the text, or NULL */
@@ -133,6 +141,7 @@ struct source {
 	struct vec functions;	/* struct function, by line and name */
 	struct vec regions;	/* struct region, by place */
 	struct vec decisions;	/* struct decision, by place */
+	struct skipped_decision *skipped;	/* they are in the model's @unmeasured too */
 	size_t nr_items;
 
 	/* private: for coverage/ */

@@ -110,7 +110,8 @@ static struct decision *new_decision(struct source *source, const struct noted_d
 static int add_vector_counts(struct decision_reader *reader, struct decision *decision,
 			     const struct noted_decision *noted)
 {
-	const struct counter_range *range = dict_get(&reader->records, path_of("%llu", noted->unit));
+	const struct counter_range *range =
+		dict_get(&reader->records, path_of("%llu", noted->unit));
 
 	for (; range && noted->nr_vectors; range = range->next) {
 		const size_t first = range->first + noted->first_counter;
@@ -139,7 +140,9 @@ static int add_noted(struct decision_reader *reader, const struct noted_decision
 		return 0;
 	place = format("%p %u:%u %s", source, noted->line, noted->column, noted->identity);
 	if (*noted->unmeasured) {
-		skip_decision(copies, place, source, noted->line, noted->column, noted->unmeasured);
+		skip_decision(copies, place, source,
+			      (struct skipped_decision){ noted->line, noted->column,
+							 noted->last_line, noted->unmeasured });
 		return 0;
 	}
 	key = key_of(place, noted);
@@ -169,7 +172,8 @@ static void name_tests(const struct decision_reader *reader)
 			if (!*test->name || added->profile != reader->profile->raw)
 				continue;
 			for (size_t i = 0; i < added->counters.len; i++) {
-				struct vector *vector = reader->vectors[added->counters.words[i].index];
+				const size_t counter = added->counters.words[i].index;
+				struct vector *vector = reader->vectors[counter];
 
 				if (vector)
 					name_test(&reader->cov->arena, vector, test->name);

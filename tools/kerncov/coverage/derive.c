@@ -120,12 +120,8 @@ __u64 *derive_outline(struct outline *outline, const struct placed_function *fun
 	const struct mapped *body = function->body;
 	const size_t most = body->last_line - body->line + 1 + mapped->branches.len;
 	__u64 *counts = arena_alloc(arena, 1 + 2 * most, sizeof(*counts));
-	const char *name = mapped->name;
 
-	/* A static function's name starts with its unit's. */
-	while (strpbrk(name, ":;"))
-		name = strpbrk(name, ":;") + 1;
-	*outline = (struct outline){ name, { function->source, body->line }, .derived = true };
+	*outline = (struct outline){ mapped->name, { function->source, body->line }, true };
 	counts[0] = mapped->count;
 	derive_lines(outline, counts, function, arena);
 	derive_forks(outline, counts, function, arena);

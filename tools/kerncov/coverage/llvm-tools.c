@@ -90,7 +90,7 @@ int export_profile(const struct profile *profile, struct blob raw, export_visito
 	json = fopen(path_of("%s/json", dir.path), "re");
 	if (!json)
 		return fail_errno("cannot read llvm-cov's output");
-	problem = export_read(json, !strcmp(build->mode->name, "mcdc"), visit, context);
+	problem = export_read(json, build->mode->decisions, visit, context);
 	fclose(json);
 	return problem ? fail("cannot understand llvm-cov's output: %s", problem) : 0;
 }

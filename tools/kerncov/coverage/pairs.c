@@ -23,7 +23,9 @@ static void find_pair(const struct decision *decision, size_t index)
 	int best = -1;
 
 	for (const struct vector *no = first; no < end; no++) {
-		for (const struct vector *yes = first; no->values[index] == 'F' && yes < end; yes++) {
+		if (no->values[index] != 'F')
+			continue;
+		for (const struct vector *yes = first; yes < end; yes++) {
 			const int ran = !!no->count + !!yes->count;
 
 			if (ran <= best || yes->values[index] != 'T' || !is_pair(no, yes, index))

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reader of raw profiles: pair each with its build, and put what it counts in the model. */
+#include "coverage/draft.h"
 #include "coverage/profiles.h"
 #include "lib/path.h"
 #include "lib/text.h"
@@ -11,11 +12,13 @@ struct profile_reader {
 	struct region_copies *copies;	/* for the sum of all tests */
 	struct vec *reached;		/* for one test's portion */
 	bool clang_decisions;		/* the build has no others */
+	size_t nr_missed;		/* functions that ran by the profile alone */
 };
 
-struct skipped_decision {
+struct skipped_copy {
 	const char *key;
-	const char *text;
+	struct source *source;
+	struct skipped_decision decision;
 };
 
 /* The source that a build calls @name, or NULL if it is not wanted. */
@@ -25,7 +28,8 @@ struct source *profile_source(struct coverage *cov, const struct profile *profil
 	const struct build *build = profile->origin.build;
 	const char *rest = path_below(name, build->alias);
 
-	return find_source(cov, &profile->origin, rest ? path_of("%s%s", build->source, rest) : name);
+	return find_source(cov, &profile->origin,
+			   rest ? path_of("%s%s", build->source, rest) : name);
 }
 
 /* The body is the first region of the first file that is no macro's. */
@@ -46,9 +50,21 @@ static bool place_function(struct placed_function *placed, const struct profile_
 	return placed->source;
 }
 
+/* Whether the arcs have this function, and say that it never ran. */
+static bool arcs_missed(const struct placed_function *placed)
+{
+	const struct function *fn =
+		dict_get(&placed->source->draft->functions, placed->mapped->name);
+	bool missed = fn;
+
+	for (; fn; fn = fn->next)
+		missed &= !fn->count;
+	return missed;
+}
+
 static void add_function(void *context, const struct mapped_function *function)
 {
-	const struct profile_reader *reader = context;
+	struct profile_reader *reader = context;
 	struct arena arena __scoped_arena = {};
 	struct placed_function placed;
 	struct outline outline;
@@ -59,12 +75,44 @@ static void add_function(void *context, const struct mapped_function *function)
 		const __u64 *counts = derive_outline(&outline, &placed, &arena);
 
 		add_copy(&reader->profile->origin, &outline, counts, function->negative);
+	} else if (function->count && arcs_missed(&placed)) {
+		reader->nr_missed++;
 	}
 	if (reader->cov->selection->lines_only)
 		return;
 	add_regions(reader->copies, &placed);
 	if (reader->clang_decisions)
 		add_clang_decisions(reader->profile, reader->copies, &placed);
+}
+
+/* List a decision as not measured, unless @key comes to name a copy of it that is. */
+void skip_decision(struct region_copies *copies, const char *key, struct source *source,
+		   struct skipped_decision skipped)
+{
+	struct skipped_copy copy = { arena_text(&copies->arena, key), source, skipped };
+
+	copy.decision.reason = arena_text(&copies->arena, skipped.reason);
+	vec_add(&copies->skipped, arena_copy(&copies->arena, &copy, sizeof(copy)));
+}
+
+static void list_skipped(struct coverage *cov, struct region_copies *copies)
+{
+	struct skipped_copy *copy;
+
+	vec_for_each(copy, &copies->skipped) {
+		struct skipped_decision *skipped = &copy->decision;
+		struct source *source = copy->source;
+
+		if (dict_get(&copies->decisions, copy->key))
+			continue;
+		dict_put(&copies->decisions, copy->key, copy);
+		skipped->reason = arena_text(&source->arena, skipped->reason);
+		skipped->next = source->skipped;
+		source->skipped = arena_copy(&source->arena, skipped, sizeof(*skipped));
+		vec_add(&cov->unmeasured, arena_format(&cov->arena, "%s:%u:%u: %s", source->path,
+						       skipped->line, skipped->column,
+						       skipped->reason));
+	}
 }
 
 /* @text starts with a path. */
@@ -74,48 +122,6 @@ static void note_unmeasured(struct coverage *cov, const char *text)
 
 	if (!vec_has(&cov->unmeasured, moved))
 		vec_add(&cov->unmeasured, arena_text(&cov->arena, moved));
-}
-
-/* A decision in a header that is not wanted does not matter. Each is "PATH:LINE:COLUMN: REASON". */
-static void note_clangs_limits(struct coverage *cov, const struct profile *profile)
-{
-	const char *text;
-
-	leave_out(cov, false,
-		  "%s has only clang's own MC/DC, which passes over some decisions and gives no test vectors; build it again, with clang's headers installed",
-		  profile->origin.build->name);
-	vec_for_each(text, &profile->origin.build->skipped) {
-		char *path __scoped = xstrdup(text);
-
-		for (int i = 0; i < 3 && strrchr(path, ':'); i++)
-			*strrchr(path, ':') = '\0';
-		if (find_source(cov, &profile->origin, path))
-			note_unmeasured(cov, text);
-	}
-}
-
-/* List a decision as not measured, unless @key comes to name a copy of it that is. */
-void skip_decision(struct region_copies *copies, const char *key, const struct source *source,
-		   __u32 line, __u32 column, const char *reason)
-{
-	const struct skipped_decision skipped = {
-		arena_text(&copies->arena, key),
-		arena_format(&copies->arena, "%s:%u:%u: %s", source->path, line, column, reason),
-	};
-
-	vec_add(&copies->skipped, arena_copy(&copies->arena, &skipped, sizeof(skipped)));
-}
-
-static void list_skipped(struct coverage *cov, struct region_copies *copies)
-{
-	const struct skipped_decision *skipped;
-
-	vec_for_each(skipped, &copies->skipped) {
-		if (dict_get(&copies->decisions, skipped->key))
-			continue;
-		dict_put(&copies->decisions, skipped->key, skipped);
-		vec_add(&cov->unmeasured, arena_text(&cov->arena, skipped->text));
-	}
 }
 
 static int read_mapped(struct coverage *cov, const struct profile *profile,
@@ -131,11 +137,11 @@ static int read_mapped(struct coverage *cov, const struct profile *profile,
 		note_unmeasured(cov, text);
 	if (!cov->selection->lines_only) {
 		cov->has[REGIONS] = true;
-		cov->has[CONDITIONS] |= !strcmp(build->mode->name, "mcdc");
+		cov->has[CONDITIONS] |= build->mode->decisions;
 	} else if (!profile->gives_lines) {
 		return 0;
 	}
-	if (!strcmp(build->mode->name, "mcdc") && !cov->selection->lines_only) {
+	if (build->mode->decisions && !cov->selection->lines_only) {
 		const int described = add_decisions(cov, profile, copies);
 
 		if (described < 0)
@@ -143,11 +149,17 @@ static int read_mapped(struct coverage *cov, const struct profile *profile,
 		reader.clang_decisions = !described;
 	}
 	if (reader.clang_decisions)
-		note_clangs_limits(cov, profile);
+		note_clangs_limits(cov, profile, copies);
 	if (profile->raw)
 		raw = profraw_bytes(profile->raw);
 	data = raw.data;
-	return export_profile(profile, (struct blob){ data, raw.size }, add_function, &reader);
+	if (export_profile(profile, (struct blob){ data, raw.size }, add_function, &reader))
+		return -1;
+	if (reader.nr_missed)
+		leave_out(cov, false,
+			  "%zu functions of %s ran only by its raw profile, and are shown as never run; an input without .gcda files needs a report of its own",
+			  reader.nr_missed, build->name);
+	return 0;
 }
 
 /* Whether a build that the captures have nothing of is one that did not run. */
@@ -206,7 +218,8 @@ static void choose_profiles(struct coverage *cov)
 		if (is_idle(cov->captures, binary->id))
 			add_profile(cov, binary, NULL);
 		else if (!cov->selection->lines_only)
-			leave_out(cov, false, "%s has no raw profile, so it has no regions or decisions",
+			leave_out(cov, false,
+				  "%s has no raw profile, so it has no regions or decisions",
 				  binary->name);
 	}
 }

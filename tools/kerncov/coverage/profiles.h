@@ -31,8 +31,8 @@ struct region_copies {
 /* profiles.c */
 struct source *profile_source(struct coverage *cov, const struct profile *profile,
 			      const char *name);
-void skip_decision(struct region_copies *copies, const char *key, const struct source *source,
-		   __u32 line, __u32 column, const char *reason);
+void skip_decision(struct region_copies *copies, const char *key, struct source *source,
+		   struct skipped_decision skipped);
 
 /* llvm-tools.c */
 __must_check int write_profdata(struct coverage *cov, const char *path);
@@ -51,6 +51,8 @@ void sum_regions(struct region_copies *copies);
 void correct_regions(struct source *source);
 
 /* clang-decisions.c */
+void note_clangs_limits(struct coverage *cov, const struct profile *profile,
+			struct region_copies *copies);
 void add_clang_decisions(const struct profile *profile, struct region_copies *copies,
 			 const struct placed_function *function);
 

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the compiler plugin says of a binary's decisions. Documentation/formats.rst has the format. */
+/* What the compiler plugin says of a binary's decisions; see Documentation/formats.rst. */
 #ifndef KERNCOV_FORMAT_DECISIONS_H
 #define KERNCOV_FORMAT_DECISIONS_H
 
 #include "lib/vec.h"
 
-#define DECISIONS_SECTION	"__kerncov_decisions"
+#define DECISIONS_SECTION	".comment.kerncov"
 #define MAX_VECTORS		1024
 
 /* A step of a decision is the index of a later condition, or one of these. */

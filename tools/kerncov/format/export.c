@@ -13,7 +13,7 @@
 #define __scoped_json	__cleanup(json_decrefp)
 
 /* More than any source has, and few enough to loop over. */
-#define MAX_LINE	(1 << 24)
+#define MAX_LINE	0x1000000
 #define NO_FILE		SIZE_MAX
 
 struct export_reader {
@@ -132,13 +132,14 @@ static bool fits_file(const struct mapped_function *function, const struct mappe
 	return false;
 }
 
-/* Older releases do not state a decision's file. Those of one macro come in the order of its uses. */
+/* Older releases do not state a decision's file. A macro's come in the order of its uses. */
 static void find_file(const struct mapped_function *function, struct mapped *decision)
 {
 	size_t first = 0;
 
 	for (const struct mapped *other = function->decisions.at; other < decision; other++) {
-		if (other->file != NO_FILE && encloses(other, decision) && encloses(decision, other))
+		if (other->file != NO_FILE && encloses(other, decision) &&
+		    encloses(decision, other))
 			first = other->file + 1;
 	}
 	for (decision->file = first; decision->file < function->nr_files; decision->file++) {
@@ -219,6 +220,9 @@ static const char *read_function(const struct export_reader *reader)
 	if (json_unpack_ex(object, &error, 0, "{s:s, s:I, s:o}", "name", &function.name, "count",
 			   &count, "filenames", &files))
 		return problem_text("in a function: %s", error.text);
+	/* A static function's name starts with its unit's. */
+	while (strpbrk(function.name, ":;"))
+		function.name = strpbrk(function.name, ":;") + 1;
 	function.count = checked_count(&function, count);
 	function.nr_files = json_array_size(files);
 	function.files = arena_alloc(&arena, function.nr_files, sizeof(*function.files));

@@ -9,19 +9,23 @@ static bool is_under(struct ratio ratio, double least)
 	return 100.0 * (double)ratio.hit + 0.000001 < least * (double)ratio.all;
 }
 
-static void check_measure(struct report *report, enum measure measure, double least)
+static void check_measure(struct report *report, enum measure measure, double least,
+			  bool accept_justified)
 {
 	const struct totals *totals = report->patch ? &report->patch->totals : &report->totals;
 	const struct measure_words *words = &measure_words[measure];
-	const struct ratio ratio = totals->of[measure];
+	struct ratio ratio = totals->of[measure];
 
+	ratio.hit += accept_justified ? report->justified.of[measure].hit : 0;
 	if (!report->cov->has[measure])
 		vec_add(&report->failures,
 			format("there is a gate on %s, which these builds do not measure; see build's --mode",
 			       words->title));
 	else if (is_under(ratio, least))
-		vec_add(&report->failures, format("%zu of %zu %s, which is under %g%%", ratio.hit,
-						  ratio.all, words->hit, least));
+		vec_add(&report->failures, format("%zu of %zu %s%s, which is under %g%%", ratio.hit,
+						  ratio.all, words->hit,
+						  accept_justified ? " or are justified" : "",
+						  least));
 }
 
 /* A header without measured code is usual, as most have only declarations. */
@@ -42,8 +46,12 @@ void apply_gates(struct report *report, const struct gates *gates)
 {
 	for (int measure = 0; measure < NR_MEASURES; measure++) {
 		if (gates->least[measure] > 0)
-			check_measure(report, measure, gates->least[measure]);
+			check_measure(report, measure, gates->least[measure],
+				      gates->accept_justified);
 	}
+	if (gates->accept_justified && report->caveats[UNJUSTIFIED].len)
+		vec_add(&report->failures,
+			xstrdup("a justification does not hold, which --accept-justified forbids"));
 	if (gates->strict)
 		check_measured(report);
 	if (gates->no_loss && report->base->losses.len)

@@ -26,6 +26,7 @@ EMBED(viewer_common, "common.js");
 EMBED(viewer_lists, "lists.js");
 EMBED(viewer_source, "source.js");
 EMBED(viewer_details, "details.js");
+EMBED(viewer_decisions, "decisions.js");
 EMBED(viewer_review, "review.js");
 EMBED(viewer_main, "main.js");
 
@@ -39,6 +40,7 @@ static const struct {
 	{ DATA "/lists.js", viewer_lists },
 	{ DATA "/source.js", viewer_source },
 	{ DATA "/details.js", viewer_details },
+	{ DATA "/decisions.js", viewer_decisions },
 	{ DATA "/review.js", viewer_review },
 	{ DATA "/main.js", viewer_main },
 	{ "index.html", viewer_page },

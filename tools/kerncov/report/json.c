@@ -4,13 +4,13 @@
  * as it goes, since a whole kernel as jansson's values would take a gigabyte,
  * and those cannot hold the upper half of the counts.
  */
+#include "lib/hash.h"
 #include "lib/version.h"
+#include "report/conditions.h"
 #include "report/json.h"
+#include "report/justify.h"
 #include "report/outputs.h"
 #include "work/work.h"
-
-/* What goes before the element @index of an array. */
-#define COMMA(index)	((index) ? "," : "")
 
 /* Bytes that are not UTF-8 become U+FFFD. */
 void json_text(FILE *out, const char *text)
@@ -45,7 +45,7 @@ void json_texts(FILE *out, const struct vec *texts)
 }
 
 /* These three add a member to an object that has one already, unless the value is NULL or 0. */
-static void add_text(FILE *out, const char *key, const char *text)
+void json_add_text(FILE *out, const char *key, const char *text)
 {
 	if (!text)
 		return;
@@ -94,10 +94,10 @@ static void put_function(FILE *out, const struct function *fn)
 		lines.hit += !fn->lines[i]->excluded && fn->lines[i]->count;
 	}
 	fprintf(out, "{\"line\":%u,\"last_line\":%u", fn->line, last_line_of(fn));
-	add_text(out, "name", fn->name);
+	json_add_text(out, "name", fn->name);
 	fprintf(out, ",\"count\":%llu,\"lines\":{\"hit\":%zu,\"all\":%zu}", fn->count, lines.hit,
 		lines.all);
-	add_text(out, "excluded", fn->excluded);
+	json_add_text(out, "excluded", fn->excluded);
 	add_flag(out, "derived", fn->derived);
 	add_flag(out, "inexact", fn->impossible);
 }
@@ -119,7 +119,7 @@ static void add_copies(FILE *out, const struct function *fn)
 	fputs(",\"copies\":[", out);
 	for (const struct function_copy *copy = fn->copies; copy; copy = copy->next) {
 		fprintf(out, "{\"count\":%llu", copy->count);
-		add_text(out, "unit", copy->unit);
+		json_add_text(out, "unit", copy->unit);
 		fputs(copy->next ? "}," : "}", out);
 	}
 	fputc(']', out);
@@ -136,8 +136,8 @@ static void put_line(FILE *out, const struct line *line, const char *text, bool 
 		add_works(out, "built_in", line->built_in);
 		add_works(out, "ran_in", line->ran_in);
 	}
-	add_text(out, "excluded", line->excluded);
-	add_text(out, "branches_excluded", line->branches_excluded);
+	json_add_text(out, "excluded", line->excluded);
+	json_add_text(out, "branches_excluded", line->branches_excluded);
 	for (__u32 i = 0; i < line->nr_branches; i++) {
 		const bool same = i && line->branches[i].fork == line->branches[i - 1].fork;
 
@@ -155,28 +155,8 @@ static void put_region(FILE *out, const struct region *region)
 	fprintf(out, "{\"line\":%u,\"column\":%u,\"last_line\":%u,\"end_column\":%u,\"count\":%llu",
 		region->line, region->column, region->last_line, region->end_column, region->count);
 	add_flag(out, "in_macro", region->in_macro);
-	add_text(out, "excluded", region->excluded);
+	json_add_text(out, "excluded", region->excluded);
 	fputc('}', out);
-}
-
-static void put_condition(FILE *out, const struct condition *condition)
-{
-	fprintf(out, "{\"shown\":%s", condition->shown ? "true" : "false");
-	add_flag(out, "constant", condition->constant);
-	fputc('}', out);
-}
-
-static void put_decision(FILE *out, const struct decision *decision)
-{
-	fprintf(out, "{\"line\":%u,\"column\":%u,\"last_line\":%u,\"end_column\":%u",
-		decision->line, decision->column, decision->last_line, decision->end_column);
-	add_text(out, "excluded", decision->excluded);
-	fputs(",\"conditions\":[", out);
-	for (size_t i = 0; i < decision->nr_conditions; i++) {
-		fputs(COMMA(i), out);
-		put_condition(out, &decision->conditions[i]);
-	}
-	fputs("]}", out);
 }
 
 static void put_test_lines(FILE *out, const struct test_lines *lines)
@@ -214,9 +194,11 @@ void json_counts(FILE *out, const struct report *report, const struct file *file
 	fputs("],\"decisions\":[", out);
 	for (size_t i = 0; i < source->decisions.len; i++) {
 		fprintf(out, "%s\n", COMMA(i));
-		put_decision(out, source->decisions.at[i]);
+		json_decision(out, source->decisions.at[i]);
 	}
-	fputs("],\"tests\":[", out);
+	fputs("],", out);
+	json_justifications(out, file);
+	fputs(",\"tests\":[", out);
 	for (size_t i = 0; i < file->tests.len; i++) {
 		fprintf(out, "%s\n", COMMA(i));
 		put_test_lines(out, file->tests.at[i]);
@@ -226,10 +208,15 @@ void json_counts(FILE *out, const struct report *report, const struct file *file
 
 void json_file_summary(FILE *out, const struct report *report, const struct file *file)
 {
+	char *hash __scoped = file_sha256(source_text(file->source));
+	char *beside __scoped = file_sha256(path_of("%s" JUSTIFY_SUFFIX, file->source->path));
+
 	fputs("\"path\":", out);
 	json_text(out, file->name);
-	add_text(out, "name", short_name(report, file));
-	add_text(out, "excluded", file->source->excluded);
+	json_add_text(out, "name", short_name(report, file));
+	json_add_text(out, "sha256", hash);
+	json_add_text(out, "justify_sha256", beside);
+	json_add_text(out, "excluded", file->source->excluded);
 	add_flag(out, "derived", file->source->derived);
 	fputc(',', out);
 	put_totals(out, report, &file->totals);
@@ -245,15 +232,15 @@ static void put_patch_line(FILE *out, const struct changed_file *changed, size_t
 
 	fprintf(out, "%s\n{\"sign\":\"%c\",\"line\":%u", COMMA(index), line->sign,
 		line->number[AFTER]);
-	add_text(out, "text", line->text);
+	json_add_text(out, "text", line->text);
 	if (changed->added) {
 		const struct added_line *added = &changed->added[index];
 		char *finding __scoped = patch_finding(changed, index);
 
-		add_text(out, "verdict", verdicts[added->verdict]);
+		json_add_text(out, "verdict", verdicts[added->verdict]);
 		if (added->line)
 			fprintf(out, ",\"count\":%llu", added->line->count);
-		add_text(out, "finding", finding);
+		json_add_text(out, "finding", finding);
 	}
 	fputc('}', out);
 }
@@ -272,7 +259,7 @@ static void add_patch(FILE *out, const struct report *report)
 		const struct changed_file *changed = &report->patch->files[i];
 
 		fprintf(out, "%s\n{\"state\":\"%s\"", COMMA(i), states[changed->state]);
-		add_text(out, "path", changed->patched->path[AFTER]);
+		json_add_text(out, "path", changed->patched->path[AFTER]);
 		if (changed->file)
 			fprintf(out, ",\"file\":%td", changed->file - report->files);
 		fputc(',', out);
@@ -298,7 +285,7 @@ static void add_base(FILE *out, const struct report *report)
 		if (loss->file)
 			fprintf(out, ",\"file\":%td,\"line\":%u", loss->file - report->files,
 				loss->line);
-		add_text(out, "text", loss->text);
+		json_add_text(out, "text", loss->text);
 		fputc('}', out);
 	}
 	fputs("]}", out);
@@ -312,7 +299,7 @@ static void add_builds(FILE *out, const struct coverage *cov)
 
 		fprintf(out, "%s{\"name\":", COMMA(i));
 		json_text(out, work_name(cov, i));
-		add_text(out, "release", work->release);
+		json_add_text(out, "release", work->release);
 		fputc('}', out);
 	}
 	fputs("],\n\"builds\":[", out);
@@ -321,9 +308,12 @@ static void add_builds(FILE *out, const struct coverage *cov)
 
 		fprintf(out, "%s{\"name\":", COMMA(i));
 		json_text(out, binary->name);
-		add_text(out, "id", binary->id);
+		json_add_text(out, "id", binary->id);
 		if (binary->build) {
-			add_text(out, "mode", binary->build->mode->name);
+			json_add_text(out, "mode", binary->build->mode->name);
+			json_add_text(out, "compiler", binary->build->evidence.compiler);
+			json_add_text(out, "config_sha256", binary->build->evidence.config);
+			json_add_text(out, "revision", binary->build->evidence.revision);
 			fprintf(out, ",\"clang\":%d,\"work\":%zu", binary->build->clang,
 				binary->work);
 		}
@@ -337,14 +327,20 @@ void json_summary(FILE *out, const struct report *report)
 {
 	static const char *const keys[NR_CAVEAT_KINDS] = {
 		[LEFT_OUT] = "left_out", [NOT_MEASURED] = "not_measured", [EXCLUDED] = "excluded",
+		[CONSTANT] = "constant", [JUSTIFIED] = "justified", [UNJUSTIFIED] = "unjustified",
 		[DERIVED] = "derived", [IMPOSSIBLE] = "inexact",
 	};
 
 	fprintf(out, "\"format\":\"%s\",\"version\":%d", JSON_FORMAT, JSON_VERSION);
-	add_text(out, "kerncov", KERNCOV_VERSION);
-	add_text(out, "root", report->root ?: report->top);
+	json_add_text(out, "kerncov", KERNCOV_VERSION);
+	json_add_text(out, "root", report->root ?: report->top);
 	fputs(",\n", out);
 	put_totals(out, report, &report->totals);
+	fputs(",\n\"justifications\":{", out);
+	put_totals(out, report, &report->justified);
+	fputc('}', out);
+	json_add_text(out, "mcdc_definition",
+		      report->cov->has[CONDITIONS] ? MCDC_DEFINITION : NULL);
 	add_texts(out, "releases", &report->cov->captures->releases);
 	add_texts(out, "compilers", &report->cov->captures->compilers);
 	add_builds(out, report->cov);

@@ -9,13 +9,19 @@
 #define JSON_FORMAT	"kerncov-report"
 #define JSON_VERSION	1
 
+/* What goes before the element @index of an array. */
+#define COMMA(index)	((index) ? "," : "")
+
 /* Each writes members of an object, with no comma before the first or after the last. */
 void json_summary(FILE *out, const struct report *report);
 void json_file_summary(FILE *out, const struct report *report, const struct file *file);
 void json_functions(FILE *out, const struct source *source);
 void json_counts(FILE *out, const struct report *report, const struct file *file,
 		 const struct listing *hashed);
+void json_justifications(FILE *out, const struct file *file);
 
+void json_decision(FILE *out, const struct decision *decision);
+void json_add_text(FILE *out, const char *key, const char *text);
 void json_text(FILE *out, const char *text);
 void json_texts(FILE *out, const struct vec *texts);
 

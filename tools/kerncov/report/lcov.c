@@ -5,6 +5,7 @@
 #include "lib/error.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
+#include "report/conditions.h"
 #include "report/lcov-rules.h"
 #include "report/outputs.h"
 
@@ -266,4 +267,29 @@ int write_lcov(struct report *report, FILE *out)
 		free(part->text.data);
 	}
 	return result;
+}
+
+/*
+ * A pair may have a vector from each of two tests, so MC/DC has records of its
+ * own. lcov 2 refuses one without lines, and a count of 0 adds nothing.
+ */
+void write_lcov_conditions(const struct report *report, FILE *out)
+{
+	struct file *file;
+
+	for_each_counted_file(file, report) {
+		const struct source *source = file->source;
+
+		if (!file->totals.of[CONDITIONS].all || !file->totals.of[LINES].all)
+			continue;
+		fputs("TN:\nSF:", out);
+		put_text(out, file->name);
+		fputc('\n', out);
+		for (size_t i = 0; i < source->nr_lines; i++) {
+			if (!source->lines[i].excluded)
+				fprintf(out, "DA:%u,0\n", source->lines[i].number);
+		}
+		put_lcov_conditions(out, source);
+		fputs("end_of_record\n", out);
+	}
 }

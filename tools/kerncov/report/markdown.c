@@ -150,11 +150,15 @@ int write_markdown(struct report *report, FILE *out)
 	if (report->patch)
 		put_row(out, report, "**The patch**", NULL, &report->patch->totals);
 	put_row(out, report, "**Total**", NULL, &report->totals);
+	if (report->caveats[JUSTIFIED].len)
+		put_row(out, report, "Justified", NULL, &report->justified);
 	if (report->base)
 		put_row(out, report, "The base", NULL, &report->base->totals);
 
 	put_list(out, "Failed gates", &report->failures);
 	put_review(out, report);
+	if (!report->patch)
+		put_list(out, "Not shown to decide", &report->unshown);
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++)
 		put_list(out, caveat_titles[kind], &report->caveats[kind]);
 	put_files(out, report);

@@ -9,9 +9,10 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/parallel.h"
+#include "lib/path.h"
 #include "lib/text.h"
+#include "report/justify.h"
 #include "report/listing.h"
-#include "report/report.h"
 
 #define STEM	"_EXCL_"
 
@@ -179,20 +180,26 @@ static void look_for_markers(void *context, size_t index)
 	const char *path = source->excluded ? NULL : source_text(source);
 	struct blob blob;
 
+	search->found[index] = !source->excluded &&
+			       is_file(path_of("%s" JUSTIFY_SUFFIX, source->path));
 	if (!path || try_read_file(path, &blob))
 		return;
-	search->found[index] = memmem(blob.data, blob.size, STEM, strlen(STEM));
+	search->found[index] |= memmem(blob.data, blob.size, STEM, strlen(STEM)) ||
+				memmem(blob.data, blob.size, JUSTIFY_MARKER,
+				       strlen(JUSTIFY_MARKER));
 	free(blob.data);
 }
 
-/* Few sources have a marker, so all are first searched for one, which costs little. */
+/* Few sources have a marker or a justification, so all are first searched, which costs little. */
 void apply_markers(struct report *report)
 {
 	bool *found __scoped = xcalloc(report->nr_files, sizeof(*found));
 
 	parallel_for(report->nr_files, look_for_markers, &(struct search){ report, found });
 	for (size_t i = 0; i < report->nr_files; i++) {
-		if (found[i])
+		if (found[i] && !report->filters->no_markers)
 			scan_source(report, i);
+		if (found[i])
+			apply_justifications(report, &report->files[i]);
 	}
 }

@@ -54,8 +54,12 @@ static int write_files(struct report *report, const struct outputs *outputs)
 	err = err || (outputs->profdata && write_profdata(report->cov, outputs->profdata));
 	for (int i = 0; i < NR_FORMATS; i++) {
 		files[i].renewable = true;
-		if (files[i].file && !err)
-			err = writers[i](report, files[i].file) || output_close(&files[i]);
+		if (files[i].file && !err) {
+			err = writers[i](report, files[i].file);
+			if (i == AS_LCOV && outputs->lcov_mcdc)
+				write_lcov_conditions(report, files[i].file);
+			err = err || output_close(&files[i]);
+		}
 		output_drop(&files[i]);
 	}
 	return -err;

@@ -13,6 +13,7 @@ struct outputs {
 	const char *html;
 	const char *profdata;
 	const char *show;	/* the source to print in place of the table */
+	bool lcov_mcdc;
 	bool all;		/* cut no list short in the terminal */
 };
 
@@ -29,6 +30,7 @@ void print_table(const struct report *report, bool all);
 void print_caveats(const struct report *report, FILE *out, bool all);
 __must_check int print_source(const struct file *file);
 __must_check int write_lcov(struct report *report, FILE *out);
+void write_lcov_conditions(const struct report *report, FILE *out);
 __must_check int write_cobertura(struct report *report, FILE *out);
 __must_check int write_json(struct report *report, FILE *out);
 __must_check int write_markdown(struct report *report, FILE *out);

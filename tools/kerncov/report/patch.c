@@ -3,8 +3,8 @@
 #include "lib/error.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "report/conditions.h"
 #include "report/listing.h"
-#include "report/report.h"
 
 static void count(struct totals *totals, enum measure measure, bool hit)
 {
@@ -149,11 +149,8 @@ void measure_patch(struct report *report, const struct patch *patch)
 	}
 }
 
-/* What is amiss with the line @index of a measured file's patch, to be freed; or NULL. */
-char *patch_finding(const struct changed_file *changed, size_t index)
+static char *line_finding(const struct added_line *added, __u32 number)
 {
-	const struct patch_line *text = changed->patched->lines.at[index];
-	const struct added_line *added = &changed->added[index];
 	char *untaken __scoped = NULL;
 
 	if (added->verdict == NEVER_RAN)
@@ -162,9 +159,21 @@ char *patch_finding(const struct changed_file *changed, size_t index)
 		return format("not compiled in this configuration");
 	if (added->verdict == IS_EXCLUDED)
 		return format("excluded: %s", added->line->excluded);
-	if (added->verdict == RAN && added->line->number == text->number[AFTER])
+	if (added->verdict == RAN && added->line->number == number)
 		untaken = untaken_branches(added->line);
 	return untaken ? format("not taken: %s", untaken) : NULL;
+}
+
+/* What is amiss with the line @index of a measured file's patch, to be freed; or NULL. */
+char *patch_finding(const struct changed_file *changed, size_t index)
+{
+	const struct patch_line *text = changed->patched->lines.at[index];
+	char *line __scoped = line_finding(&changed->added[index], text->number[AFTER]);
+	char *conditions __scoped = patch_conditions(changed, text);
+
+	if (line && conditions)
+		return format("%s; %s", line, conditions);
+	return line ? steal(line) : steal(conditions);
 }
 
 /* @out gets only the places of lines that never ran, since scripts read it. */
@@ -175,11 +184,13 @@ static void print_findings(const struct changed_file *changed, FILE *out)
 
 	for (size_t i = 0; changed->added && i < changed->patched->lines.len; i++) {
 		const struct patch_line *text = changed->patched->lines.at[i];
-		char *finding __scoped = patch_finding(changed, i);
+		const bool never_ran = changed->added[i].verdict == NEVER_RAN;
+		char *finding __scoped = never_ran ? patch_conditions(changed, text) :
+						     patch_finding(changed, i);
 
-		if (changed->added[i].verdict == NEVER_RAN) {
+		if (never_ran)
 			fprintf(out, "%s:%u\n", name, text->number[AFTER]);
-		} else if (finding) {
+		if (finding) {
 			fflush(out);
 			notice("%s:%u: %s", path, text->number[AFTER], finding);
 		}

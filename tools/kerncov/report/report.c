@@ -8,7 +8,7 @@
 #include "lib/parallel.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "report/report.h"
+#include "report/conditions.h"
 #include "work/work.h"
 
 void add_caveat(struct report *report, enum caveat_kind kind, const char *fmt, ...)
@@ -242,13 +242,15 @@ void report_open(struct report *report, const char *root)
 	if (report->filters) {
 		apply_filters(report);
 		find_top(report);
-		if (!report->filters->no_markers)
-			apply_markers(report);
+		apply_markers(report);
 	}
 	parallel_for(report->nr_files, count_file, report->files);
 	for_each_counted_file(file, report)
 		sum_totals(&report->totals, &file->totals);
+	for (int i = 0; i < NR_MEASURES; i++)
+		report->justified.of[i].all = report->totals.of[i].all;
 	gather_caveats(report);
+	list_conditions(report);
 }
 
 static void add_test_lines(struct report *report, const struct portion *portion)
@@ -296,8 +298,11 @@ int gather_tests(struct report *report)
 
 void report_free(struct report *report)
 {
-	for (size_t i = 0; i < report->nr_files; i++)
+	for (size_t i = 0; i < report->nr_files; i++) {
 		vec_release(&report->files[i].tests);
+		vec_release(&report->files[i].justifications);
+	}
+	vec_free(&report->unshown);
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++)
 		vec_free(&report->caveats[kind]);
 	if (report->base)

@@ -27,6 +27,7 @@ struct test_lines {
  * @label: the source's own path, followed by its work folder's name if it shares that
  * @totals: of what is not excluded
  * @tests: struct test_lines, after gather_tests()
+ * @justifications: struct justification
  */
 struct file {
 	const struct source *source;
@@ -35,10 +36,14 @@ struct file {
 	const char *label;
 	struct totals totals;
 	struct vec tests;
+	struct vec justifications;
 };
 
 /* What a reader must know before trusting the totals. */
-enum caveat_kind { LEFT_OUT, NOT_MEASURED, EXCLUDED, DERIVED, IMPOSSIBLE, NR_CAVEAT_KINDS };
+enum caveat_kind {
+	LEFT_OUT, NOT_MEASURED, EXCLUDED, CONSTANT, JUSTIFIED, UNJUSTIFIED, DERIVED, IMPOSSIBLE,
+	NR_CAVEAT_KINDS
+};
 
 struct filters {
 	struct vec only;	/* globs */
@@ -87,6 +92,7 @@ struct gates {
 	double least[NR_MEASURES];	/* percent */
 	bool strict;
 	bool no_loss;
+	bool accept_justified;
 };
 
 /* Set the first two fields, zero the rest, and call report_open(). */
@@ -100,6 +106,8 @@ struct report {
 	const char *top;		/* the deepest folder with all that are not excluded */
 	const char *glob_top;		/* and that with all */
 	struct totals totals;
+	struct totals justified;	/* of the same, with what is justified for the hits */
+	struct vec unshown;		/* a text for each condition that is yet to be shown */
 	struct vec tests;		/* their names, after gather_tests() */
 	struct vec caveats[NR_CAVEAT_KINDS];	/* texts */
 	struct patch_coverage *patch;	/* or NULL */

@@ -4,6 +4,7 @@
 
 #include "lib/error.h"
 #include "lib/text.h"
+#include "report/conditions.h"
 #include "report/listing.h"
 #include "report/outputs.h"
 
@@ -27,9 +28,10 @@ static void print_decisions(const struct source *source, __u32 number)
 		if (decision->line != number || decision->excluded)
 			continue;
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
-			if (!decision->conditions[i].shown && !decision->conditions[i].constant)
-				print_remark("MC/DC: condition %zu of %zu was not shown to decide",
-					     i + 1, decision->nr_conditions);
+			char *advice __scoped = condition_advice(decision, i);
+
+			if (advice)
+				print_remark("MC/DC: %s", advice);
 		}
 	}
 }

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
+#include "lib/path.h"
 #include "lib/text.h"
 #include "report/outputs.h"
 #include "report/rows.h"
@@ -176,29 +177,31 @@ static void print_rows(struct table *table, void *const *rows, size_t count)
 	}
 }
 
-/* Unless @all, a long list is cut short. Omissions never are. */
+/* Unless @all, a long list is cut short. */
+static void print_list(FILE *out, const char *title, const struct vec *texts, bool all)
+{
+	const size_t shown = all ? texts->len : MIN(texts->len, CAVEATS_SHOWN);
+
+	if (shown)
+		fprintf(out, "\n%s\n", title);
+	for (size_t i = 0; i < shown; i++) {
+		char *safe __scoped = escape(texts->at[i]);
+
+		fprintf(out, "  %s\n", safe);
+	}
+	if (shown < texts->len)
+		fprintf(out, "  and %zu more, which --all lists\n", texts->len - shown);
+}
+
+/* Omissions are never cut short. */
 void print_caveats(const struct report *report, FILE *out, bool all)
 {
-	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {
-		const struct vec *texts = &report->caveats[kind];
-		const size_t shown = all || kind == LEFT_OUT ? texts->len :
-							       MIN(texts->len, CAVEATS_SHOWN);
+	static const char inexact[] =
+		"* Inexact: a task was inside these functions, or CPUs raced (see --atomic).";
 
-		if (!shown)
-			continue;
-		if (kind == IMPOSSIBLE)
-			fputs("\n* Inexact: a task was inside these functions, or CPUs raced (see --atomic).\n",
-			      out);
-		else
-			fprintf(out, "\n%s:\n", caveat_titles[kind]);
-		for (size_t i = 0; i < shown; i++) {
-			char *safe __scoped = escape(texts->at[i]);
-
-			fprintf(out, "  %s\n", safe);
-		}
-		if (shown < texts->len)
-			fprintf(out, "  and %zu more, which --all lists\n", texts->len - shown);
-	}
+	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++)
+		print_list(out, kind == IMPOSSIBLE ? inexact : path_of("%s:", caveat_titles[kind]),
+			   &report->caveats[kind], all || kind == LEFT_OUT);
 }
 
 void print_table(const struct report *report, bool all)
@@ -209,9 +212,13 @@ void print_table(const struct report *report, bool all)
 
 	if (!rows.len)
 		return;
-	lay_out(&table, widest_name(rows.at, rows.len, folder_of(rows.at, rows.len)));
+	lay_out(&table, MAX(widest_name(rows.at, rows.len, folder_of(rows.at, rows.len)),
+			    report->caveats[JUSTIFIED].len ? width_of("Justified") : 0));
 	print_rows(&table, rows.at, rows.len);
 	print_row(&table, "Total", &report->totals);
+	if (report->caveats[JUSTIFIED].len)
+		print_row(&table, "Justified", &report->justified);
 	if (has_folders)
 		puts("\nFolders are summed up; --all lists every file.");
+	print_list(stdout, "Not shown to decide:", &report->unshown, all);
 }

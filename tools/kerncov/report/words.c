@@ -15,6 +15,9 @@ const char *const caveat_titles[NR_CAVEAT_KINDS] = {
 	[LEFT_OUT] = "Left out",
 	[NOT_MEASURED] = "Not measured",
 	[EXCLUDED] = "Excluded",
+	[CONSTANT] = "Constant conditions",
+	[JUSTIFIED] = "Justified",
+	[UNJUSTIFIED] = "Justifications that do not hold",
 	[DERIVED] = "Derived",
 	[IMPOSSIBLE] = "Inexact",
 };

@@ -187,6 +187,12 @@ static int keep_files(const char *dir, const struct origin *origin, const struct
 	return origin->copy ? keep_all_sources(origin->copy, path_of("%s/source", dir)) : 0;
 }
 
+static void put_known(FILE *out, const char *key, const char *value)
+{
+	if (value)
+		put_record(out, key, value);
+}
+
 static int write_info(const struct work *work, const char *dir, const struct origin *origin,
 		      const struct binary *binary)
 {
@@ -203,6 +209,9 @@ static int write_info(const struct work *work, const char *dir, const struct ori
 		put_record(out.file, "alias",
 			   origin->copy ? path_below(origin->copy, objects) : origin->source);
 	fprintf(out.file, "clang %d\n", origin->clang);
+	put_known(out.file, "compiler", origin->evidence->compiler);
+	put_known(out.file, "config", origin->evidence->config);
+	put_known(out.file, "revision", origin->evidence->revision);
 	put_record(out.file, "kernel", origin->kernel->dir);
 	put_record(out.file, "kernel", origin->kernel->source);
 	vec_for_each(text, &binary->units) {

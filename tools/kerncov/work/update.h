@@ -14,6 +14,7 @@ struct origin {
 	const char *copy;	/* the copy of it that was compiled; NULL for a kernel tree */
 	const struct mode *mode;
 	int clang;		/* major version */
+	const struct evidence *evidence;
 };
 
 __must_check int work_create(struct work *work, const char *dir);

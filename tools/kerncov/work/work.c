@@ -43,6 +43,12 @@ static void parse_info(struct build *build, char *text)
 			build->source = value;
 		else if (!strcmp(key, "clang"))
 			build->clang = (int)strtol(value, NULL, 10);
+		else if (!strcmp(key, "compiler"))
+			build->evidence.compiler = value;
+		else if (!strcmp(key, "config"))
+			build->evidence.config = value;
+		else if (!strcmp(key, "revision"))
+			build->evidence.revision = value;
 		else if (!strcmp(key, "kernel"))
 			vec_add(&build->kernel_dirs, value);
 		else if (!strcmp(key, "unit"))

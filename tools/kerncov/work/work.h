@@ -9,6 +9,7 @@
 #include "lib/dict.h"
 #include "lib/path.h"
 #include "lib/vec.h"
+#include "work/evidence.h"
 #include "work/mode.h"
 
 #define WORK_INDEX	"kerncov-work"
@@ -23,6 +24,7 @@ struct build {
 	const struct mode *mode;
 	const char *alias;	/* what a coverage mapping calls @source */
 	int clang;		/* major version */
+	struct evidence evidence;
 	struct vec kernel_dirs;	/* the kernel's build and source folders */
 	struct vec units;	/* .gcda names, as path_clean() gives them */
 	struct vec unmeasured;	/* as in struct binary */

@@ -26,6 +26,13 @@ rename to b.c
 +d
 \\ No newline at end of file
 '''
+DECISIONS = (b'unit 1|77|decision|/a.c|6|6|6|20|6:8 |a && !(b or c)||0|1|/a.c|3|'
+             b'6|6|a|F|1|6|13|b|2|F|6|18|c|T|F|'
+             b'decision|/a.c|7|1|7|9|7:3 |a && b|why|0|1|/a.h|0|').replace(b'|', b'\0')
+EXPORT = b'''{"data":[{"files":[],"functions":[{"name":"a.c:f","count":2,"filenames":["a.c","a.h"],
+"regions":[[5,1,9,2,2,0,0,0],[6,6,6,9,2,0,1,1],[6,9,7,3,0,0,0,3],
+[1,4,1,5,2,1,0,0],[1,7,1,9,1,1,0,0]],
+"branches":[[1,4,1,5,1,1,1,0,6]],"mcdc_records":[[1,4,1,9,0,5,[true,false]]]}]}],"version":"2"}'''
 
 
 def zipped(files):
@@ -46,6 +53,8 @@ def seeds():
     return {
         'archive': [capture, gzip.compress(capture, mtime=0), zipped(members(work / 'capture.tar')),
                     zipped(members(recovered, 'one.profraw'))],
+        'decisions': [DECISIONS],
+        'export': [EXPORT],
         'gcno': [path.read_bytes() for path in work.rglob('*.gcno')],
         'image': [image.read_bytes()],
         'patch': [PATCH, PATCH * 2],

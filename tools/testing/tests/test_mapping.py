@@ -10,7 +10,7 @@ import shutil
 import pytest
 
 from harness import kerncov, once, read_lcov, report, run, scratch
-from mapped import mapped_program
+from mapped import HEAD, MAIN, assert_table_agrees_with_lcov, mapped_program, table_row
 from tiers import in_tier
 
 CLANGS = ['14', '19', '22', *in_tier('all', '18')]
@@ -22,31 +22,31 @@ COUNTED = '''#include <linux/bug.h>
 int warnings;
 static int choose(int v)
 {
-	switch (v) {
-	case 0: {
-		v += 2;			/* =1 */
-		break;			/* =1 */
-	}
-#ifdef __clang__			/* =none */
-	case 1:
-		v += 3;			/* =1 */
+    switch (v) {
+    case 0: {
+        v += 2;         /* =1 */
+        break;          /* =1 */
+    }
+#ifdef __clang__            /* =none */
+    case 1:
+        v += 3;         /* =1 */
 #endif
-	}
-	if (v > 2 && v < 4)		/* =5 b=3,2,1,2 */
-		return half(v);		/* =1 */
-	if (unlikely(v > 50))		/* =4 b=0,4 */
-		return 0;		/* =0 */
-	return is_digit(v);		/* =4 */
+    }
+    if (v > 2 && v < 4)     /* =5 b=3,2,1,2 */
+        return half(v);     /* =1 */
+    if (unlikely(v > 50))       /* =4 b=0,4 */
+        return 0;       /* =0 */
+    return is_digit(v);     /* =4 */
 }
 int one(int rounds)
 {
-	int sum = 0;			/* =1 */
+    int sum = 0;            /* =1 */
 
-	for (int i = 0; i < rounds; i++)	/* =6 b=5,1 */
-		sum += choose(i);	/* =5 */
-	return sum;			/* =1 */
+    for (int i = 0; i < rounds; i++)    /* =6 b=5,1 */
+        sum += choose(i);   /* =5 */
+    return sum;         /* =1 */
 }
-'''.replace('\t', '    ')
+'''
 FILES = {
     'one.c': COUNTED,
     'two.c': '#include "shared.h"\nint two(void) { return half(1) + half(1); }\n',
@@ -59,11 +59,6 @@ FILES = {
 @once
 def counted(clang, mode='source'):
     return mapped_program(FILES, clang, mode)
-
-
-def table_row(table, name):
-    row = re.search(rf'^{re.escape(name)} .*', table, re.M)[0]
-    return [(int(hit), int(of)) for hit, of in re.findall(r'(\d+)/(\d+)', row)]
 
 
 @pytest.mark.parametrize('clang', CLANGS)
@@ -92,12 +87,8 @@ def test_copies_of_a_function_add_up(clang):
 
 @pytest.mark.parametrize('mode', ['source', 'mcdc'])
 def test_table_agrees_with_lcov_summary(mode):
-    program, lcov = counted('22', mode), scratch() / 'lcov'
-    table = kerncov('report', '-w', program.work, '--lcov', lcov, program.profile('5')).stdout
-    done = run('lcov', '--summary', lcov, '--rc', 'lcov_branch_coverage=1')
-    assert [(int(hit), int(of)) for hit, of in
-            re.findall(r'\((\d+) of (\d+)', done.stdout + done.stderr)] == \
-        table_row(table, 'Total')[:3]
+    program = counted('22', mode)
+    assert_table_agrees_with_lcov(program.work, program.profile('5'))
 
 
 def test_each_test_has_its_portion():
@@ -149,11 +140,9 @@ def test_what_the_export_lacks_is_an_error(missing):
 
 def clangs_own(clang, body, calls):
     """The table and messages for f(a, b, c) in a build that has only clang's own MC/DC."""
-    program = mapped_program({
-        'f.c': f'#include <linux/bug.h>\nint warnings;\nint f(int a, int b, int c)\n{{\n{body}\n}}\n',
-        'main.c': 'int f(int, int, int);\nint main(void) {' +
-                  ''.join(f'f({", ".join(call)});' for call in calls.split()) + '}\n'}, clang, 'mcdc')
-    return kerncov('report', '-w', program.work, program.profile())
+    source = f'{HEAD}int f(int a, int b, int c)\n{{\n{body}\n}}\n'
+    program = mapped_program({'f.c': source, 'main.c': MAIN}, clang, 'mcdc')
+    return kerncov('report', '-w', program.work, program.profile(*calls.split()))
 
 
 @pytest.mark.parametrize('clang', WITH_MCDC)

@@ -7,7 +7,7 @@
  * @typedef {{hit: number, all: number}} Ratio
  * @typedef {Record<string, Ratio>} Totals
  * @typedef {{name: string, path: string, excluded?: string, derived?: boolean,
- *	totals: Totals}} FileSummary
+ *	sha256?: string, justify_sha256?: string, totals: Totals}} FileSummary
  * @typedef {{line: number, count: number, stops?: number, built_in?: number[], ran_in?: number[],
  *	excluded?: string, branches_excluded?: string,
  *	branches?: {count: number, to?: number}[][]}} Line
@@ -16,19 +16,25 @@
  * @typedef {{line: number, column: number, last_line: number, end_column: number,
  *	excluded?: string}} Span
  * @typedef {Span & {count: number, in_macro?: boolean}} Region
- * @typedef {Span & {conditions: {shown: boolean, constant?: boolean}[]}} Decision
+ * @typedef {{text: string, shown: boolean, constant?: boolean, justified?: string, advice?: string,
+ *	pair?: number[]}} Condition
+ * @typedef {{values: string, outcome: boolean, count: number, tests: string[]}} Vector
+ * @typedef {Span & {text: string, conditions: Condition[], vectors: Vector[]}} Decision
  * @typedef {{text?: string[], lines: Line[], functions: Func[], regions: Region[],
- *	decisions: Decision[], tests: {test: number, ranges: number[][]}[]}} Source
+ *	decisions: Decision[], justifications: {line: number, text: string}[],
+ *	tests: {test: number, ranges: number[][]}[]}} Source
  * @typedef {{sign: string, line: number, text: string, verdict?: string, count?: number,
  *	finding?: string}} PatchLine
  * @typedef {{path: string, state: string, file?: number, totals: Totals,
  *	lines: PatchLine[]}} ChangedFile
  * @typedef {{name: string, file?: number, line?: number, text: string}} Loss
- * @typedef {{name: string, id: string, mode?: string, clang?: number, work?: number}} Build
+ * @typedef {{name: string, id: string, mode?: string, clang?: number, work?: number,
+ *	compiler?: string, config_sha256?: string, revision?: string}} Build
  * @typedef {{kerncov: string, root: string, totals: Totals, releases: string[],
  *	compilers: string[], works: {name: string, release?: string}[], builds: Build[],
  *	tests: string[], left_out: string[], not_measured: string[], excluded: string[],
  *	derived: string[], inexact: string[], failed_gates: string[], files: FileSummary[],
+ *	constant: string[], justified: string[], unjustified: string[], mcdc_definition?: string,
  *	patch?: {totals: Totals, files: ChangedFile[]},
  *	base?: {totals: Totals, losses: Loss[]}}} Summary
  * @typedef {Node | string | false | undefined} Child
@@ -190,7 +196,9 @@ function caveats(summary) {
 	/** @type {[string, string[]][]} */
 	const all = [
 		["Left out", summary.left_out], ["Not measured", summary.not_measured],
-		["Excluded", summary.excluded], ["Derived", summary.derived], ["Inexact", summary.inexact],
+		["Excluded", summary.excluded], ["Constant conditions", summary.constant],
+		["Justified", summary.justified], ["Justifications that do not hold", summary.unjustified],
+		["Derived", summary.derived], ["Inexact", summary.inexact],
 	];
 	return all.filter(([, texts]) => texts.length);
 }

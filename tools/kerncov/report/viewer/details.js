@@ -54,17 +54,6 @@ function lineRemarks(summary, line, excluded) {
 }
 
 /**
- * @param {Decision} decision
- * @returns {Child}
- */
-function decisionRemark({ conditions, excluded }) {
-	const open = !excluded && conditions.some(({ shown, constant }) => !shown && !constant);
-	return el("div", `remark ${open ? "part" : "ran"}`, "MC/DC", excluded ? `: excluded: ${excluded}`
-		: conditions.flatMap(({ shown, constant }, index) => chip(
-			`C${index + 1}: ${constant ? "constant" : shown ? "shown" : "not shown"}`, !shown && !constant)));
-}
-
-/**
  * @param {FileSummary} file
  * @param {Source} source
  * @returns {Child[]}
@@ -115,6 +104,7 @@ function lineDetails(summary, source, number) {
 		["Copies", copies.map(({ unit, count }) => tally(unit, count))],
 		["Regions", source.regions.filter((region) => region.line === number).map((region) =>
 			tally(`${region.in_macro ? "in " : ""}${text.slice(...extent(region, text))}`, region.count))],
+		["MC/DC", source.decisions.filter((each) => each.line === number).flatMap(decisionDetails)],
 		[counted(tests.length, "test"), tests.map(({ test }) => el("div", "", el("code", "", summary.tests[test])))],
 	]);
 }

@@ -94,10 +94,15 @@ function lostPage(summary) {
 function aboutPage(summary) {
 	/** @param {string[]} texts */
 	const lines = (texts) => texts.map((text) => el("div", "", text));
-	const builds = summary.builds.map(({ name, id, mode, clang, work = -1 }) => el("span", "",
+	const builds = summary.builds.map(({ name, id, mode, clang, work = -1, ...rest }) => el("span", "",
 		el("strong", "", name), mode && `, ${mode} mode, clang ${clang}`,
 		summary.works.length > 1 && work >= 0 && `, in ${summary.works[work].name}`,
-		id && [", build ID ", el("code", "", id)]));
+		id && [", build ID ", el("code", "", id)],
+		rest.compiler && el("div", "", rest.compiler),
+		rest.config_sha256 && el("div", "", "SHA-256 of .config: ", el("code", "", rest.config_sha256)),
+		rest.revision && el("div", "", "Source revision: ", el("code", "", rest.revision))));
+	const hashes = summary.files.flatMap(({ name, sha256, justify_sha256 }) =>
+		[[sha256, name], [justify_sha256, `${name}.justify`]].filter(([hash]) => hash));
 	return fill("review-page", {
 		title: ["What was measured"],
 		body: [
@@ -106,11 +111,13 @@ function aboutPage(summary) {
 				["Compiler", lines(summary.compilers)],
 				["Work folder", lines(summary.works.map(({ name, release }) => `${name}, for ${release}`))],
 				["Sources", [summary.root]],
+				["MC/DC", [summary.mcdc_definition]],
 				["kerncov", [summary.kerncov]],
 			])),
 			...caveats(summary).map(([title, texts]) => listPanel(title, texts)),
 			listPanel("Builds", builds),
 			listPanel("Tests", summary.tests.map((test) => el("code", "", test))),
+			listPanel("SHA-256 of the sources", hashes.map((pair) => el("code", "", pair.join("  ")))),
 			listPanel("Excluded files", summary.files.filter((file) => file.excluded)
 				.map((file) => `${file.name}: ${file.excluded}`)),
 		],

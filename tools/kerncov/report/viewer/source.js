@@ -158,6 +158,7 @@ function choose(row) {
 function sourcePage(summary, file, source) {
 	const texts = source.text ?? [];
 	const [lines, regions, decisions] = [byLine(source.lines), byLine(source.regions), byLine(source.decisions)];
+	const justifications = byLine(source.justifications);
 	const numbers = [...texts.map((_, index) => index + 1),
 		...source.lines.map(({ line }) => line).filter((number) => number > texts.length)];
 	const state = { inComment: false };
@@ -173,7 +174,8 @@ function sourcePage(summary, file, source) {
 		const row = lineRow(link(address(file.name, number), String(number)), stateOf(line), line?.count,
 			styled(text, parts), [
 				...line ? lineRemarks(summary, line, excluded) : [],
-				...decisions(number).map(decisionRemark),
+				...decisions(number).flatMap(decisionRemarks),
+				...justifications(number).map((each) => el("div", "remark excluded", `Justified ${each.text}`)),
 			]);
 		if (line) excluded = line.excluded;
 		row.id = `L${number}`;

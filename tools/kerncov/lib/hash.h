@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_LIB_HASH_H
+#define KERNCOV_LIB_HASH_H
+
+char *file_sha256(const char *path);
+
+#endif /* KERNCOV_LIB_HASH_H */

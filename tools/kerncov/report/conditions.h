@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the outputs say of MC/DC. */
+#ifndef KERNCOV_REPORT_CONDITIONS_H
+#define KERNCOV_REPORT_CONDITIONS_H
+
+#include "report/report.h"
+
+#define MCDC_DEFINITION \
+	"Unique-cause MC/DC with short circuits: a condition is shown by two runs of its " \
+	"decision that differ in the outcome and in that condition, and in no other that both " \
+	"evaluated."
+
+/* The texts are the caller's to free. */
+char *condition_advice(const struct decision *decision, size_t index);
+char *patch_conditions(const struct changed_file *changed, const struct patch_line *line);
+void list_conditions(struct report *report);
+void put_lcov_conditions(FILE *out, const struct source *source);
+
+#endif /* KERNCOV_REPORT_CONDITIONS_H */
