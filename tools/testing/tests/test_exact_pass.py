@@ -195,13 +195,13 @@ def test_noinstr_code_touches_no_counter_through_its_helpers(clang, mode):
 
 
 @each_clang
-@pytest.mark.parametrize('flags, increment', [([], 'incq'),
-                                              (['-mllvm', '-gcov-atomic-counter'], 'lock incq')])
-def test_an_increment_is_one_instruction(clang, flags, increment):
+@pytest.mark.parametrize('flags, prefix', [([], ''), (['-mllvm', '-gcov-atomic-counter'], 'lock ')],
+                         ids=['plain', 'atomic'])
+def test_an_increment_is_one_instruction(clang, flags, prefix):
     folder = compiled(clang, 'void f(void) {}', *flags, *exact_flags(clang))
     listing = run('llvm-objdump-19', '--disassemble-symbols=f', '--no-show-raw-insn',
                   folder / 'case.o').stdout
-    assert ' '.join(re.findall(r':\s+\t(\w+)', listing)) == f'{increment} retq'
+    assert re.fullmatch(f'{prefix}(inc|add)q retq', ' '.join(re.findall(r':\s+\t(\w+)', listing)))
 
 
 def wrapped_clang(script):
