@@ -20,7 +20,8 @@ static const char *obstacle(const struct build_request *req, const struct config
 	/* One capture would need the arcs of that runtime and the raw profile of kerncov.ko. */
 	if (req->mode->raw && config_is_set(config, "GCOV_KERNEL") &&
 	    !config_is_set(config, "KERNCOV"))
-		return "the kernel has a gcov runtime of its own; build it with clang after 'kerncov install-tree'";
+		return "the kernel has a gcov runtime of its own; "
+		       "build it with clang after 'kerncov install-tree'";
 	return NULL;
 }
 
@@ -39,7 +40,8 @@ static int build_plugin(const struct kbuild *kb, const char *folder, char **answ
 
 	if (!source)
 		return -1;
-	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/build-plugin.sh", kb->runtime), source);
+	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/build-plugin.sh", kb->runtime),
+		    source);
 	add_words(&argv, kb->clang.command);
 	pid = spawn(&argv, (struct spawn){ .pipe = &pipe });
 	if (pid < 0)
