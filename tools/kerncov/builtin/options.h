@@ -27,9 +27,9 @@ struct command_option {
 	struct vec *list;
 };
 
-#define OPT_FLAG(letter, name, to, help)	{ letter, name, NULL, help, .flag = to }
-#define OPT_TEXT(letter, name, value, to, help)	{ letter, name, value, help, .text = to }
-#define OPT_LIST(letter, name, value, to, help)	{ letter, name, value, help, .list = to }
+#define OPT_FLAG(letter, name, to, help)	{ letter, name, NULL, help, .flag = (to) }
+#define OPT_TEXT(letter, name, value, to, help)	{ letter, name, value, help, .text = (to) }
+#define OPT_LIST(letter, name, value, to, help)	{ letter, name, value, help, .list = (to) }
 
 /**
  * struct usage - what a command's help says besides its options

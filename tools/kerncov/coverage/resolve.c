@@ -17,7 +17,7 @@ char *moved_path(const struct selection *selection, const char *path)
 		rest = path_below(path, from);
 		if (!rest)
 			continue;
-		here = *to == '/' ? NULL : getcwd(NULL, 0);
+		here = *to == '/' ? NULL : realpath(".", NULL);
 		return path_clean(path_of("%s/%s/%s", here ?: "", to, rest));
 	}
 	return xstrdup(path);

@@ -15,7 +15,7 @@
 char *find_program(const char *name)
 {
 	char *list __scoped = format("%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin");
-	char *here __scoped = getcwd(NULL, 0);
+	char *here __scoped = realpath(".", NULL);
 	char *dirs = list, *dir;
 
 	if (strchr(name, '/'))
