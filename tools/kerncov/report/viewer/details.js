@@ -98,7 +98,7 @@ function lineDetails(summary, source, number) {
 
 	return definitions([
 		["Ran", [line.count > 0 && counted(line.count, "time")]],
-		["Branches", branchChips(line)],
+		["Branches", stateOf(line) === "part" ? [] : branchChips(line)],
 		["Builds", line.built_in ? buildChips(summary, line) : []],
 		["Calls", functions.map((fn) => tally(fn.name, fn.count))],
 		["Copies", copies.map(({ unit, count }) => tally(unit, count))],
