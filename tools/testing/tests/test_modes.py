@@ -17,8 +17,9 @@ CONDITIONS = ' && '.join(f'(v[{n}] || v[{n + 1}] || v[{n + 2}])' for n in range(
 
 
 def many_functions(count):
-    """A module that calls all but the last of its functions."""
-    functions = ''.join(f'int f{n}(int x);\nint f{n}(int x) {{ return x > {n} && x < 5000; }}\n'
+    """A module that calls all but the last of its functions. Inlined, they take clang minutes."""
+    functions = ''.join(f'int f{n}(int x);\n'
+                        f'noinline int f{n}(int x) {{ return x > {n} && x < 5000; }}\n'
                         for n in range(count))
     calls = ''.join(f'f{n}(7);\n' for n in range(count - 1))
     return (f'{HEAD}{functions}static int start(void)\n{{\n{calls}return 0;\n}}\n'
