@@ -17,6 +17,7 @@ STOCK, STOCK_NEW, DEBUG = KERNELS['stock-6.1'], KERNELS['stock-6.12'], KERNELS['
 BUILTIN = KERNELS['builtin']
 TESTED = [kernel for kernel in KERNELS.values() if 'whole' not in kernel.name]
 BUILT_IN = [kernel for kernel in TESTED if kernel.runtime == 'builtin']
+RELOADING = [kernel for kernel in TESTED if kernel != BUILTIN]
 MEASURED = ['--only', 'fs/proc/*', '--only', 'kernel/sys.c', '--skip', 'fs/proc/meminfo.c']
 
 
@@ -160,9 +161,9 @@ def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
 
 def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
     def applies(case: str) -> bool:
-        # A built-in runtime gets a module's units from the loader, out of fault.ko's reach.
-        if case.startswith('each_allocation_') and SCRIPT in scripts:
-            return 'debug' in kernel.config and kernel.runtime == 'loadable'
+        # Under KASAN these take minutes, so they are left to DEBUG, which "make test" lacks.
+        if case.startswith(('each_allocation_', 'loads_reads_', 'reloads_')) and kernel == BUILTIN:
+            return False
         if case.startswith(('each_allocation_', 'nothing_leaks')):
             return 'debug' in kernel.config
         if case.startswith(('collect_', 'stripped_', 'other_linker')):

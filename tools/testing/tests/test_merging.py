@@ -79,7 +79,7 @@ def test_writers_at_once_are_exact(writers):
         assert f'runs {2 * writers}' in manifest(total)
 
 
-@tier('test')
+@tier('ci')
 def test_two_guests_write_to_one_share():
     share = scratch()
     for name, capture in ('a', pair(2, 1)), ('b', pair(1, 0)):

@@ -67,6 +67,7 @@ def test_lcov_file_carries_the_names(mode):
         {re.sub(r'\W', '_', ADD): 2, re.sub(r'\W', '_', BOTH): 1}
 
 
+@tier('ci')
 @on(BUILTIN, DEBUG)
 def test_one_capture_for_each_kunit_suite(kernel):
     """The first kernel reruns suites through debugfs. The second cannot."""

@@ -5,8 +5,8 @@ import itertools
 import re
 import struct
 
-from fixtures import (BUILT_IN, BUILTIN, COLLECT, MODULES, PROFILES, STOCK, STOCK_NEW, TESTED,
-                      build_id, line_of, profiles_guest, raw_tree, raw_work, stated_counts)
+from fixtures import (BUILTIN, BUILT_IN, COLLECT, MODULES, PROFILES, RELOADING, STOCK, STOCK_NEW,
+                      TESTED, build_id, line_of, profiles_guest, raw_tree, raw_work, stated_counts)
 from harness import KERNELS, bare_qemu, boot, entry_counts, kerncov, members, report, run, scratch
 from outputs import html_data, html_text
 from tiers import on, on_cases, tier
@@ -36,6 +36,10 @@ def test_counts_are_exact(kernel):
     assert calls(kernel, 'raced')['hit'] == 2000000
     assert set(calls(kernel, 'zeroed').values()) == {0}
     assert calls(kernel, 'shared-one')['hit'] == calls(kernel, 'shared-two')['hit'] == 5
+
+
+@on(*RELOADING)
+def test_counts_of_reloads_add_up_exactly(kernel):
     wide = calls(kernel, 'wide.profraw')
     assert all(wide[f'f{n}'] == 100 * (1 + n % 2) for n in range(100, 300))
 

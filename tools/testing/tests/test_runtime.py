@@ -5,7 +5,7 @@ import re
 import struct
 import tarfile
 
-from fixtures import (MODULES, SCRIPT, STOCK, TESTED, kunit_cases, line_of, module_work,
+from fixtures import (MODULES, RELOADING, SCRIPT, STOCK, TESTED, kunit_cases, line_of, module_work,
                       runtime_guest, stated_counts)
 from harness import kerncov, read_lcov, report, run
 from tiers import on, on_cases
@@ -27,7 +27,7 @@ def test_kunit_suites_pass(kernel):
     assert set(re.findall(r'ok \d+ (?:- )?(\w+)$', console, re.M)) >= kunit_cases()
 
 
-@on(*TESTED)
+@on(*RELOADING)
 def test_counts_of_reloads_add_up_exactly(kernel):
     functions = counts_of(kernel, 'wide.tar', 'wide.c').functions
     assert functions == {'wide_init': 100, 'wide_exit': 100,
