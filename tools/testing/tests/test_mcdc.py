@@ -255,8 +255,8 @@ LIB = ('bitmap-str cmdline glob idr iov_iter kstrtox maple_tree nlattr parser ra
 
 @pytest.mark.parametrize('folder, names', [
     ('fs/minix', 'bitmap dir file inode itree_v1 itree_v2 namei'.split()),
-    ('lib', 'glob kstrtox rbtree string_helpers'.split()), \
-        pytest.param('lib', LIB, marks=tier('all'))],
+    ('lib', 'glob kstrtox rbtree string_helpers'.split()),
+    pytest.param('lib', LIB, marks=tier('all'))],
     ids=['minix', 'some-of-lib', 'lib'])
 def test_each_operator_of_real_code_is_accounted_for(folder, names):
     source, work = scratch() / 'real', work_for(STOCK_NEW)
