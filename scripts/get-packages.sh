@@ -22,7 +22,7 @@ test) wanted=("${test[@]}") ;;
 test-ci) wanted=("${test[@]}" "${reports[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" qemu-system-arm g++ clang-{15,16} llvm-{15,16}-dev) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy python3-docutils
-	python3-pytest shellcheck sparse) ;;
+	python3-pytest python3-selenium shellcheck sparse) ;;
 *)
 	echo "usage: get-packages.sh use|check|test|test-ci|test-all|lint" >&2
 	exit 2

@@ -4,8 +4,8 @@
 from pathlib import Path
 from typing import Any
 
-from selenium.webdriver import Chrome, ChromeOptions  # type: ignore[import]
-from selenium.webdriver.chrome.service import Service  # type: ignore[import]
+from selenium.webdriver import Chrome, ChromeOptions
+from selenium.webdriver.chrome.service import Service
 
 # Resolves once the address has been shown. A change of it is announced only in a later task.
 SETTLED = '''const done = arguments[0], main = document.querySelector("main");
@@ -16,7 +16,7 @@ SETTLED = '''const done = arguments[0], main = document.querySelector("main");
 
 class Browser:
     def __init__(self) -> None:
-        options = ChromeOptions()
+        options: Any = ChromeOptions()
         options.binary_location = '/usr/bin/chromium'
         # The sandbox refuses to run as root. No name resolves, so nothing leaves the machine.
         for flag in ('--headless', '--no-sandbox', '--disable-gpu', '--disable-dev-shm-usage',
