@@ -20,7 +20,8 @@ use) wanted=("${use[@]}") ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
 test-ci) wanted=("${test[@]}" "${reports[@]}") ;;
-test-all) wanted=("${test[@]}" "${reports[@]}" qemu-system-arm g++ clang-{15,16} llvm-{15,16}-dev) ;;
+test-all) wanted=("${test[@]}" "${reports[@]}" qemu-system-arm g++ clang-{15,16}
+	llvm-{15,16}-dev) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy python3-docutils
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)
