@@ -1,19 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Get hold of each unit's writeout, by running the constructors that the kernel will not. */
 #include <linux/kerncov.h>
-#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "gcov.h"
 
 #define WAITING_STEP	256
-
-/*
- * The task that is running constructors under kerncov_lock, so that no capture
- * has half a module, and whose they are. Any task may compare the first with itself.
- */
-static struct task_struct *runner;
-static struct kerncov_binary *running;
 
 /*
  * vmlinux's constructors run before debugfs exists. Their counters are static,
@@ -51,8 +43,10 @@ static void register_waiting(struct kerncov_binary *vmlinux)
 /* Clang's reset callback is not kept: the table knows every counter, and outlives it. */
 void llvm_gcov_init(void (*writeout)(void), void (*reset)(void))
 {
-	if (READ_ONCE(runner) == current) {
-		kerncov_gcov_register(running, writeout);
+	struct kerncov_binary *binary = kerncov_binary_constructing();
+
+	if (binary) {
+		kerncov_gcov_register(binary, writeout);
 		return;
 	}
 
@@ -67,16 +61,6 @@ void llvm_gcov_init(void (*writeout)(void), void (*reset)(void))
 }
 EXPORT_SYMBOL(llvm_gcov_init);
 
-static void run_constructor(struct kerncov_binary *binary, kerncov_ctor_t ctor)
-{
-	lockdep_assert_held(&kerncov_lock);
-
-	running = binary;
-	WRITE_ONCE(runner, current);
-	ctor();
-	WRITE_ONCE(runner, NULL);
-}
-
 #ifdef CONFIG_MODULES
 static bool has_constructors(const struct kerncov_binary *binary)
 {
@@ -88,7 +72,7 @@ static void run_named_constructors(struct kerncov_binary *binary)
 	const Elf_Sym *sym = NULL;
 
 	while ((sym = kerncov_module_symbol(binary->mod, "__llvm_gcov_init", sym)))
-		run_constructor(binary, (kerncov_ctor_t)sym->st_value);
+		kerncov_binary_construct(binary, (kerncov_ctor_t)sym->st_value);
 }
 #else
 static bool has_constructors(const struct kerncov_binary *binary) { return false; }
@@ -103,9 +87,6 @@ void kerncov_gcov_load(struct kerncov_binary *binary)
 
 	if (kerncov_is_vmlinux(binary))
 		register_waiting(binary);
-	for (const kerncov_ctor_t *ctor = desc->ctors; ctor < desc->ctors_end; ctor++)
-		run_constructor(binary, *ctor);
-
 	binary->awaited = desc->ctors == desc->ctors_end && has_constructors(binary);
 	if (binary->awaited && !IS_ENABLED(CONFIG_CONSTRUCTORS))
 		run_named_constructors(binary);

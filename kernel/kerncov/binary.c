@@ -2,6 +2,7 @@
 /* The builds that the runtime knows, loaded or not. */
 #include <linux/elf.h>
 #include <linux/kernel.h>
+#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "core.h"
@@ -10,6 +11,10 @@
 #define NOTE_OWNER	((__force u32)cpu_to_le32('G' | 'N' << 8 | 'U' << 16))
 
 LIST_HEAD(kerncov_binaries);
+
+/* Written under kerncov_lock. Any task may compare the first with itself. */
+static struct task_struct *constructing_task;
+static struct kerncov_binary *constructing;
 
 /**
  * kerncov_find_build_id() - search memory for GNU build ID notes
@@ -42,6 +47,23 @@ __no_sanitize_address void kerncov_find_build_id(const void *start, size_t size,
 		len = max(len, note->n_descsz);
 	}
 	sprintf(id, "%*phN", (int)len, bytes);
+}
+
+/* Run one of a binary's constructors. The lock stays held, so no capture has half a module. */
+void kerncov_binary_construct(struct kerncov_binary *binary, kerncov_ctor_t ctor)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	constructing = binary;
+	WRITE_ONCE(constructing_task, current);
+	ctor();
+	WRITE_ONCE(constructing_task, NULL);
+}
+
+/* The binary whose constructor this task is running, under kerncov_lock, or NULL. */
+struct kerncov_binary *kerncov_binary_constructing(void)
+{
+	return READ_ONCE(constructing_task) == current ? constructing : NULL;
 }
 
 static struct kerncov_binary *find_or_create(const char *name, const char *id)
@@ -87,6 +109,9 @@ struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, str
 	list_move(&binary->list, &kerncov_binaries);
 	for_each_format(format)
 		format->load(binary);
+	/* Whatever they call: a kernel may have a runtime of its own for them. */
+	for (const kerncov_ctor_t *ctor = binary->desc.ctors; ctor < binary->desc.ctors_end; ctor++)
+		kerncov_binary_construct(binary, *ctor);
 	kerncov_snapshot_resize();
 	return binary;
 }

@@ -92,7 +92,7 @@ struct kerncov_archive {
  * @slot: which of a binary's lists of data is this format's
  * @init: create the format's debugfs files
  * @exit: remove them; no data is left
- * @load: the binary is in memory
+ * @load: the binary is in memory, and its descriptor's constructors are about to run
  * @live: a module's init function has succeeded; optional
  * @unload: the binary's memory is about to go away
  * @reset: zero the binary's counts, and free those whose code is not loaded
@@ -157,6 +157,8 @@ extern struct list_head kerncov_binaries;	/* most recently loaded first; kerncov
 void kerncov_find_build_id(const void *start, size_t size, char *id);
 struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, struct module *mod,
 					   const struct kerncov_desc *desc);
+void kerncov_binary_construct(struct kerncov_binary *binary, kerncov_ctor_t ctor);
+struct kerncov_binary *kerncov_binary_constructing(void);
 void kerncov_binary_unload(struct kerncov_binary *binary);
 struct kerncov_binary *kerncov_binary_at(unsigned long addr);
 bool kerncov_binary_has_data(const struct kerncov_binary *binary);

@@ -6,7 +6,8 @@ import gzip
 import random
 import re
 
-from fixtures import BUILTIN, DEBUG, STOCK, STOCK_NEW, raw_files, raw_tree, raw_work
+from fixtures import (BUILTIN, DEBUG, MODULES, STOCK, STOCK_NEW, module_work, raw_files, raw_tree,
+                      raw_work)
 from harness import HERE, entry_counts, first_count, kerncov, manifest, members, report, scratch
 from machine import booted
 from program import SEED
@@ -165,3 +166,49 @@ def test_vmlinux_keeps_the_counts_from_before_the_switch(kernel):
     functions = {name.split(':')[-1]: count for file in counts.values()
                  for name, count in file.functions.items()}
     assert functions['cmdline_proc_show'] == 7 and functions['start_kernel'] == 1
+
+
+@on(STOCK)
+def test_shared_object_has_one_file_after_a_panic(kernel):
+    files = {f'modules/{module.name}': module
+             for module in module_work(kernel).glob('modules/*.ko')}
+    with rebooting(kernel.image(), files, MEMMAP) as machine:
+        use_region(machine, REGION)
+        machine.do('load one calls=2; load two calls=3; rmmod one')
+        before = machine.fetch('$SNAPSHOT')
+        machine.start('load die how=panic')
+        machine.await_boot()
+        use_region(machine, REGION)
+        after = machine.fetch('$PREVIOUS')
+    assert [first_count(data) for data in members(after, 'hit.gcda').values()] == [5]
+    assert members(after, '.gcda') == members(before, '.gcda')
+    assert report(module_work(kernel), after)[str(MODULES / 'hit.c')].functions == {'hit': 5}
+
+
+@on(STOCK)
+def test_memory_is_claimed_and_ramoops_is_left_alone(kernel):
+    stock = kernel.dir().parents[2] / 'lib/modules'
+    files = {**raw_files(kernel), **{f'modules/{name}': next(stock.rglob(name))
+                                     for name in ('reed_solomon.ko', 'ramoops.ko')}}
+    ramoops = f'load ramoops mem_address={ADDRESS} mem_size={SIZE} record_size={SIZE // 2}'
+
+    def refused(region):
+        machine.do('dmesg -c')
+        use_region(machine, region)
+        machine.do('dmesg | grep "cannot use region=.*\\(ramoops\\|has claimed\\)"; '
+                   'not grep kerncov /proc/iomem')
+
+    with rebooting(kernel.image(), files, MEMMAP) as machine:
+        use_region(machine, REGION)
+        machine.do(f'grep "{ADDRESS:x}-{ADDRESS + SIZE - 1:x} : kerncov" /proc/iomem')
+        machine.do(f'rmmod kerncov; load kerncov; load reed_solomon; {ramoops}')
+        refused(REGION)
+        # Here is no header of a log, only the middle of one.
+        refused(f'8K@{ADDRESS + 4096}')
+        machine.start('load die how=panic')
+        machine.await_boot()
+
+        # ramoops has not started yet, and its log of the panic is still unread.
+        refused(REGION)
+        machine.do(f'load reed_solomon; {ramoops}; mount -t pstore none /sys/fs/pstore; '
+                   'grep "as asked" /sys/fs/pstore/dmesg-ramoops-*')
