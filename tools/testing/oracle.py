@@ -56,8 +56,8 @@ def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[s
     assert any(printed.values())
     wrong = []
     for place in sorted(flat.keys() | printed.keys()):
-        count, theirs = flat.get(place), printed.get(place)
+        mine, theirs = flat.get(place), printed.get(place)
         busiest = max(blocks[place].values(), default=0)
-        if count != theirs and not (count and theirs and theirs > count == busiest):
-            wrong.append(f'{place} ran {count}; llvm-cov has {theirs}, and its blocks {busiest}')
+        if mine != theirs and not (mine and theirs and theirs > mine == busiest):
+            wrong.append(f'{place} ran {mine}; llvm-cov has {theirs}, and its blocks {busiest}')
     return wrong

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Options of the sanitized programs. They are linked in, since some tests empty the environment. */
-#include <sanitizer/asan_interface.h>
-#include <sanitizer/ubsan_interface.h>
+
+const char *__asan_default_options(void);
+const char *__ubsan_default_options(void);
 
 /* The tool itself exits with 1 for bad input. */
 const char *__asan_default_options(void)
