@@ -79,7 +79,8 @@ def with_clang(work: Path, source: Path, *options: str) -> Variant:
 
 def with_gcc(flags: str) -> Variant:
     source = sources()
-    run('make', '-C', STOCK_NEW.dir(), f'M={source}', f'COVERAGE={flags}', 'modules')
+    run('make', '-C', STOCK_NEW.dir(), f'M={source}', f'COVERAGE={flags}',
+        'CONFIG_DEBUG_INFO_BTF_MODULES=', 'modules')
     return variant(source)
 
 

@@ -116,7 +116,8 @@ def test_exact_counters_are_atomic_on_request(options):
     built = built_nap(*options.split())[1]
     listing = run('llvm-objdump-19', '-d', '--no-show-raw-insn', built).stdout
     assert arcs.is_exact(built.with_suffix('.gcno').read_bytes())
-    assert len(re.findall(r'lock\s+\w+:\s+incq', listing)) == listing.count('incq') > 5
+    prefixes = re.findall(r'(lock\s+\w+:)?\s+incq\s+\(%rip\)', listing)
+    assert len(prefixes) > 5 and all(prefixes)
 
 
 def exit_path_of_workers(files):
