@@ -166,3 +166,16 @@ def test_clangs_own_negated_group_earns_nothing(clang, decision):
 def test_clangs_own_constant_is_in_no_total(clang):
     done = clangs_own(clang, 'return IS_ENABLED(CONFIG_SMP) && a;', '000 100')
     assert table_row(done.stdout, 'f.c')[4] == (1, 1)
+
+
+def test_version_1_of_the_description_of_decisions_opens():
+    program, section = mapped_program(FILES, '19', 'mcdc'), scratch() / 'section'
+    one = program.source / 'one.c'
+    section.write_text(f'unit 1|77|decision|{one}|16|9|16|23|16:15 |v > 2 && v < 4||0|1|{one}|2|'
+                       '16|9|v > 2|F|1|16|18|v < 4|F|T|'
+                       f'decision|{one}|18|9|18|15|18:11 |a && b|the reason|0|1|{one}|0|'
+                       .replace('|', '\0'))
+    run('llvm-objcopy-19', f'--add-section=.comment.kerncov={section}', program.binary)
+    table = kerncov('report', '-w', program.work, program.profile('0')).stdout
+    assert 'one.c:16: `v < 4` needs a run with `v > 2` true, `v < 4` false; and one with' in table
+    assert 'one.c:18:9: the reason' in table

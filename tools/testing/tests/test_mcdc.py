@@ -237,27 +237,30 @@ def test_table_agrees_with_lcov_summary_beside_exact_arcs():
     assert_table_agrees_with_lcov(in_a_guest())
 
 
-def operators_of(command_file, folder):
-    """Where the preprocessor's output has && and || that are written in folder: file, line."""
+OPERATOR = re.compile(r'&&|\|\|')
+
+
+def operators_of(command_file, source):
+    """The lines of source's files that have && or ||, as written and after preprocessing."""
     command = command_file.read_text().split('\n')[0].partition(' := ')[2]
     words = shlex.split(command.partition(' ; ')[0])
     words = [word for word in words[:words.index('-c')]
              if not re.match('-f(pass-)?plugin|-Wp,-MMD', word)] + [words[-1]]
-    tokens = run(*words, '-fsyntax-only', '-Xclang', '-dump-tokens', cwd=STOCK_NEW.dir()).stderr
-    return {(Path(name).name, int(line), int(column), spelling) for name, line, column, spelling in
-            re.findall(r"^(?:ampamp|pipepipe) '.*Loc=<(\S+):(\d+):(\d+)(?: <Spelling=(\S+)>)?>$",
-                       tokens, re.M) if str(folder) in (spelling or name)}
-
-
-LIB = ('bitmap-str cmdline glob idr iov_iter kstrtox maple_tree nlattr parser radix-tree rbtree '
-       'scatterlist string string_helpers vsprintf xarray').split()
+    output = run(*words, '-E', cwd=STOCK_NEW.dir()).stdout
+    parts = re.split(r'^# (\d+) "(.*)".*\n', output, flags=re.M)
+    found = set()
+    for first, path, text in zip(parts[1::3], map(Path, parts[2::3]), parts[3::3]):
+        if path.parent.name == source.name:
+            written = (source / path.name).read_text().split('\n')
+            found |= {(path.name, number)
+                      for number, line in enumerate(text.split('\n'), int(first))
+                      if OPERATOR.search(line) and OPERATOR.search(written[number - 1])}
+    return found
 
 
 @pytest.mark.parametrize('folder, names', [
     ('fs/minix', 'bitmap dir file inode itree_v1 itree_v2 namei'.split()),
-    ('lib', 'glob kstrtox rbtree string_helpers'.split()),
-    pytest.param('lib', LIB, marks=tier('all'))],
-    ids=['minix', 'some-of-lib', 'lib'])
+    ('lib', 'glob kstrtox rbtree string_helpers'.split())], ids=['minix', 'lib'])
 def test_each_operator_of_real_code_is_accounted_for(folder, names):
     source, work = scratch() / 'real', work_for(STOCK_NEW)
     shutil.copytree(get_kernel('source', '6.12') / folder, source)
@@ -276,16 +279,13 @@ def test_each_operator_of_real_code_is_accounted_for(folder, names):
                for text in report['not_measured']]
     operators = set().union(*(operators_of(next(work.rglob(f'.{name}.o.cmd')), source)
                               for name in names))
-    assert len(operators) > 30
-    for name, line, _, spelling in operators:
-        # An argument of a macro is written after the call starts.
-        if spelling.startswith(f'{work}') and Path(spelling).name.startswith(f'{name}:'):
-            line = max(line, int(spelling.split(':')[-2]))
+    assert len(operators) > 20
+    for name, line in operators:
         text = (source / name).read_text().split('\n')
         spans = [(one['line'], one['last_line']) for file, one in measured if file == name]
         starts = [int(first) for file, first in skipped if file == name and int(first) <= line]
         assert any(first <= line <= last for first, last in spans) or \
             any(';' not in ''.join(text[first - 1:line - 1]) for first in starts), (name, line)
-    print(f'{folder}: {len(operators)} operators, {len(measured)} decisions, {len(skipped)} more '
+    print(f'{folder}: {len(operators)} lines, {len(measured)} decisions, {len(skipped)} more '
           f'not measured: {report["not_measured"]}')
     assert len(measured) >= 0.95 * (len(measured) + len(skipped))

@@ -6,7 +6,7 @@ import pytest
 from calculator import CALC, calculator, number, patch, stopped
 from captures import build_program, capture_program
 from harness import kerncov, once, scratch
-from mapped import mapped_program
+from mapped import function_of, mapped_program
 from tiers import tier
 
 pytestmark = [tier('ci'), pytest.mark.xdist_group('browser')]
@@ -152,3 +152,15 @@ def test_pages_are_readable_on_a_narrow_screen(browser, scheme):
             assert (background < 0.5) == (scheme == 'dark') and contrast >= 4.5
     finally:
         browser.screen()
+
+
+def test_conditions_give_their_advice_vectors_tests_and_reasons(browser):
+    program = function_of('sink = a < 1 && b;\nif (c)\nsink++; /* KERNCOV_JUSTIFY line: <b>no */')
+    html = html_of('-w', program.work, program.capture('both', '010'),
+                   program.capture('one', '000'))
+    browser.open(html, '#/f.c:4')
+    assert 'a < 1 needs a run with a < 1 false' in browser.texts('#L4 .remark')
+    assert 'T T → true ran 1 time, in both' in browser.texts('#L4 .details')[0]
+    assert browser.texts('#L6 .remark') == ['Justified line: <b>no']
+    browser.open(html, '#about')
+    assert 'Unique-cause MC/DC' in browser.texts('main')[0]
