@@ -7,10 +7,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define ROOM	32768
+#include "modules/tally-driver.h"
 
-unsigned int tally_run(unsigned int run);
-unsigned int tally_stop(unsigned int s);
+#define ROOM	32768
 
 long tally_lines[ROOM], tally_branches[ROOM], tally_stops[ROOM];
 static jmp_buf next_run;

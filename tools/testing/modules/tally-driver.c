@@ -7,8 +7,7 @@
 #include <linux/kthread.h>
 #include <linux/module.h>
 
-unsigned int tally_run(unsigned int run);
-unsigned int tally_stop(unsigned int s);
+#include "tally-driver.h"
 
 static DECLARE_COMPLETION(over);
 static unsigned int run, runs;

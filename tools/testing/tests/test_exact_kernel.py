@@ -50,7 +50,8 @@ def tallied_run(clang):
     for seed, mode in enumerate(modes_of(clang), 10 * int(clang)):
         (top / mode).mkdir()
         tallies[mode] = write_tallied(top / mode, seed, 6)
-        build('--mode', mode, module_folder(top / mode, 'tally-driver.c', 'nap.c'))
+        module_folder(top / mode, 'tally-driver.c', 'tally-driver.h', 'nap.c')
+        build('--mode', mode, top / mode)
         script += f'''
             cd /sys/module/{mode}/parameters
             kerncov collect --name wake -o {top}/{mode}.tar -- sh -c 'echo >wake'
