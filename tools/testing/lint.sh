@@ -37,7 +37,6 @@ lint_checkpatch() {
 		[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
 		[tools/kerncov/lib/base.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
 		[tools/testing/modules/wide.c]=COMPLEX_MACRO
-		[tools/testing/tally-driver.c]=AVOID_EXTERNS
 	)
 
 	checkpatch=("$(scripts/get-kernel.sh source 6.12)/scripts/checkpatch.pl" --file --terse)
