@@ -72,7 +72,7 @@ static void take(const struct command_option *option, bool again)
 	} else if (option->list) {
 		vec_add(option->list, optarg);
 	} else {
-		if (again && strcmp(*option->text, optarg))
+		if (again && optarg && strcmp(*option->text, optarg))
 			notice("--%s is given again, so %s takes the place of %s", option->name,
 			       optarg, *option->text);
 		*option->text = optarg;

@@ -30,7 +30,7 @@ static struct blob map_file(int fd, const char *path)
 	struct stat st;
 	void *data;
 
-	if (getenv("LLVM_PROFILE_NO_MMAP") || fstat(fd, &st) || !S_ISREG(st.st_mode) ||
+	if (fd < 0 || getenv("LLVM_PROFILE_NO_MMAP") || fstat(fd, &st) || !S_ISREG(st.st_mode) ||
 	    storage_of(path) != STORAGE_LOCAL)
 		return (struct blob){};
 	data = mmap(NULL, st.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
