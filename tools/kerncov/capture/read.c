@@ -106,21 +106,23 @@ static bool repeats_profiles(const struct search *s, const char *name)
 	return false;
 }
 
+/* A raw profile that is in no capture is an input of its own. */
+static bool is_part(const struct search *s, const struct member *member)
+{
+	if (!is_profraw_name(member->name))
+		return is_part_name(member->name);
+	return strstr(member->name, "/" CAPTURE_ROOT) ||
+	       (!member->path && s->input.members.len == 1);
+}
+
 static void sort_member(struct search *s, struct member *member)
 {
 	const char *only = find_folder(&s->wrapped, member->name);
-	struct capture *capture = capture_of(s, member->name);
 
-	if (only) {
-		if (!strcmp(only, member->name))
-			vec_add(&s->nested, member);
-	} else if (is_profraw_name(member->name) && !strstr(member->name, "/" CAPTURE_ROOT) &&
-		   (member->path || s->input.members.len > 1)) {
-		vec_add(&s->nested, member);
-	} else if (is_part_name(member->name)) {
-		vec_add(&(capture ?: &s->loose)->members, member);
+	if (!only && is_part(s, member)) {
+		vec_add(&(capture_of(s, member->name) ?: &s->loose)->members, member);
 		s->found |= !ends_with(member->name, ".gcno");
-	} else if (!repeats_profiles(s, member->name)) {
+	} else if (only ? !strcmp(only, member->name) : !repeats_profiles(s, member->name)) {
 		vec_add(&s->nested, member);
 	}
 }

@@ -76,9 +76,9 @@ const char *source_text(const struct source *source)
 /* Sources of one path are taken for the same unless their texts show otherwise. */
 static bool same_text(const struct source *a, const struct source *b)
 {
-	const char *x = source_text(a), *y = source_text(b);
+	const char *x = a->kept ?: a->path, *y = b->kept ?: b->path;
 
-	if (!x || !y)
+	if (!is_file(x) || !is_file(y))
 		return !strcmp(a->path, b->path);
 	return !strcmp(x, y) || !files_differ(x, y);
 }
