@@ -156,7 +156,8 @@ def test_runs_in_one_work_folder_keep_apart():
     waiting, folder = stand_in('touch $dir/started; exec sleep 1000')
     # This one ends as a guest does that has saved its captures.
     ending, _ = stand_in('cd $dir/kerncov-*/exchange && echo 0 >status &&\n'
-                         'echo second | tee ../console capture.tar >tests/0001-true.tar')
+                         'echo second | tee ../console capture.tar >new &&\n'
+                         'mv new tests/0001-true.tar')
 
     def second(*words, status):
         return kerncov('run', '-w', work, *words, env=ending, status=status).stderr
