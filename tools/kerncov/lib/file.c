@@ -209,7 +209,7 @@ int make_dirs(const char *path)
 
 	if (is_dir(path))
 		return 0;
-	if (errno == ENOENT && strchr(path, '/') && make_parent(path))
+	if (strchr(path, '/') && make_parent(path))
 		return -1;
 	error = mkdir(path, 0777) ? errno : 0;
 	if (!error || is_dir(path))

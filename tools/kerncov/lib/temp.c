@@ -63,15 +63,15 @@ static bool is_kind(const char *name, const char *kind)
 	return name && strlen(name) == strlen(RANDOM);
 }
 
-static void clear_if_left(int dir, const char *name, bool locked)
+static void clear_if_left(const char *path, bool locked)
 {
-	int fd __scoped_fd = openat(dir, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	int fd __scoped_fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
 	struct stat st;
 
 	if (fd < 0 || fstat(fd, &st) || st.st_uid != geteuid())
 		return;
 	if (locked ? !flock(fd, LOCK_EX | LOCK_NB) : time(NULL) - st.st_mtime > OLD_AGE)
-		remove_at(dir, name);
+		remove_at(AT_FDCWD, path);
 }
 
 static void clear_leftovers(const char *path, const char *prefix, bool local)
@@ -91,7 +91,8 @@ static void clear_leftovers(const char *path, const char *prefix, bool local)
 	while ((entry = readdir(dir))) {
 		rest = after(entry->d_name, prefix);
 		if (rest && (is_kind(rest, LOCKED) || is_kind(rest, UNLOCKED)))
-			clear_if_left(dirfd(dir), entry->d_name, local && is_kind(rest, LOCKED));
+			clear_if_left(path_of("%s/%s", path, entry->d_name),
+				      local && is_kind(rest, LOCKED));
 	}
 	closedir(dir);
 }
