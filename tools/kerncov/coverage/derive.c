@@ -121,7 +121,10 @@ __u64 *derive_outline(struct outline *outline, const struct placed_function *fun
 	const size_t most = body->last_line - body->line + 1 + mapped->branches.len;
 	__u64 *counts = arena_alloc(arena, 1 + 2 * most, sizeof(*counts));
 
-	*outline = (struct outline){ mapped->name, { function->source, body->line }, true };
+	*outline = (struct outline){
+		mapped->name, { function->source, body->line },
+		.starts_at_body = true, .derived = true,
+	};
 	counts[0] = mapped->count;
 	derive_lines(outline, counts, function, arena);
 	derive_forks(outline, counts, function, arena);

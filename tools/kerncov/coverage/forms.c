@@ -16,11 +16,25 @@ static bool same_outline(const struct outline *a, const struct outline *b)
 	       same_array(a->targets, b->targets, a->nr_branches * sizeof(*a->targets));
 }
 
+static bool starts_at(const struct function *fn, const struct outline *outline)
+{
+	if (fn->line >= outline->start.line || !outline->starts_at_body)
+		return fn->line == outline->start.line;
+	for (const struct form *form = fn->forms; form; form = form->next) {
+		const struct outline *other = &form->outline;
+
+		if (other->nr_lines &&
+		    other->lines[other->nr_lines - 1].line >= outline->start.line)
+			return true;
+	}
+	return false;
+}
+
 static struct function *find_function(const struct outline *outline)
 {
 	struct function *fn = dict_get(&outline->start.source->draft->functions, outline->name);
 
-	while (fn && fn->line != outline->start.line)
+	while (fn && !starts_at(fn, outline))
 		fn = fn->next;
 	return fn;
 }

@@ -21,6 +21,7 @@ struct fork {
  * struct outline - what a compiled function has to count
  * @name: the function's
  * @start: its first line
+ * @starts_at_body: that is the line of its brace, and notes may give the line of its name
  * @derived: its counts are inferred
  * @lines: each line with code, once, in place_order()
  * @nr_lines: their number
@@ -35,6 +36,7 @@ struct fork {
 struct outline {
 	const char *name;
 	struct place start;
+	bool starts_at_body;
 	bool derived;
 	struct place *lines;
 	size_t nr_lines;

@@ -4,7 +4,7 @@
 
 /* Define the text @symbol as the content of a file in viewer/. The Makefile has the dependency. */
 #define EMBED(symbol, name) \
-	extern const char symbol[] __attribute__((visibility("hidden"))); \
+	extern const char (symbol)[] __attribute__((visibility("hidden"))); \
 	__asm__(".pushsection .rodata\n" #symbol ":\n" \
 		".incbin \"tools/kerncov/report/viewer/" name "\"\n.byte 0\n.popsection")
 

@@ -119,7 +119,8 @@ struct fit fit_patch(const struct report *report, const struct patched_file *fil
 		fit = fit_name(report, file, side, path_of("%s/%s", report->root, name));
 	if (!fit.source)
 		fit = fit_name(report, file, side, name);
-	while (!fit.source && (name = strchr(name, '/')) && *++name) {
+	while (!fit.source && (name = strchr(name, '/')) && name[1]) {
+		name++;
 		fit = fit_name(report, file, side, name);
 		if (fit.source && !has_all(fit, file, side) &&
 		    !has_all(try_source(fit.source, file, !side), file, !side))

@@ -160,7 +160,7 @@ def test_rebuild_and_twin_stay_apart():
         sorted([old_id, new_id])
 
     def runs(*options):
-        done = kerncov('report', '-w', work, '--lcov', '-', *options)
+        done = kerncov('report', '-w', work, '--lcov', '-', *options, status=int(not options))
         return done.stderr, {path.split('/')[-1]: (counts.lines[6], counts.lines[7])
                              for path, counts in read_lcov(done.stdout).items()}
 
@@ -170,6 +170,6 @@ def test_rebuild_and_twin_stay_apart():
     assert runs('--build', old_id[:8])[1] == {'left.c': (2, 2), 'right.c': (3, 3)}
 
     html = scratch()
-    kerncov('report', '-w', work, '--html', html, cwd=html)
+    kerncov('report', '-w', work, '--html', html, cwd=html, status=1)
     assert 'result = 1' in html_text(html, 'left.c')
     assert not [*html.rglob('pwned'), *work.rglob('pwned'), *STOCK.dir().glob('pwned')]
