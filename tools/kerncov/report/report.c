@@ -125,10 +125,9 @@ static const char *label_with_work(struct report *report, const struct source *s
 	return label;
 }
 
-/* Name the @count files that have one path. It stays with the one whose text is there now. */
-static void name_files(struct report *report, struct file *files, size_t count)
+/* Name the @count files that have @path. It stays with the one whose text is there now. */
+static void name_files(struct report *report, const char *path, struct file *files, size_t count)
 {
-	const char *path = files->source->path;
 	struct file *owner = files;
 
 	for (struct file *file = files + count - 1; count > 1 && file >= files; file--) {
@@ -227,14 +226,17 @@ void report_open(struct report *report, const char *root)
 		choose_root(report, root);
 	report->nr_files = sources->len;
 	report->files = arena_alloc(&report->arena, sources->len + 1, sizeof(*report->files));
-	for (size_t i = 0, first = 0; i < sources->len; i++) {
-		const struct source *next = sources->at[i + 1];
+	for (size_t first = 0, end = 0; first < sources->len; first = end) {
+		const struct source *source = sources->at[first];
 
-		report->files[i].source = sources->at[i];
-		if (next && !strcmp(next->path, report->files[i].source->path))
-			continue;
-		name_files(report, &report->files[first], i + 1 - first);
-		first = i + 1;
+		for (; end < sources->len; end++) {
+			const struct source *next = sources->at[end];
+
+			if (strcmp(next->path, source->path))
+				break;
+			report->files[end].source = next;
+		}
+		name_files(report, source->path, &report->files[first], end - first);
 	}
 
 	find_top(report);

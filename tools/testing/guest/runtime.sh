@@ -331,8 +331,9 @@ case_unmeasured_module_is_not_searched() {
 	load unmeasured
 	rmmod die
 	[ "$(stat_of symbol_searches)" = "$searches" ]
+	# kerncov.ko does search a module that depends on it.
 	load plain
-	[ "$(stat_of symbol_searches)" -gt "$searches" ]
+	[ ! -f /modules/kerncov.ko ] || [ "$(stat_of symbol_searches)" -gt "$searches" ]
 }
 
 case_nothing_leaks() {
