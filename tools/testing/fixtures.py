@@ -44,6 +44,14 @@ def tree_work(kernel: Kernel) -> Path:
     return build_tree(kernel, '--atomic', *MEASURED)
 
 
+def restore_notes(kernel: Kernel, unit: str) -> None:
+    """Put back what the .gcno links of tree_work()'s captures lead to, after another build."""
+    [kept] = tree_work(kernel).glob(f'builds/*/gcov/**/{unit}.gcno')
+    shutil.copy(kept, kernel.dir() / f'{unit}.gcno')
+    # Or the next build might keep the object, and take these for its notes.
+    (kernel.dir() / f'{unit}.o').unlink(missing_ok=True)
+
+
 def image_of(kernel: Kernel) -> Path:
     return tree_work(kernel) / 'image' if kernel.runtime == 'builtin' else kernel.image()
 
@@ -99,8 +107,11 @@ def raw_files(kernel: Kernel) -> dict[str, Path | str]:
 @once
 def raw_tree(kernel: Kernel, *mode: str) -> Path:
     """A built-in kernel with two files measured in a raw-profile mode."""
-    return build_tree(kernel, '--mode', *mode, '--only', 'fs/proc/cmdline.c', '--only',
+    tree_work(kernel)
+    work = build_tree(kernel, '--mode', *mode, '--only', 'fs/proc/cmdline.c', '--only',
                       'init/main.c')
+    restore_notes(kernel, 'fs/proc/cmdline')
+    return work
 
 
 def copy_of(work: Path, *left_out: str) -> Path:

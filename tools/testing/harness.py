@@ -265,7 +265,7 @@ def read_lcov(text: str) -> dict[str, Counts]:
     return files
 
 
-def report(work: Path, *args: Word, status: int | None = 0) -> dict[str, Counts]:
+def report(work: Path, *args: Word, status: int = 0) -> dict[str, Counts]:
     return read_lcov(kerncov('report', '-w', work, '--lcov', '-', *args, status=status).stdout)
 
 

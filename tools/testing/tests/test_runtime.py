@@ -12,10 +12,7 @@ from tiers import on, on_cases
 
 
 def counts_of(kernel, capture, name):
-    """Other tests rebuild a built-in kernel, so the notes of its own units may no longer fit."""
-    status = None if kernel.runtime == 'builtin' else 0
-    return report(module_work(kernel), runtime_guest(kernel).out / capture,
-                  status=status)[str(MODULES / name)]
+    return report(module_work(kernel), runtime_guest(kernel).out / capture)[str(MODULES / name)]
 
 
 @on_cases(SCRIPT)
