@@ -181,7 +181,9 @@ def test_real_driver_gives_mcdc():
     assert functions_of(work, 'dm-writeboost-target.c')['process_write'] == 256
     assert 'MC/DC' in kerncov('report', '-w', work, '--html', work / 'html').stdout
     decisions = html_source(work / 'html', 'dm-writeboost-target.c')['decisions']
-    assert any(condition['shown'] for each in decisions for condition in each['conditions'])
+    # Its test for a failed I/O ran, and was never true.
+    [failed] = [each for each in decisions if each['conditions'][0]['text'] == 'err']
+    assert failed['vectors'] and not any(each['shown'] for each in failed['conditions'])
 
 
 @tier('ci')
