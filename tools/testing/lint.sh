@@ -32,10 +32,11 @@ must_find() {
 }
 
 lint_checkpatch() {
-	local checkpatch file user_c='^tools/(kerncov/|testing/(unit/|fuzz))'
+	local checkpatch file user_c='^tools/(kerncov/|testing/unit/)'
 	local -A exempt=(
 		[kernel/kerncov/compat.h]='LINUX_VERSION_CODE,CONSTANT_COMPARISON,COMPLEX_MACRO'
 		[tools/kerncov/lib/base.h]=PREFER_DEFINED_ATTRIBUTE_MACRO
+		[tools/testing/fuzz.c]='AVOID_EXTERNS,LINE_SPACING'
 		[tools/testing/modules/wide.c]=COMPLEX_MACRO
 	)
 

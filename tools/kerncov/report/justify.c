@@ -95,7 +95,7 @@ enum finding { ABSENT, COVERED, JUSTIFIABLE };
 
 /* With no @name, all of the line's. */
 static enum finding justify_branches(struct justifier *jf, const struct line *line,
-	const char *name)
+				     const char *name)
 {
 	enum finding found = ABSENT;
 

@@ -183,7 +183,8 @@ def test_real_driver_gives_mcdc():
     decisions = html_source(work / 'html', 'dm-writeboost-target.c')['decisions']
     # Its test for a failed I/O ran, and was never true.
     [failed] = [each for each in decisions if each['conditions'][0]['text'] == 'err']
-    assert failed['vectors'] and not any(each['shown'] for each in failed['conditions'])
+    assert {vector['outcome'] for vector in failed['vectors'] if vector['count']} == {False}
+    assert not any(each['shown'] for each in failed['conditions'])
 
 
 @tier('ci')
