@@ -16,7 +16,6 @@ const uint32_t TAG_BLOCKS = 0x01410000;
 const uint32_t TAG_ARCS = 0x01430000;
 const uint32_t TAG_LINES = 0x01450000;
 const uint32_t TAG_EXACT = 0x4b430000;
-const uint32_t EXACT_VERSION = 1;
 const uint32_t ARC_ON_TREE = 1;
 
 /* Little-endian, as are the machines that kerncov supports. */
@@ -118,7 +117,8 @@ uint32_t write_notes(Module &module, StringRef path, std::vector<Graph> &graphs,
 	}
 
 	notes.word(NOTES_MAGIC).word(GCOV_VERSION).word(stamp);
-	notes.record(TAG_EXACT, Words().word(EXACT_VERSION));
+	// It is empty, because grcov does not skip the words of a record that it does not know.
+	notes.record(TAG_EXACT, Words());
 	for (unsigned int i = 0; i < graphs.size(); i++) {
 		const DISubprogram *definition = graphs[i].function->getSubprogram();
 		Words head;

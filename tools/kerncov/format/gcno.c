@@ -129,7 +129,7 @@ static bool read_record(struct parser *ps, __u32 tag, struct words *in)
 	if (tag == GCDA_TAG_FUNCTION)
 		return read_function(ps, in);
 	if (!ps->fn) {
-		ps->gcno->exact = tag == TAG_EXACT && take_word(in) == 1;
+		ps->gcno->exact = tag == TAG_EXACT;
 		return ps->gcno->exact;
 	}
 	if (tag == TAG_LINES)

@@ -194,7 +194,7 @@ def test_random_graphs_give_their_tally_in_all_and_for_each_test(seed):
     header = words(0x3430382a, 1)
     for unit, functions in units.items():
         unit.with_suffix('.gcno').write_bytes(b''.join([
-            b'oncg', header, record(0x4b430000, words(1)),
+            b'oncg', header, record(0x4b430000, b''),
             *(function.notes(i) for i, function in enumerate(functions)), bytes(8)]))
     for function in pool:
         open(function.source, 'w').write('\n' * 300)
