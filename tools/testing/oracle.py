@@ -32,10 +32,11 @@ def busiest_blocks(dump: str) -> Iterator[tuple[Place, str, int]]:
 
 
 def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[str]:
-    """The lines on which llvm-cov and we differ, other than by its doubling.
+    """The lines on which llvm-cov and we differ, other than by how it counts a line.
 
     It counts each entry into a line, so a line that one run leaves and enters again counts
-    twice. Its count is then above ours, and its own count of the line's blocks gives ours.
+    twice, and it misses the turns of a loop that is one block. Either way its own count of the
+    line's blocks gives ours.
     loose has .gcda files beside their notes, and base is where they were compiled.
     """
     def absolute(place: Place) -> Place:
@@ -58,6 +59,6 @@ def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[s
     for place in sorted(flat.keys() | printed.keys()):
         mine, theirs = flat.get(place), printed.get(place)
         busiest = max(blocks[place].values(), default=0)
-        if mine != theirs and not (mine and theirs and theirs > mine == busiest):
+        if mine != theirs and not (mine and theirs and mine == busiest):
             wrong.append(f'{place} ran {mine}; llvm-cov has {theirs}, and its blocks {busiest}')
     return wrong

@@ -16,7 +16,7 @@ gcov_module() {
 
 # Rival builds of one module.
 mapped_modules() {
-	cycle one one calls=1 && cycle one continuous-one calls=1
+	cycle one "one" calls=1 && cycle one continuous-one calls=1
 }
 
 pgo_module() {
@@ -24,7 +24,7 @@ pgo_module() {
 }
 
 mcdc_module() {
-	cycle decide decide vector=101
+	cycle decide "decide" vector=101
 }
 
 # A file may go between the listing and the opening.
@@ -72,7 +72,8 @@ start_jobs() {
 	shift 2
 	for round in $(seq "$least"); do
 		for name; do
-			until [ -e "rounds/$name" ] && [ "$(wc -l <"rounds/$name")" -ge "$round" ]; do
+			until [ -e "rounds/$name" ] &&
+				[ "$(wc -l <"rounds/$name")" -ge "$round" ]; do
 				sleep 2
 			done
 		done
