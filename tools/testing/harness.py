@@ -90,8 +90,8 @@ def scratch() -> Path:
     return path
 
 
-def wait_until(condition: Callable[[], object]) -> None:
-    deadline = time.monotonic() + 1200
+def wait_until(condition: Callable[[], object], seconds: int = 1200) -> None:
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, 'it never happened'
         time.sleep(0.05)

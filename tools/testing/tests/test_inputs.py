@@ -10,13 +10,12 @@ import random
 import signal
 import subprocess
 import tarfile
-import time
 import zipfile
 
 import pytest
 
 from captures import counted, counter_program, write_tar
-from harness import KERNCOV, PLAIN_KERNCOV, kerncov, read_lcov, run, scratch
+from harness import KERNCOV, PLAIN_KERNCOV, kerncov, read_lcov, run, scratch, wait_until
 from program import SEED
 
 
@@ -170,13 +169,6 @@ def test_archives_nested_without_end_are_refused():
     assert 'too many other archives' in kerncov('report', file_of(data), status=1).stderr
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 300
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
-
-
 @pytest.mark.parametrize('number', [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize('command', [['report'], ['merge', '-o', 'sum.tar']], ids=lambda c: c[0])
 def test_signal_ends_a_command_that_waits_for_input(command, number):
@@ -220,10 +212,12 @@ def test_file_of_a_command_that_still_runs_is_not_cleared():
                            PLAIN_KERNCOV, 'merge', '-o', folder / 'slow.tar', capture],
                           start_new_session=True) as slow:
         try:
-            wait_until(lambda: any(path.stat().st_size for path in folder.glob('.kerncov-*')))
+            wait_until(lambda: any(path.stat().st_size for path in folder.glob('.kerncov-*')),
+                       seconds=300)
             kerncov('merge', '-o', folder / 'quick.tar', capture)
         finally:
-            wait_until(lambda: os.killpg(slow.pid, signal.SIGCONT) or slow.poll() is not None)
+            wait_until(lambda: os.killpg(slow.pid, signal.SIGCONT) or slow.poll() is not None,
+                       seconds=300)
     assert slow.returncode == 0 and calls_in(folder)[0] == 2
 
 
