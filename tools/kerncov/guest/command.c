@@ -90,40 +90,84 @@ static void wake(int signal)
 {
 }
 
-/* Let SIGCHLD come only in streams_wait(), which it ends. */
-static void watch_children(void)
+/* Let a signal come only in streams_wait(), which it ends. */
+static void watch_signal(int number, void (*handler)(int number))
 {
-	sigset_t child;
+	sigset_t set;
 
-	sigemptyset(&child);
-	sigaddset(&child, SIGCHLD);
-	sigprocmask(SIG_BLOCK, &child, NULL);
-	signal(SIGCHLD, wake);
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	signal(number, handler);
 }
 
-int run_command(const struct plan *plan, const struct vec *argv)
+static volatile sig_atomic_t time_is_up;
+
+static void note_alarm(int signal)
 {
-	pid_t child, ended = 0;
+	time_is_up = true;
+}
+
+/* Wait for @child. After @limit seconds, unless that is 0, kill it. */
+static int see_through(pid_t child, unsigned int limit)
+{
+	pid_t ended = 0;
 	int status = 0;
 
-	watch_children();
-	child = fork();
 	if (child < 0)
 		return fail_errno("cannot start the command");
-	if (!child && streams_attach())
-		_exit(1);
-	if (!child)
-		exec_command(plan, argv);
-
+	time_is_up = false;
+	if (limit) {
+		watch_signal(SIGALRM, note_alarm);
+		alarm(limit);
+	}
 	while (ended != child) {
 		streams_wait(-1);
+		if (time_is_up)
+			kill(child, SIGKILL);
 		do {
 			ended = waitpid(-1, &status, WNOHANG);
 		} while (ended > 0 && ended != child);
 	}
+	/* Ignoring a signal drops one that is pending. */
+	if (limit && !alarm(0)) {
+		signal(SIGALRM, SIG_IGN);
+		signal(SIGALRM, SIG_DFL);
+	}
 	kill_leftovers();
 	streams_flush();
 	return exit_code(status);
+}
+
+int run_command(const struct plan *plan, const struct vec *argv)
+{
+	pid_t child;
+
+	watch_signal(SIGCHLD, wake);
+	child = fork();
+	if (!child && streams_attach())
+		_exit(1);
+	if (!child)
+		exec_command(plan, argv);
+	return see_through(child, 0);
+}
+
+/* All its output goes to one stream, in order. Set *@late if it is killed after @limit seconds. */
+int run_test_command(const struct plan *plan, const struct vec *argv, unsigned int limit,
+		     bool *late)
+{
+	pid_t child;
+	int status;
+
+	watch_signal(SIGCHLD, wake);
+	child = fork();
+	if (!child && (streams_attach() || dup2(STDOUT_FILENO, STDERR_FILENO) < 0))
+		_exit(1);
+	if (!child)
+		exec_command(plan, argv);
+	status = see_through(child, limit);
+	*late = time_is_up && status == 128 + SIGKILL;
+	return status;
 }
 
 /* Run the command, write its status to @report, and stay while any descendant does. */
@@ -150,7 +194,7 @@ int run_set_up(const struct plan *plan, const struct vec *argv)
 	int report[2], status;
 	bool reported;
 
-	watch_children();
+	watch_signal(SIGCHLD, wake);
 	if (pipe2(report, O_CLOEXEC))
 		return fail_errno("cannot make a pipe");
 	/* This is fork(), but with no signal at the child's exit. */

@@ -38,6 +38,8 @@ bool streams_closed(void);
 
 /* command.c. These return a shell's status, or -1 on an error. */
 int run_command(const struct plan *plan, const struct vec *argv);
+int run_test_command(const struct plan *plan, const struct vec *argv, unsigned int limit,
+		     bool *late);
 int run_set_up(const struct plan *plan, const struct vec *argv);
 void end_set_up(void);
 

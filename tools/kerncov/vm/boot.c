@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Start a guest, watch it, and judge how it ended. */
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
@@ -15,9 +16,10 @@
 #include "vm/boot.h"
 #include "vm/console.h"
 
-#define POLL_MS		20
 /* With less room than this, the guest's writes may have failed. */
 #define LITTLE_ROOM	(4 * GUEST_SEGMENT_SIZE)
+
+#define qemu_log(boot)	path_of("%s/qemu", (boot)->dir.path)
 
 /* How QEMU ended, if not with an exit code of its own. */
 enum { STOPPED = -1, LATE = -2 };
@@ -44,31 +46,38 @@ static int prepare(struct boot *boot, int initramfs)
 /* Return whether there was any output, or -1 on an error. */
 static int relay_both(struct boot *boot)
 {
-	ssize_t out = relay_step(&boot->relays[0], POLL_MS);
-	ssize_t errors = relay_step(&boot->relays[1], POLL_MS);
+	ssize_t out = relay_step(&boot->relays[0], BOOT_POLL_MS);
+	ssize_t errors = relay_step(&boot->relays[1], BOOT_POLL_MS);
 
 	return out < 0 || errors < 0 ? -1 : out || errors;
 }
 
-/* Save tests as they finish, so that nothing that happens later can lose them. */
-static int watch(struct boot *boot, pid_t qemu, long timeout, struct results *results)
+static void stop(struct boot *boot, int code)
 {
-	const double deadline = now() + (double)timeout;
-	int status, busy = 0;
+	if (boot->qemu <= 0)
+		return;
+	kill(boot->qemu, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(boot->qemu, NULL, 0));
+	boot->qemu = 0;
+	boot->code = code;
+}
 
-	while (waitpid(qemu, &status, WNOHANG) != qemu) {
-		if (busy < 0 || interrupted || (timeout && now() > deadline)) {
-			kill(qemu, SIGKILL);
-			TEMP_FAILURE_RETRY(waitpid(qemu, NULL, 0));
-			return busy < 0 || interrupted ? STOPPED : LATE;
-		}
-		if (!busy)
-			usleep(POLL_MS * 1000);
-		busy = relay_both(boot);
-		if (!results->failed)
-			results_take_tests(results, exchange_path(boot, GUEST_TESTS));
+/* Pass on some output, and stop the guest at its deadline or after a signal. */
+enum boot_state boot_step(struct boot *boot)
+{
+	int status, busy;
+
+	if (waitpid(boot->qemu, &status, WNOHANG) == boot->qemu) {
+		boot->qemu = 0;
+		boot->code = interrupted ? STOPPED : exit_code(status);
+		return BOOT_OVER;
 	}
-	return interrupted ? STOPPED : exit_code(status);
+	busy = relay_both(boot);
+	if (busy < 0 || interrupted)
+		stop(boot, STOPPED);
+	else if (boot->deadline && now() > boot->deadline)
+		stop(boot, LATE);
+	return !boot->qemu ? BOOT_OVER : busy ? BOOT_BUSY : BOOT_IDLE;
 }
 
 /* After a signal, a reader that has stalled gets no more than a moment. */
@@ -100,14 +109,13 @@ static void check_room(const struct boot *boot)
 		       top);
 }
 
-/* @code is from watch(). */
-static void judge(struct boot *boot, const struct job *job, int code, const char *log)
+static void judge(struct boot *boot, const struct job *job)
 {
-	const int status = guest_status(boot);
+	const int status = guest_status(boot), code = boot->code;
 
 	boot->status = 1;
 	if (code > 0) {
-		char *said __scoped = console_read(log);
+		char *said __scoped = console_read(qemu_log(boot));
 
 		notice("QEMU failed with status %d:", code);
 		fputs(said, stderr);
@@ -115,7 +123,9 @@ static void judge(struct boot *boot, const struct job *job, int code, const char
 	}
 	if (strstr(boot->console, "Kernel panic - not syncing")) {
 		notice("the guest's kernel crashed");
+		boot->crashed = true;
 	} else if (code == LATE) {
+		boot->late = true;
 		notice("the guest timed out after %ld s; --timeout sets the limit",
 		       job->machine.timeout);
 	} else if (status < 0 && code == STOPPED) {
@@ -132,36 +142,56 @@ static void judge(struct boot *boot, const struct job *job, int code, const char
 	console_show_tail(boot->console);
 }
 
-/* Return -1 if no guest was started. The caller has deferred signals. */
-int boot_run(struct boot *boot, const struct job *job, int initramfs, struct results *results)
+/* The caller has deferred signals. It goes on with boot_step(), and then boot_end(). */
+int boot_start(struct boot *boot, const struct job *job, int initramfs)
 {
-	struct group group __scoped_group = {};
 	struct vec argv __scoped_vec = {};
 	const char *log;
-	pid_t qemu;
-	int code;
 
 	if (prepare(boot, initramfs) || qemu_command(&argv, &boot->arena, job, &boot->files) ||
-	    group_start(&group))
+	    group_start(&boot->group))
 		return -1;
-	log = path_of("%s/qemu", boot->dir.path);
-	qemu = spawn(&argv, (struct spawn){ .out = log, .err = log, .group = group.id });
-	if (qemu < 0)
-		return -1;
-	code = watch(boot, qemu, job->machine.timeout, results);
-	group_end(&group);
+	log = qemu_log(boot);
+	boot->qemu = spawn(&argv,
+			   (struct spawn){ .out = log, .err = log, .group = boot->group.id });
+	/* Or a later guest would keep this one's memory from being freed. */
+	fcntl(boot->files.ram, F_SETFD, FD_CLOEXEC);
+	boot->deadline = job->machine.timeout ? now() + (double)job->machine.timeout : 0;
+	return boot->qemu < 0 ? -1 : 0;
+}
 
-	results->failed = false;
-	results_take_tests(results, exchange_path(boot, GUEST_TESTS));
+/* Stop the guest unless it is over, and say what went wrong. */
+void boot_end(struct boot *boot, const struct job *job)
+{
+	stop(boot, STOPPED);
+	group_end(&boot->group);
 	pass_on_rest(boot);
 	boot->console = arena_keep(&boot->arena, console_read(boot->files.console));
-	judge(boot, job, code, log);
+	judge(boot, job);
 	if (boot->status)
 		check_room(boot);
 	for (size_t i = 0; i < ARRAY_SIZE(boot->relays); i++) {
 		if (boot->relays[i].error)
 			boot->status = boot->relays[i].error == EPIPE ? 128 + SIGPIPE : 1;
 	}
+}
+
+/* All three steps. Return -1 if no guest was started. */
+int boot_run(struct boot *boot, const struct job *job, int initramfs, struct results *results)
+{
+	enum boot_state state;
+
+	if (boot_start(boot, job, initramfs))
+		return -1;
+	while ((state = boot_step(boot)) != BOOT_OVER) {
+		if (state == BOOT_IDLE)
+			usleep(BOOT_POLL_MS * 1000);
+		if (!results->failed)
+			results_take_tests(results, exchange_path(boot, GUEST_TESTS));
+	}
+	results->failed = false;
+	results_take_tests(results, exchange_path(boot, GUEST_TESTS));
+	boot_end(boot, job);
 	return 0;
 }
 
@@ -185,6 +215,8 @@ int boot_save_capture(const struct boot *boot, const char *name, struct output *
 
 void boot_free(struct boot *boot)
 {
+	stop(boot, STOPPED);
+	group_end(&boot->group);
 	if (boot->dir.path)
 		close_scoped(&boot->files.ram);
 	temp_remove(&boot->dir);

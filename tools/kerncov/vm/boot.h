@@ -2,15 +2,30 @@
 #ifndef KERNCOV_VM_BOOT_H
 #define KERNCOV_VM_BOOT_H
 
+#include "lib/process.h"
 #include "vm/qemu.h"
 #include "vm/relay.h"
 #include "vm/results.h"
 
+#define BOOT_POLL_MS	20	/* between two steps of an idle guest */
+
+/* An idle guest has had all its output passed on. */
+enum boot_state { BOOT_IDLE, BOOT_BUSY, BOOT_OVER };
+
 /* One boot of a guest, and what it left. Zeroed, it is none. It must not move. */
 struct boot {
+	double deadline;	/* by now(), or 0 for none */
+
+	/* From boot_end(). */
 	int status;		/* for the tool to exit with */
 	bool finished;		/* the guest reached its end */
+	bool crashed;
+	bool late;		/* it was stopped at the deadline */
 	const char *console;	/* its text */
+
+	pid_t qemu;		/* 0 once it has ended */
+	int code;		/* how it did */
+	struct group group;
 	struct qemu_files files;
 	struct relay relays[2];
 	struct temp dir;
@@ -22,6 +37,9 @@ struct boot {
 /* A file of guest.h. As with path_of(), it lasts to the end of the block. */
 #define exchange_path(boot, name)	path_of("%s/%s", (boot)->files.exchange, name)
 
+__must_check int boot_start(struct boot *boot, const struct job *job, int initramfs);
+enum boot_state boot_step(struct boot *boot);
+void boot_end(struct boot *boot, const struct job *job);
 __must_check int boot_run(struct boot *boot, const struct job *job, int initramfs,
 			  struct results *results);
 __must_check int boot_save_capture(const struct boot *boot, const char *name, struct output *out);

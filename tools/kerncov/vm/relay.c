@@ -18,7 +18,7 @@
 
 int relay_start(struct relay *relay, const char *exchange, int stream)
 {
-	*relay = (struct relay){ exchange, stream };
+	*relay = (struct relay){ exchange, stream, stream };
 	for (unsigned long number = 0; number < SEGMENTS; number++) {
 		if (write_file(segment_path(relay, number), "", 0))
 			return -1;
@@ -29,11 +29,11 @@ int relay_start(struct relay *relay, const char *exchange, int stream)
 /* Return how much the reader took. A pipe that poll() finds ready has room for PIPE_BUF. */
 static size_t offer(struct relay *relay, const char *data, size_t size, int wait_ms)
 {
-	struct pollfd reader = { relay->stream, POLLOUT };
+	struct pollfd reader = { relay->to, POLLOUT };
 	size_t done = 0;
 
 	while (done < size && poll(&reader, 1, wait_ms) > 0) {
-		ssize_t wrote = write(relay->stream, data + done, MIN(size - done, PIPE_BUF));
+		ssize_t wrote = write(relay->to, data + done, MIN(size - done, PIPE_BUF));
 
 		if (wrote < 0) {
 			relay->error = errno == EINTR || errno == EAGAIN ? 0 : errno;

@@ -7,7 +7,8 @@
 /* The host's end of one of the guest's two streams of output; see guest.h. */
 struct relay {
 	const char *exchange;
-	int stream;		/* its number, in the guest and here */
+	int stream;		/* its number in the guest */
+	int to;			/* where it goes here: at first, the same */
 	unsigned long taken;	/* bytes */
 	int error;		/* why the rest is thrown away, or 0 */
 };
