@@ -11,11 +11,14 @@ TOOL_SOURCES := $(wildcard tools/kerncov/*/*.c) kernel/gcov/gcda.c \
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOL_LIBS := -larchive -lelf -ljansson -lnettle -lz -pthread
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
-GLUE := $(shell find scripts -type f ! -name "get-*" ! -name ".*")
+MANUAL := $(BUILD)/man/kerncov.1
+DATA = README.md Kconfig $(shell find samples -maxdepth 1 -type f) \
+       $(shell find scripts -type f ! -name "get-*" ! -name ".*") \
+       $(shell find kernel include Documentation -type f)
 
-.PHONY: all install uninstall deps demo test-programs check test test-ci test-all bench lint clean
+.PHONY: all install uninstall deb deps demo test-programs check test test-ci test-all bench lint clean
 
-all: $(TOOLS)
+all: $(TOOLS) $(MANUAL)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -36,16 +39,33 @@ $(BUILD)/kerncov-static: $(TOOL_OBJECTS)
 $(foreach dir,$(BUILD) $(BUILD)/sanitized,$(dir)/tools/kerncov/report/html.o): \
 	$(wildcard tools/kerncov/report/viewer/*)
 
+$(MANUAL): $(BUILD)/kerncov $(addprefix packaging/,man.sh help.awk overview.rst)
+	packaging/man.sh $< $(@D)
+	@touch $@
+
+ROOT = $(DESTDIR)$(PREFIX)
+COMPLETION := share/bash-completion/completions/kerncov
+
 install: all
-	install -d "$(DESTDIR)$(PREFIX)/bin" "$(DESTDIR)$(PREFIX)/share/kerncov"
-	install $(TOOLS) "$(DESTDIR)$(PREFIX)/bin"
-	cd "$(DESTDIR)$(PREFIX)/share/kerncov" && rm -rf kernel include scripts
-	for file in Kconfig $(GLUE) $$(find kernel include Documentation -type f); do \
-		install -D -m 644 $$file "$(DESTDIR)$(PREFIX)/share/kerncov/$$file" || exit; \
+	rm -rf $(foreach dir,kernel include scripts,"$(ROOT)/share/kerncov/$(dir)")
+	install -d "$(ROOT)/bin" "$(ROOT)/share/man/man1"
+	install $(TOOLS) "$(ROOT)/bin"
+	install -m 644 $(BUILD)/man/*.1 "$(ROOT)/share/man/man1"
+	install -D -m 644 packaging/completion.bash "$(ROOT)/$(COMPLETION)"
+	for file in $(DATA); do \
+		install -D -m 644 $$file "$(ROOT)/share/kerncov/$$file" || exit; \
 	done
+	install samples/test.sh "$(ROOT)/share/kerncov/samples"
 
 uninstall:
-	rm -rf $(foreach path,bin/kerncov bin/kerncov-static share/kerncov,"$(DESTDIR)$(PREFIX)/$(path)")
+	rm -rf $(foreach path,bin/kerncov bin/kerncov-static share/kerncov $(COMPLETION),"$(ROOT)/$(path)")
+	rm -f "$(ROOT)"/share/man/man1/kerncov.1 "$(ROOT)"/share/man/man1/kerncov-*.1
+
+deb:
+	$(call prepare,deb)
+	rm -rf $(BUILD)/deb $(BUILD)/kerncov_*.deb
+	$(MAKE) -s install PREFIX=/usr DESTDIR=$(BUILD)/deb/debian/kerncov
+	packaging/deb.sh $(BUILD)/deb
 
 # Install the packages of a group in get-packages.sh, and then build the tool and $2.
 define prepare

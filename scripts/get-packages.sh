@@ -1,34 +1,44 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Install the Debian 12 packages that a group needs, if any is missing.
+# Install the Debian packages that a group needs, if any is missing, or only list them.
+# The groups up to "deb" are for Debian 12 and 13, and the others for Debian 12.
+#
+#   get-packages.sh [--list] GROUP
 set -euo pipefail
 
-use=(gcc libc6-dev make libarchive-dev libelf-dev clang-22 llvm-22-dev qemu-system-x86 kmod
-	libbz2-dev libclang-22-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev
+run=(make binutils clang-22 llvm-22-dev libclang-22-dev qemu-system-x86 kmod)
+use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
+	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev
 	xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
 check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
-	python3-pytest python3-pytest-xdist strace zstd)
+	dpkg-dev man-db python3-pytest python3-pytest-xdist strace zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
 	libjson-perl libperlio-gzip-perl libtimedate-perl libxml2-utils python3-markdown-it
 	python3-selenium python3-yaml)
 
-case ${1:-} in
+case ${*: -1} in
+run) wanted=("${run[@]}") ;;
 use) wanted=("${use[@]}") ;;
+deb) wanted=("${use[@]}" dpkg-dev) ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
 test-ci) wanted=("${test[@]}" "${reports[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" qemu-system-arm g++ clang-{15,16}
-	llvm-{15,16}-dev) ;;
-lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy python3-docutils
+	llvm-{15,16}-dev debootstrap) ;;
+lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)
-	echo "usage: get-packages.sh use|check|test|test-ci|test-all|lint" >&2
+	echo "usage: get-packages.sh [--list] run|use|deb|check|test|test-ci|test-all|lint" >&2
 	exit 2
 	;;
 esac
+if [ "$1" = --list ]; then
+	echo "${wanted[*]}"
+	exit
+fi
 
 missing=()
 for package in "${wanted[@]}"; do

@@ -54,7 +54,7 @@ lint_checkpatch() {
 }
 
 lint_shell() {
-	files '*.sh' .ci/run | xargs shellcheck
+	files '*.sh' '*.bash' .ci/run | xargs shellcheck
 	# shellcheck disable=SC2016 # the mistake
 	must_find SC2086 unquoted.sh '#!/bin/sh\nrm $1' shellcheck
 }

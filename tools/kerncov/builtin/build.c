@@ -25,7 +25,7 @@ static void parse(struct build_request *req, int argc, char **argv)
 			 "the work folder (default: " DEFAULT_WORK ")"),
 		OPT_TEXT(0, "kdir", "DIR", &req->kdir,
 			 "the kernel to build a module for (default: the running one)"),
-		OPT_TEXT(0, "mode", "MODE", &mode,
+		OPT_TEXT(0, "mode", "gcov|source|mcdc|pgo", &mode,
 			 "gcov (default): lines and branches; source: regions too; "
 			 "mcdc: MC/DC too; pgo: a profile for the optimiser"),
 		OPT_FLAG(0, "continuous", &req->continuous,

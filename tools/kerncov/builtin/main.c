@@ -7,6 +7,7 @@
 #include "guest/guest.h"
 #include "lib/error.h"
 #include "lib/signal.h"
+#include "lib/version.h"
 
 static const struct command {
 	const char *name;
@@ -25,16 +26,25 @@ static const struct command {
 
 static void print_help(FILE *out)
 {
-	fputs("usage: kerncov COMMAND [OPTION...]\n\n", out);
+	fputs("usage: kerncov COMMAND [OPTION...]\n\n"
+	      "Measure which lines, branches and conditions of a Linux driver or kernel run.\n\n",
+	      out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-14s%s\n", commands[i].name, commands[i].summary);
-	fputs("\n'kerncov COMMAND --help' lists a command's options.\n", out);
+	fputs("\n'kerncov COMMAND --help' lists a command's options.\n"
+	      "'kerncov --version' prints the version.\n", out);
+}
+
+static int finish(int status)
+{
+	if (fflush(stdout) || ferror(stdout))
+		status = fail_errno("cannot write standard output");
+	return interrupted ? 128 + interrupted : status < 0 ? 1 : status;
 }
 
 int main(int argc, char **argv)
 {
 	const struct command *chosen = NULL;
-	int status;
 
 	program_invocation_short_name = "kerncov";
 	if (getpid() == 1 && !strcmp(argv[0], GUEST_INIT))
@@ -46,7 +56,11 @@ int main(int argc, char **argv)
 	}
 	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
 		print_help(stdout);
-		return 0;
+		return finish(0);
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("kerncov " KERNCOV_VERSION);
+		return finish(0);
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		if (!strcmp(argv[1], commands[i].name))
@@ -61,8 +75,5 @@ int main(int argc, char **argv)
 	/* Threads that grow and trim their heaps in small steps hold each other up. */
 	mallopt(M_TOP_PAD, 16 << 20);
 	mallopt(M_MMAP_THRESHOLD, 16 << 20);
-	status = chosen->run(argc - 1, argv + 1);
-	if (fflush(stdout) || ferror(stdout))
-		status = fail_errno("cannot write standard output");
-	return interrupted ? 128 + interrupted : status < 0 ? 1 : status;
+	return finish(chosen->run(argc - 1, argv + 1));
 }

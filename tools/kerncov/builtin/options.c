@@ -27,16 +27,18 @@ void usage_error(const char *fmt, ...)
 	_exit(EXIT_USAGE);
 }
 
+/* The scripts in packaging/ read this layout. Two spaces or a new line end the option. */
 static void print_option(const struct command_option *option)
 {
 	const char *word = option->help;
 	int column = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
-	column += printf("--%s%s%s ", option->name, option->value ? " " : "", option->value ?: "");
+	column += printf("--%s%s%s", option->name, option->value ? " " : "", option->value ?: "");
 	while (*word) {
 		const int len = (int)strcspn(word, " ");
 
-		if (word == option->help ? column >= HELP_COLUMN : column + 1 + len > HELP_WIDTH) {
+		if (word == option->help ? column + 2 > HELP_COLUMN :
+					   column + 1 + len > HELP_WIDTH) {
 			putchar('\n');
 			column = 0;
 		}

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A command's options. Its one table of them gives both the parsing and the help. */
+/*
+ * A command's options. Its one table of them gives the parsing and the help,
+ * and the help gives the manual page and bash's completion.
+ */
 #ifndef KERNCOV_BUILTIN_OPTIONS_H
 #define KERNCOV_BUILTIN_OPTIONS_H
 
@@ -11,7 +14,7 @@
  * struct command_option - one row of a table, which an empty row ends
  * @letter: its short form, or 0
  * @name: its long form
- * @value: what the help calls its value; NULL if it takes none
+ * @value: what the help calls its value, or its choices as "a|b"; NULL if it takes none
  * @help: what it does, in one line of any length
  * @flag: is set if it is given
  * @text: gets the value
