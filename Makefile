@@ -6,17 +6,18 @@ BUILD := build
 
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote tools/kerncov -Wall -Wextra \
 	      -Wmissing-prototypes -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
-TOOL_SOURCES := $(wildcard tools/kerncov/*/*.c) kernel/gcov/gcda.c \
-		kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
+KERNEL_SOURCES := kernel/gcov/gcda.c kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
+TOOL_SOURCES := $(filter-out %-static.c,$(wildcard tools/kerncov/*/*.c)) $(KERNEL_SOURCES)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOL_LIBS := -larchive -lelf -ljansson -lnettle -lz -pthread
-TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static
+TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static $(wildcard $(BUILD)/kerncov-static-arm64)
 MANUAL := $(BUILD)/man/kerncov.1
 DATA = README.md Kconfig $(shell find samples -maxdepth 1 -type f) \
        $(shell find scripts -type f ! -name "get-*" ! -name ".*") \
        $(shell find kernel include Documentation -type f)
 
-.PHONY: all install uninstall deb deps demo test-programs check test test-ci test-all bench lint clean
+.PHONY: all arm64 install uninstall deb deps demo test-programs check test test-ci test-all bench \
+	lint clean
 
 all: $(TOOLS) $(MANUAL)
 
@@ -27,12 +28,30 @@ $(BUILD)/%.o: %.c
 $(BUILD)/kerncov: $(TOOL_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(TOOL_LIBS)
 
-# For a machine with no libraries, and as the init of "kerncov run".
-# --gc-sections drops the formats of libarchive that need further libraries.
-$(BUILD)/kerncov-static: $(TOOL_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -Wl,--gc-sections -o $@ $^ \
-		$(TOOL_LIBS) -lbz2 -llzma -lzstd
+# For a machine with no libraries, and as the init of "kerncov run". It uses libc alone: a file
+# NAME-static.c takes the place of NAME.c.
+STATIC_SOURCES := $(wildcard $(addprefix tools/kerncov/,lib/*.c format/*.c capture/*.c recover/*.c \
+		  guest/*.c $(patsubst %,builtin/%.c,main options collect merge recover *-static)))
+REPLACED := $(patsubst %-static.c,%.c,$(filter %-static.c,$(STATIC_SOURCES))) %/hash.c %/export.c
+STATIC_OBJECTS := $(patsubst %.c,%.o,$(filter-out $(REPLACED),$(STATIC_SOURCES)) $(KERNEL_SOURCES))
 
+$(BUILD)/kerncov-static: $(addprefix $(BUILD)/,$(STATIC_OBJECTS))
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -o $@ $^ -pthread
+
+# The same for arm64, on another machine. Once it is there, "make" keeps it up to date.
+ARM64_CC ?= aarch64-linux-gnu-gcc
+ARM64_CFLAGS ?= -O2
+
+arm64: $(BUILD)/kerncov-static-arm64
+
+$(BUILD)/arm64/%.o: %.c
+	@mkdir -p $(@D)
+	$(ARM64_CC) $(TOOL_FLAGS) $(ARM64_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/kerncov-static-arm64: $(addprefix $(BUILD)/arm64/,$(STATIC_OBJECTS))
+	$(ARM64_CC) $(ARM64_CFLAGS) -static -s -o $@ $^ -pthread
+
+-include $(foreach dir,$(BUILD) $(BUILD)/arm64 $(BUILD)/sanitized,$(STATIC_OBJECTS:%.o=$(dir)/%.d))
 -include $(TOOL_OBJECTS:.o=.d)
 
 # html.c has the viewer's files in it.
@@ -58,7 +77,8 @@ install: all
 	install samples/test.sh "$(ROOT)/share/kerncov/samples"
 
 uninstall:
-	rm -rf $(foreach path,bin/kerncov bin/kerncov-static share/kerncov $(COMPLETION),"$(ROOT)/$(path)")
+	rm -rf $(foreach path,bin/kerncov bin/kerncov-static bin/kerncov-static-arm64 share/kerncov \
+		$(COMPLETION),"$(ROOT)/$(path)")
 	rm -f "$(ROOT)"/share/man/man1/kerncov.1 "$(ROOT)"/share/man/man1/kerncov-*.1
 
 deb:
@@ -88,7 +108,8 @@ SANITIZE := clang-19 -O1 -g -D__SANITIZE_ADDRESS__ \
 	    -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 SANITIZED_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/sanitized/%.o)
 SANITIZED_LIBRARY := $(BUILD)/sanitized/libkerncov.a
-TEST_PROGRAMS := $(BUILD)/kerncov-sanitized $(BUILD)/fuzz $(BUILD)/unit-tests
+TEST_PROGRAMS := $(BUILD)/kerncov-sanitized $(BUILD)/kerncov-static-sanitized \
+		 $(BUILD)/fuzz $(BUILD)/unit-tests
 
 $(BUILD)/sanitized/%.o: %.c
 	@mkdir -p $(@D)
@@ -101,6 +122,10 @@ $(SANITIZED_LIBRARY): $(filter-out %/main.o,$(SANITIZED_OBJECTS))
 
 $(BUILD)/kerncov-sanitized: $(SANITIZED_OBJECTS) tools/testing/sanitizers.c
 	$(SANITIZE) -o $@ $^ $(TOOL_LIBS)
+
+$(BUILD)/kerncov-static-sanitized: $(addprefix $(BUILD)/sanitized/,$(STATIC_OBJECTS)) \
+				   tools/testing/sanitizers.c
+	$(SANITIZE) -o $@ $^
 
 # A reader that checks a checksum is compiled again without that check.
 $(BUILD)/fuzz: tools/testing/fuzz.c $(shell grep -l FUZZING_BUILD_MODE $(TOOL_SOURCES)) \

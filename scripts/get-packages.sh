@@ -9,11 +9,10 @@ set -euo pipefail
 
 run=(make binutils clang-22 llvm-22-dev libclang-22-dev qemu-system-x86 kmod)
 use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
-	libbz2-dev libjansson-dev liblzma-dev libzstd-dev nettle-dev zlib1g-dev
-	xz-utils)
+	libjansson-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
 check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
-	dpkg-dev man-db python3-pytest python3-pytest-xdist strace zstd)
+	dpkg-dev man-db python3-pytest python3-pytest-xdist strace bzip2 zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
 	libjson-perl libperlio-gzip-perl libtimedate-perl libxml2-utils python3-markdown-it

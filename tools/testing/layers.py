@@ -28,7 +28,8 @@ MAY_EXIT = {
 LIBC_IO = re.compile(r'(__)?(std(in|out|err)|v?d?printf|puts|putchar|perror|v?warnx?|syslog|'
                      r'f?(re|d)?open(at|dir)?|creat|p?(read|write)v?|mmap|[fl]?stat(at)?|access|'
                      r'unlink|rename|mkdir|popen|system)(64)?(_unlocked)?(_chk|_2)?')
-LIB_IO = {f'lib/{name}.c' for name in 'error file output process storage temp unpack'.split()}
+LIB_IO = {f'lib/{name}.c' for name in
+          'error file output process storage temp unpack unpacker unpacker-static'.split()}
 ONLY_FORMATS = {'problem_text'}
 
 

@@ -16,7 +16,7 @@ static const struct usage usage = {
 	.about = "Save the running kernel's counts as a capture. This needs root and debugfs.\n"
 		 "With COMMAND, save only what ran meanwhile, and leave the kernel's totals alone;\n"
 		 "the exit status is then COMMAND's.\n"
-		 "kerncov-static is the same program for a machine with no libraries.\n",
+		 "kerncov-static does the same on a machine with no libraries.\n",
 	.notes = "In PATTERN, %p is the process ID, %h the host's name, %t $TMPDIR, and %b a build\n"
 		 "ID, for one file for each binary. %m adds to one file, and %Nm to one of a pool\n"
 		 "of N; without COMMAND both imply --reset. %c checks that all was built with\n"

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Read a tar or zip file, or a bare raw profile, into memory. Any may be compressed. */
-#include <archive.h>
-#include <archive_entry.h>
 #include <linux/kerncov_capture.h>
-#include <locale.h>
 #include <sys/param.h>
 
+#include "capture/entries.h"
 #include "capture/input.h"
 #include "lib/error.h"
 #include "lib/file.h"
@@ -28,7 +26,7 @@ struct stream {
 	unsigned long long most;	/* that may be passed for now */
 };
 
-static ssize_t stream_read(struct archive *unused, void *arg, const void **data)
+static ssize_t stream_read(void *arg, const void **data)
 {
 	struct stream *stream = arg;
 	ssize_t size = (ssize_t)MIN(stream->waiting.size, GAP_LIMIT / 2);
@@ -63,17 +61,16 @@ static const char *too_large(const char *name)
 }
 
 /* Read the entry into @member, or only its start if that shows it to be of no use. */
-static const char *read_data(struct member *member, struct archive *in, struct archive_entry *entry,
+static const char *read_data(struct member *member, struct entries *in, size_t stated,
 			     const struct stream *stream)
 {
-	const size_t stated = archive_entry_size(entry);
 	bool wanted = is_part_name(member->name);
 	size_t size = 0, room = wanted ? MIN(stated, FILE_LIMIT) + 1 : CONTENT_SAMPLE;
 	char *data __scoped = must_have(malloc(room + 1));
 	ssize_t got;
 
 	/* A zip file that was written to a pipe states no sizes. */
-	while ((got = archive_read_data(in, data + size, room - size)) > 0) {
+	while ((got = entries_read(in, data + size, room - size)) > 0) {
 		size += got;
 		if (size < room)
 			continue;
@@ -86,17 +83,16 @@ static const char *read_data(struct member *member, struct archive *in, struct a
 		data = must_have(realloc(data, room + 1));
 	}
 	if (got < 0)
-		return unreadable(stream, archive_error_string(in));
+		return unreadable(stream, entries_problem(in));
 	data[size] = '\0';
 	member->blob = (struct blob){ steal(data), size };
 	return NULL;
 }
 
-static const char *read_entry(struct input *input, struct archive *in, struct archive_entry *entry,
+static const char *read_entry(struct input *input, struct entries *in, const struct entry *entry,
 			      const struct stream *stream)
 {
-	const char *raw = archive_entry_pathname(entry) ?: "", *link = archive_entry_symlink(entry);
-	const bool hard_link = archive_entry_hardlink(entry);
+	const char *raw = entry->name, *link = entry->link;
 	char *name __scoped = NULL;
 	struct member *member;
 
@@ -105,12 +101,12 @@ static const char *read_entry(struct input *input, struct archive *in, struct ar
 	if (after(raw, "../") || strstr(raw, "/../") || ends_with(raw, "/..") || !strcmp(raw, ".."))
 		return problem_text("has the member %s, which leads outside it", raw);
 	name = path_clean(raw);
-	if (archive_entry_filetype(entry) == AE_IFDIR || is_litter(name))
+	if (entry->folder || is_litter(name))
 		return NULL;
-	if ((hard_link || (link && !ends_with(name, ".gcno"))) &&
+	if ((entry->hard_link || (link && !ends_with(name, ".gcno"))) &&
 	    (is_part_name(name) || strstr(name, "/" CAPTURE_ROOT)))
 		return problem_text("has the link %s; only .gcno files may be links", raw);
-	if ((size_t)archive_entry_size(entry) > (is_part_name(name) ? FILE_LIMIT : ARCHIVE_LIMIT))
+	if (entry->size > (is_part_name(name) ? FILE_LIMIT : ARCHIVE_LIMIT))
 		return too_large(raw);
 
 	member = dict_get(&input->index, name);
@@ -119,57 +115,41 @@ static const char *read_entry(struct input *input, struct archive *in, struct ar
 	member = member ?: input_add(input, name);
 	if (link && ends_with(name, ".gcno"))
 		member->link = arena_text(&input->arena, link);
-	return link || hard_link ? NULL : read_data(member, in, entry, stream);
+	return link || entry->hard_link ? NULL : read_data(member, in, entry->size, stream);
 }
 
-static const char *read_entries(struct input *input, struct archive *in, struct stream *stream)
+static const char *read_entries(struct input *input, struct entries *in, struct stream *stream)
 {
-	struct archive_entry *entry;
+	struct entry entry;
 	const char *problem;
 
 	for (size_t members = 0; members <= MEMBER_LIMIT; members++) {
 		int result;
 
 		stream->most = MIN(stream->passed + GAP_LIMIT, ARCHIVE_LIMIT);
-		result = archive_read_next_header(in, &entry);
-		if (result == ARCHIVE_EOF)
-			return NULL;
-		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
-			return unreadable(stream, archive_error_string(in));
+		result = entries_next(in, &entry);
+		if (result <= 0)
+			return result ? unreadable(stream, entries_problem(in)) : NULL;
 		stream->most = ARCHIVE_LIMIT;
-		problem = read_entry(input, in, entry, stream);
+		problem = read_entry(input, in, &entry, stream);
 		if (problem)
 			return problem;
-		if (archive_read_data_skip(in))
-			return unreadable(stream, archive_error_string(in));
+		if (entries_skip(in))
+			return unreadable(stream, entries_problem(in));
 	}
 	return TOO_LARGE;
 }
 
 static const char *read_members(struct input *input, struct stream *stream)
 {
-	struct archive *in = must_have(archive_read_new());
-	static locale_t utf8;
-	const char *problem;
+	struct entries *in = entries_open(stream_read, stream);
+	const char *problem = read_entries(input, in, stream);
 	const void *rest;
 	ssize_t got;
 
-	/* libarchive gives the names in pax and zip files in the locale's encoding. */
-	utf8 = utf8 ?: newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
-	uselocale(utf8);
-	archive_read_support_format_tar(in);
-	archive_read_support_format_zip_streamable(in);
-	/* Captures joined with cat must not pass for the first of them. */
-	archive_read_set_format_option(in, "tar", "read_concatenated_archives", "1");
-	if (archive_read_open(in, stream, NULL, stream_read, NULL))
-		problem = unreadable(stream, archive_error_string(in));
-	else
-		problem = read_entries(input, in, stream);
-	archive_read_free(in);
-	uselocale(LC_GLOBAL_LOCALE);
-
+	entries_close(in);
 	/* The checksum of compressed data is at its very end. */
-	while (!problem && (got = stream_read(NULL, stream, &rest)))
+	while (!problem && (got = stream_read(stream, &rest)))
 		problem = got < 0 ? unreadable(stream, NULL) : NULL;
 	return problem;
 }
@@ -184,7 +164,7 @@ static const char *read_whole(struct input *input, struct stream *stream, const 
 	ssize_t got;
 
 	stream->most = FILE_LIMIT;
-	while ((got = stream_read(NULL, stream, &data)) > 0)
+	while ((got = stream_read(stream, &data)) > 0)
 		fwrite(data, 1, got, out);
 	blob_close(out);
 	if (stream->passed > FILE_LIMIT)
@@ -203,7 +183,7 @@ static const char *read_stream(struct input *input, struct stream *stream)
 		return read_whole(input, stream, "");
 	if (content == CONTENT_GCDA)
 		return "holds one unit's counts; give it its own name, NAME.gcda, uncompressed";
-	/* The oldest tar format has no magic, so libarchive has the last word. */
+	/* The oldest tar format has no magic, so its reader has the last word. */
 	input->foreign = content != CONTENT_ARCHIVE;
 	return read_members(input, stream);
 }

@@ -20,7 +20,6 @@
 #define GCOV_TREE	DEBUGFS "/gcov"
 #define GCOV_RESET	GCOV_TREE "/reset"
 
-#define TAR_BLOCK	512
 #define BUSY_USECS	20000
 #define BUSY_TRIES	3000
 

@@ -7,10 +7,14 @@
 
 struct unpack;
 
+/* unpacker.c, or unpacker-static.c */
 struct unpack *unpack_open(int fd);
 ssize_t unpack_read(struct unpack *unpack, const void **data);
 const char *unpack_problem(const struct unpack *unpack);
 void unpack_close(struct unpack *unpack);
+
+/* unpack.c */
+const char *compressor_of(const void *start, size_t size);
 bool is_compressed(const void *start, size_t size);
 int open_input(const char *path);
 __must_check int read_unpacked(const char *path, size_t limit, struct blob *blob);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Read physical memory from a file of plain RAM, or from an ELF core. */
+#include <elf.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <sys/param.h>
 
 #include "lib/error.h"
@@ -9,7 +9,7 @@
 #include "lib/unpack.h"
 #include "recover/dump.h"
 
-#define MAX_SEGMENTS	65535
+#define DAMAGED	"has a damaged ELF header"
 
 /* Name the kinds of file that users take for a dump. */
 static const char *wrong_kind(const char *start, size_t size)
@@ -21,37 +21,70 @@ static const char *wrong_kind(const char *start, size_t size)
 	return NULL;
 }
 
+static bool read_at(const struct dump *dump, __u64 offset, void *data, size_t size)
+{
+	return pread(dump->fd, data, size, (off_t)offset) == (ssize_t)size;
+}
+
+/* QEMU writes a core of 32 bits for a CPU that has been reset. */
+static bool read_header(const struct dump *dump, Elf64_Ehdr *header)
+{
+	Elf32_Ehdr narrow;
+
+	if (!read_at(dump, 0, &narrow, sizeof(narrow)) || narrow.e_ident[EI_DATA] != ELFDATA2LSB)
+		return false;
+	if (narrow.e_ident[EI_CLASS] != ELFCLASS32)
+		return narrow.e_ident[EI_CLASS] == ELFCLASS64 &&
+		       read_at(dump, 0, header, sizeof(*header));
+	*header = (Elf64_Ehdr){
+		.e_ident[EI_CLASS] = ELFCLASS32, .e_type = narrow.e_type,
+		.e_phoff = narrow.e_phoff, .e_phnum = narrow.e_phnum,
+	};
+	return true;
+}
+
+static bool read_segment(const struct dump *dump, const Elf64_Ehdr *header, size_t index,
+			 Elf64_Phdr *load)
+{
+	Elf32_Phdr narrow;
+
+	if (header->e_ident[EI_CLASS] == ELFCLASS64)
+		return read_at(dump, header->e_phoff + index * sizeof(*load), load, sizeof(*load));
+	if (!read_at(dump, header->e_phoff + index * sizeof(narrow), &narrow, sizeof(narrow)))
+		return false;
+	*load = (Elf64_Phdr){
+		.p_type = narrow.p_type, .p_offset = narrow.p_offset, .p_paddr = narrow.p_paddr,
+		.p_filesz = narrow.p_filesz,
+	};
+	return true;
+}
+
+/* kerncov-static has no libelf to do this. */
 static const char *read_segments(struct dump *dump, __u64 file_size)
 {
-	const char *problem = NULL;
-	GElf_Ehdr header;
-	size_t count = 0;
-	Elf *elf;
+	Elf64_Ehdr header;
 
-	elf_version(EV_CURRENT);
-	elf = elf_begin(dump->fd, ELF_C_READ, NULL);
-	if (!gelf_getehdr(elf, &header) || elf_getphdrnum(elf, &count) || count > MAX_SEGMENTS)
-		problem = "has a damaged ELF header";
-	else if (header.e_type != ET_CORE)
-		problem = "is an ELF file, but not a dump of memory";
+	if (!read_header(dump, &header) || header.e_phnum == PN_XNUM)
+		return DAMAGED;
+	if (header.e_type != ET_CORE)
+		return "is an ELF file, but not a dump of memory";
 
-	dump->segments = xcalloc(problem ? 0 : count, sizeof(*dump->segments));
-	for (size_t i = 0; !problem && i < count; i++) {
-		GElf_Phdr load;
+	dump->segments = xcalloc(header.e_phnum, sizeof(*dump->segments));
+	for (size_t i = 0; i < header.e_phnum; i++) {
+		Elf64_Phdr load;
 		__u64 held;
 
-		if (!gelf_getphdr(elf, (int)i, &load)) {
-			problem = "has a damaged ELF header";
-		} else if (load.p_type == PT_LOAD) {
-			held = load.p_offset < file_size ? file_size - load.p_offset : 0;
-			dump->cut_short |= load.p_filesz > held;
-			dump->segments[dump->nr_segments++] = (struct segment){
-				load.p_paddr, load.p_offset, MIN(load.p_filesz, held)
-			};
-		}
+		if (!read_segment(dump, &header, i, &load))
+			return DAMAGED;
+		if (load.p_type != PT_LOAD)
+			continue;
+		held = load.p_offset < file_size ? file_size - load.p_offset : 0;
+		dump->cut_short |= load.p_filesz > held;
+		dump->segments[dump->nr_segments++] = (struct segment){
+			load.p_paddr, load.p_offset, MIN(load.p_filesz, held)
+		};
 	}
-	elf_end(elf);
-	return problem;
+	return NULL;
 }
 
 /* Return NULL, or why not. Either way the caller closes @dump. */
@@ -89,8 +122,7 @@ bool dump_read(const struct dump *dump, __u64 address, void *data, size_t size)
 		const __u64 at = address - segment->address;
 
 		if (at < segment->size && size <= segment->size - at)
-			return pread(dump->fd, data, size, (off_t)(segment->offset + at)) ==
-			       (ssize_t)size;
+			return read_at(dump, segment->offset + at, data, size);
 	}
 	return false;
 }
