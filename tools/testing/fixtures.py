@@ -61,7 +61,7 @@ def module_work(kernel: Kernel) -> Path:
     """The test modules, with the KUnit suites in any kerncov.ko whose kernel has KUnit."""
     if kernel.runtime == 'builtin':
         tree_work(kernel)
-    work = work_for(kernel) if kernel == STOCK else scratch() / 'work'
+    work = work_for(kernel)
     kunit = [] if kernel.config == 'stock' else ['CONFIG_KERNCOV_KUNIT_TEST=y']
     kerncov('build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--',
             compiler(kernel), *kunit)
@@ -115,25 +115,25 @@ def raw_tree(kernel: Kernel, *mode: str) -> Path:
 
 
 def copy_of(work: Path, *left_out: str) -> Path:
-    """Kbuild's records get the new path, so that it does not compile the runtime again."""
     copy = scratch() / 'work'
     shutil.copytree(work, copy, symlinks=True, ignore=lambda folder, names:
                     left_out if Path(folder) == work else ())
-    for path in [*copy.glob('runtime/**/.*.cmd'), *copy.glob('runtime/*.mod')]:
-        old = path.stat()
-        path.write_text(path.read_text().replace(str(work), str(copy)))
-        os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
     return copy
 
 
 def work_for(kernel: Kernel) -> Path:
-    """A work folder with no build, but with kerncov.ko compiled, which takes half a minute."""
-    if kernel.runtime == 'builtin':
-        return scratch() / 'work'
-    used = sample()[1] if kernel == STOCK else module_work(kernel)
-    work = copy_of(used, *(path.name for path in used.iterdir() if path.name != 'runtime'))
+    """A work folder with no build."""
+    work = scratch() / 'work'
+    work.mkdir()
     (work / 'kerncov-work').write_text('format 1\n')
     return work
+
+
+def runtime_folder(work: Path) -> Path:
+    """The entry of the cache in which the kerncov.ko of a work folder was compiled."""
+    cache = Path(os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache', 'kerncov/runtimes')
+    return next(module.parent for module in cache.glob('*/kerncov.ko')
+                if module.read_bytes() == (work / 'modules/kerncov.ko').read_bytes())
 
 
 def loose_files(work: Path) -> Path:

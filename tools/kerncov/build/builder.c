@@ -97,7 +97,7 @@ int builder_record(struct builder *builder, const char *source, const char *copy
 
 	if (work_make_way(&builder->work, &origin))
 		return -1;
-	evidence_gather(&evidence, origin.kernel, builder->kb.clang.command, source);
+	evidence_gather(&evidence, origin.kernel, builder->kb.clang.banner, source);
 	vec_for_each(binary, &builder->binaries) {
 		if (!copy && !binary->nr_measured)
 			continue;

@@ -9,9 +9,11 @@
 #include "lib/parallel.h"
 #include "lib/path.h"
 #include "lib/process.h"
+#include "lib/record.h"
 #include "lib/signal.h"
 #include "lib/text.h"
 
+#define GLUE		"Makefile.kerncov"
 #define MODPOST_LINES	4
 
 /* Kbuild passes paths through make and the shell unquoted. */
@@ -20,14 +22,19 @@ bool kbuild_accepts(unsigned char byte)
 	return isalnum(byte) || byte >= 0x80 || strchr("/._+-@~", byte);
 }
 
+bool kbuild_accepts_path(const char *path)
+{
+	while (*path && kbuild_accepts(*path))
+		path++;
+	return !*path;
+}
+
 static int check_path(const char *path, const char *cure)
 {
-	for (const char *c = path; *c; c++) {
-		if (!kbuild_accepts(*c))
-			return fail("Kbuild cannot work in %s, whose name has a space or punctuation; %s",
-				    path, cure);
-	}
-	return 0;
+	if (kbuild_accepts_path(path))
+		return 0;
+	return fail("Kbuild cannot work in %s, whose name has a space or punctuation; %s", path,
+		    cure);
 }
 
 /* The last value that @args give the variable @name, or NULL. */
@@ -40,19 +47,22 @@ const char *make_value(const struct vec *args, const char *name)
 	return value && *value ? value : NULL;
 }
 
+static bool starts_with_any(const char *text, const char *const starts[])
+{
+	while (*starts && !after(text, *starts))
+		starts++;
+	return *starts;
+}
+
 /* Whether @arg chooses or checks the toolchain, and so applies to the runtime too. */
 static bool is_tool_arg(const char *arg)
 {
 	static const char *const starts[] = {
 		"LLVM=", "LLVM_IAS=", "CC=", "LD=", "ARCH=", "CROSS_COMPILE=", "V=",
-		"CONFIG_KERNCOV_",
+		"CONFIG_KERNCOV_", NULL
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (after(arg, starts[i]))
-			return true;
-	}
-	return false;
+	return starts_with_any(arg, starts);
 }
 
 /* It needs kbuild_close() after an error too. */
@@ -85,8 +95,8 @@ int kbuild_open(struct kbuild *kb, const char *kdir, const struct vec *make_args
 		return fail("%s is not for x86-64 or arm64", kb->kernel.dir);
 
 	vec_for_each(arg, make_args) {
-		/* The kernel's folder is the output folder already. */
-		if (!after(arg, "O="))
+		/* The kernel's folder is the output folder already, and CC is there. */
+		if (!after(arg, "O=") && !after(arg, "CC="))
 			vec_add(is_tool_arg(arg) ? &kb->tool_args : &kb->user_args, arg);
 	}
 	return 0;
@@ -97,17 +107,48 @@ void kbuild_close(struct kbuild *kb)
 	kernel_close(&kb->kernel);
 	vec_release(&kb->tool_args);
 	vec_release(&kb->user_args);
+	vec_free(&kb->runtime_files);
 	arena_free(&kb->arena);
+}
+
+/* Write the kernel, the compiler and those settings that apply to the runtime too. */
+void kbuild_describe(const struct kbuild *kb, FILE *out)
+{
+	static const char *const heeded[] = {
+		"AFLAGS_", "CCC_OVERRIDE_OPTIONS=", "CFLAGS_", "CONFIG_", "CPATH=",
+		"CROSS_COMPILE=", "C_INCLUDE_PATH=", "EXTRA_", "KAFLAGS=", "KBUILD_", "KCFLAGS=",
+		"KCPPFLAGS=", "LDFLAGS_", "LLVM", NULL
+	};
+	struct vec settings __scoped_vec = {};
+	const char *text;
+
+	fprintf(out, "%s\n%s\n", kb->kernel.dir, kb->clang.banner);
+	vec_for_each(text, &kb->tool_args) {
+		if (!after(text, "V="))
+			put_record(out, "argument", text);
+	}
+	for (char **variable = environ; *variable; variable++) {
+		if (starts_with_any(*variable, heeded))
+			vec_add(&settings, *variable);
+	}
+	vec_sort_texts(&settings);
+	vec_for_each(text, &settings)
+		put_record(out, "environment", text);
+}
+
+/* Have each make read @name, one of the scripts in @dir, before all else. */
+static void use_glue(const char *dir, const char *name)
+{
+	setenv("MAKEFILES", name ? path_of("%s/scripts/%s", dir, name) : "", 1);
+	setenv("KERNCOV_DIR", dir, 1);
 }
 
 /* Put the runtime's source and the glue in @runtime. */
 int kbuild_prepare(struct kbuild *kb, const char *runtime)
 {
-	struct vec files __scoped_items = {};
-
 	kb->runtime = arena_text(&kb->arena, runtime);
 	if (check_path(runtime, "name another work folder with -w") ||
-	    install_runtime(runtime, &files))
+	    install_runtime(runtime, &kb->runtime_files))
 		return -1;
 	unlink(path_of("%s/outside", runtime));
 
@@ -115,8 +156,7 @@ int kbuild_prepare(struct kbuild *kb, const char *runtime)
 	unsetenv("MAKEFLAGS");
 	unsetenv("MAKELEVEL");
 	unsetenv("KBUILD_OUTPUT");
-	setenv("MAKEFILES", path_of("%s/scripts/Makefile.kerncov", runtime), 1);
-	setenv("KERNCOV_DIR", runtime, 1);
+	use_glue(runtime, GLUE);
 	setenv("KERNCOV_KDIR", kb->kernel.dir, 1);
 	setenv("KERNCOV_FOREIGN", kb->foreign ? path_of("%d", kb->clang.version) : "", 1);
 	return 0;
@@ -180,17 +220,22 @@ static int run_make(const struct kbuild *kb, const char *step, const char *dir, 
 	return code < 0 ? -1 : 0;
 }
 
-int kbuild_runtime(const struct kbuild *kb)
+/* Build kerncov.ko in @dir, which has a copy of the runtime's source and the glue. */
+int kbuild_runtime(const struct kbuild *kb, const char *dir)
 {
 	char *release __scoped = kernel_release(&kb->kernel);
-	const char *folder = path_of("M=%s", kb->runtime);
+	const char *folder = path_of("M=%s", dir);
 	struct vec args __scoped_vec = {};
+	int result;
 
 	if (!release)
 		return -1;
 	notice("building kerncov.ko for %s with %s", release, kb->clang.command);
-	vec_add_all(&args, "-s", folder, "modules");
-	return run_make(kb, "runtime", kb->runtime, kb->runtime, &args);
+	vec_add_all(&args, "-s", folder, "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules");
+	use_glue(dir, kb->foreign ? "Makefile.foreign" : NULL);
+	result = run_make(kb, "runtime", dir, dir, &args);
+	use_glue(kb->runtime, GLUE);
+	return result;
 }
 
 /* In a response file, the paths pass through neither make nor the shell. */

@@ -12,17 +12,20 @@ struct kbuild {
 	struct vec tool_args;	/* make arguments that every step gets */
 	struct vec user_args;	/* those for the user's code alone */
 	const char *runtime;	/* the folder with the glue and kerncov.ko */
+	struct vec runtime_files;	/* the names of the glue and the source there */
 	struct arena arena;
 };
 
 #define __scoped_kbuild	__cleanup(kbuild_close)
 
 bool kbuild_accepts(unsigned char byte);
+bool kbuild_accepts_path(const char *path);
 const char *make_value(const struct vec *args, const char *name);
 __must_check int kbuild_open(struct kbuild *kb, const char *kdir, const struct vec *make_args);
 void kbuild_close(struct kbuild *kb);
+void kbuild_describe(const struct kbuild *kb, FILE *out);
 __must_check int kbuild_prepare(struct kbuild *kb, const char *runtime);
-__must_check int kbuild_runtime(const struct kbuild *kb);
+__must_check int kbuild_runtime(const struct kbuild *kb, const char *dir);
 __must_check int kbuild_module(struct kbuild *kb, const char *copy, const char *source,
 			       bool loadable, const char **outside);
 __must_check int kbuild_tree(const struct kbuild *kb, bool all);

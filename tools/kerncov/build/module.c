@@ -4,6 +4,7 @@
 
 #include "build/aside.h"
 #include "build/builder.h"
+#include "build/cache.h"
 #include "build/measure.h"
 #include "build/mirror.h"
 #include "lib/error.h"
@@ -86,8 +87,9 @@ static int build_copy(struct builder *builder, const char *copy)
 
 	if (aside_put(work, copy) || mirror_module(req->source, objects) ||
 	    aside_lend_symbols(work, req->source, copy) || measure_export(req, kb, copy) ||
-	    (loadable && kbuild_runtime(kb)) || compile(builder, copy, loadable && !req->profile) ||
-	    measure_check_globs(req, kb) || builder_read_modules(builder, copy, objects))
+	    (loadable && cache_get_runtime(kb)) ||
+	    compile(builder, copy, loadable && !req->profile) || measure_check_globs(req, kb) ||
+	    builder_read_modules(builder, copy, objects))
 		return -1;
 	if (!builder->binaries.len)
 		return fail("%s built no module; if its obj-m depends on an option, give that after '--', as in CONFIG_FOO=m",

@@ -5,18 +5,27 @@
 #include "lib/hash.h"
 #include "lib/text.h"
 
-/* As sha256sum prints it, for the caller to free. NULL if @path is, or cannot be read. */
-char *file_sha256(const char *path)
+/* As sha256sum prints it, for the caller to free. */
+char *data_sha256(const void *data, size_t size)
 {
 	uint8_t digest[SHA256_DIGEST_SIZE];
 	struct sha256_ctx state;
+
+	sha256_init(&state);
+	sha256_update(&state, size, data);
+	sha256_digest(&state, sizeof(digest), digest);
+	return hex(digest, sizeof(digest));
+}
+
+/* Likewise. NULL if @path is, or cannot be read. */
+char *file_sha256(const char *path)
+{
 	struct blob blob;
+	char *hash;
 
 	if (!path || try_read_file(path, &blob))
 		return NULL;
-	sha256_init(&state);
-	sha256_update(&state, blob.size, (const uint8_t *)blob.data);
-	sha256_digest(&state, sizeof(digest), digest);
+	hash = data_sha256(blob.data, blob.size);
 	free(blob.data);
-	return hex(digest, sizeof(digest));
+	return hash;
 }

@@ -5,7 +5,7 @@
 #include "lib/process.h"
 #include "lib/text.h"
 #include "work/evidence.h"
-#include "work/llvm.h"
+#include "work/kernel.h"
 
 static char *first_line_of(const struct vec *argv)
 {
@@ -32,16 +32,11 @@ static char *revision_of(const char *dir)
 	return format("%s%s", commit, !changes || *changes ? "-dirty" : "");
 }
 
-/* @compiler is a command. */
 void evidence_gather(struct evidence *evidence, const struct kernel *kernel, const char *compiler,
 		     const char *source)
 {
-	struct vec argv __scoped_items = {};
-
-	add_words(&argv, compiler);
-	add_words(&argv, "--version");
 	*evidence = (struct evidence){
-		.compiler = first_line_of(&argv),
+		.compiler = xstrdup(compiler),
 		.config = file_sha256(path_of("%s/.config", kernel->dir)),
 		.revision = revision_of(source),
 	};

@@ -29,9 +29,10 @@ static bool is_installed(const char *name)
 	return path;
 }
 
-/* The version that @command states after @label, or 0. */
-static int ask_version(const char *command, const char *label)
+/* The version that @tool states after @label, or 0. This fills in its banner. */
+static int ask_version(struct llvm_tool *tool, const char *label)
 {
+	const char *command = tool->command;
 	struct vec argv __scoped_items = {};
 	char *output __scoped = NULL;
 	int major, minor, patch;
@@ -44,6 +45,7 @@ static int ask_version(const char *command, const char *label)
 	text = strstr(output ?: "", label);
 	if (!text || sscanf(text + strlen(label), "%2d.%2d.%2d", &major, &minor, &patch) != 3)
 		return 0;
+	snprintf(tool->banner, sizeof(tool->banner), "%.*s", (int)strcspn(output, "\n"), output);
 	return major * 10000 + minor * 100 + patch;
 }
 
@@ -51,7 +53,7 @@ static int ask_version(const char *command, const char *label)
 static int try_tool(struct llvm_tool *tool, const char *name, const char *label, int major)
 {
 	path_print(tool->command, major ? "%s-%d" : "%s", name, major);
-	tool->version = is_installed(tool->command) ? ask_version(tool->command, label) : 0;
+	tool->version = is_installed(tool->command) ? ask_version(tool, label) : 0;
 	return llvm_major(tool->version);
 }
 
@@ -127,7 +129,7 @@ int choose_clang(struct llvm_tool *clang, const struct kernel *kernel, const cha
 		path_print(clang->command, "%sclang%s", ends_with(llvm, "/") ? llvm : "",
 			   *llvm == '-' ? llvm : "");
 	if (cc || llvm)
-		clang->version = ask_version(clang->command, CLANG_LABEL);
+		clang->version = ask_version(clang, CLANG_LABEL);
 	else
 		find_tool(clang, "clang", CLANG_LABEL,
 			  llvm_major(config_clang_version(&kernel->config)));

@@ -11,6 +11,7 @@
 /* An installed LLVM program. */
 struct llvm_tool {
 	char command[PATH_MAX + 1];	/* it may be "ccache clang" */
+	char banner[256];		/* the first line that --version prints */
 	int version;			/* as Kconfig writes it: 19.1.7 is 190107 */
 };
 

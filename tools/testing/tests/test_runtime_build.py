@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from fixtures import (BUILTIN, MODULES, STOCK, TESTED, compiler, copy_of, module_work, raw_files,
-                      raw_work, tree_work)
+                      raw_work, runtime_folder, tree_work)
 from harness import (TOP, bare_qemu, boot, entry_counts, first_count, kerncov, members, once, run,
                      scratch)
 from tiers import on, tier
@@ -24,7 +24,7 @@ KERNEL_PARAM_FL_HWPARAM = 2
 def runtime_objects(kernel):
     """The folder in which the runtime was compiled."""
     if kernel.runtime == 'loadable':
-        return module_work(kernel) / 'runtime'
+        return runtime_folder(module_work(kernel))
     tree_work(kernel)
     return kernel.dir() / 'kernel/kerncov'
 
@@ -82,7 +82,7 @@ def test_runtime_works_without_the_crash_option(kernel):
     work = scratch() / 'work'
     kerncov('build', '-w', work, '--kdir', kernel.dir(), '--mode', 'source', '--continuous',
             MODULES, '--', compiler(kernel), 'CONFIG_KERNCOV_CRASH=n', 'NAMES=one')
-    assert not objects_in(work / 'runtime', 'kerncov/crash')
+    assert not objects_in(runtime_folder(work), 'kerncov/crash')
     files = {**raw_files(kernel), **{f'modules/{name}': work / 'modules' / name
                                      for name in ('kerncov.ko', 'one.ko')}}
     guest = boot(bare_qemu(kernel.arch, kernel.image(), """
