@@ -7,8 +7,6 @@
  * with another, or move it past an access that may fault, and the inliner takes
  * it for the one instruction that it will be. Afterwards it becomes an addition.
  */
-#include <llvm/IR/InstIterator.h>
-
 #include "exact.hpp"
 
 namespace kerncov
@@ -117,18 +115,42 @@ static void lower_mark(Instruction &mark, bool atomic)
 	mark.eraseFromParent();
 }
 
+/*
+ * Instruction selection compares the accesses of a block with each other. With a
+ * raw profile's among ours, 1000 inlined calls in a row would take it minutes.
+ */
+static void add_barrier(Instruction &before)
+{
+	IRBuilder<> builder(&before);
+
+	builder.CreateCall(InlineAsm::get(FunctionType::get(builder.getVoidTy(), false), "",
+					  "~{memory}", true));
+}
+
+static void lower_marks_of(BasicBlock &block, bool atomic)
+{
+	const unsigned int MARKS_BETWEEN_BARRIERS = 16;
+	unsigned int count = 0;
+
+	for (Instruction &inst : make_early_inc_range(block)) {
+		if (!is_mark(inst))
+			continue;
+		/* It came with a function that was inlined through a pointer. */
+		if (is_unmeasured(*block.getParent())) {
+			inst.eraseFromParent();
+			continue;
+		}
+		if (++count % MARKS_BETWEEN_BARRIERS == 0)
+			add_barrier(inst);
+		lower_mark(inst, atomic);
+	}
+}
+
 void lower_marks(Module &module, bool atomic)
 {
 	for (Function &function : module) {
-		for (Instruction &inst : make_early_inc_range(instructions(function))) {
-			if (!is_mark(inst))
-				continue;
-			/* It came with a function that was inlined through a pointer. */
-			if (is_unmeasured(function))
-				inst.eraseFromParent();
-			else
-				lower_mark(inst, atomic);
-		}
+		for (BasicBlock &block : function)
+			lower_marks_of(block, atomic);
 	}
 }
 } // namespace kerncov
