@@ -42,24 +42,13 @@ static void parse(struct build_request *req, int argc, char **argv)
 			 "measure nothing, and optimise with this profile"),
 		{}
 	};
-	int own = 1, first;
 
-	while (own < argc && strcmp(argv[own], "--"))
-		own++;
-	first = parse_options(own, argv, &usage, options);
-	if (own < argc)
-		vec_add_list(&req->make_args, (const char *const *)argv + own + 1);
-
+	req->source = parse_folder(argc, argv, &usage, options, &req->make_args);
 	req->mode = mode ? find_mode(mode) : NULL;
 	if (mode && !req->mode)
 		usage_error("unknown mode %s; give gcov, source, mcdc or pgo", mode);
-	if (first == own)
-		usage_error("name the folder to build");
-	if (first < own - 1)
-		usage_error("%s: give one SRC, and make's arguments after '--'", argv[first + 1]);
 	if (req->profile && (mode || req->atomic || req->continuous || req->inexact))
 		usage_error("--profile-use measures nothing, so it takes no --mode, --atomic, --continuous or --inexact");
-	req->source = argv[first];
 	/* The runtime subtracts in place, which a plain increment could undo. */
 	req->atomic |= req->continuous;
 }

@@ -131,3 +131,21 @@ int parse_options(int argc, char **argv, const struct usage *usage,
 	}
 	return optind;
 }
+
+/* Likewise for a command that takes one folder, and then make's arguments. Return the folder. */
+const char *parse_folder(int argc, char **argv, const struct usage *usage,
+			 const struct command_option *options, struct vec *make_args)
+{
+	int own = 1, first;
+
+	while (own < argc && strcmp(argv[own], "--"))
+		own++;
+	first = parse_options(own, argv, usage, options);
+	if (own < argc)
+		vec_add_list(make_args, (const char *const *)argv + own + 1);
+	if (first == own)
+		usage_error("name the folder to build");
+	if (first < own - 1)
+		usage_error("%s: give one folder, and make's arguments after '--'", argv[first + 1]);
+	return argv[first];
+}

@@ -50,6 +50,8 @@ struct usage {
 
 int parse_options(int argc, char **argv, const struct usage *usage,
 		  const struct command_option *options);
+const char *parse_folder(int argc, char **argv, const struct usage *usage,
+			 const struct command_option *options, struct vec *make_args);
 __noreturn __printf(1, 2) void usage_error(const char *fmt, ...);
 
 #endif /* KERNCOV_BUILTIN_OPTIONS_H */
