@@ -33,6 +33,9 @@ static const struct edit {
 		"source \"" TREE_FOLDER "/Kconfig\"\n"
 	}, {
 		"scripts/Makefile.lib", "$(CFLAGS_GCOV))",
+		"ifdef CONFIG_KERNCOV\n"
+		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.choice\n"
+		"endif\n"
 		"ifdef CONFIG_KERNCOV_EXACT\n"
 		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.exact\n"
 		"endif\n"

@@ -21,7 +21,7 @@ struct build_request {
 };
 
 __must_check int build_module(const struct build_request *req);
-__must_check int build_tree(const struct build_request *req);
+__must_check int build_tree(struct build_request *req);
 const struct mode *tree_mode(const struct build_request *req);
 
 #endif /* KERNCOV_BUILD_REQUEST_H */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Building a kernel tree, in place. */
 #include "build/builder.h"
+#include "build/choice.h"
 #include "build/install.h"
 #include "build/measure.h"
 #include "lib/error.h"
@@ -79,7 +80,7 @@ static int keep_kernel(const struct builder *builder)
 	return kbuild_install_modules(&builder->kb, work_path(&builder->work, "kernel"));
 }
 
-int build_tree(const struct build_request *req)
+int build_tree(struct build_request *req)
 {
 	struct builder builder __scoped_builder = BUILDER(req);
 	char *dir __scoped = output_dir(req);
@@ -88,7 +89,8 @@ int build_tree(const struct build_request *req)
 	if (kbuild_open(kb, dir, &req->make_args) || check_tree(kb, req) || builder_enter(&builder))
 		return -1;
 	signals_defer();
-	if (measure_export(req, kb, kb->kernel.source) ||
+	choice_recall(req, &kb->kernel, &kb->arena);
+	if (measure_export(req, kb, kb->kernel.source) || choice_save(req, &kb->kernel) ||
 	    kbuild_tree(kb, req->only.len || req->skip.len || req->profile) ||
 	    measure_check_globs(req, kb) || read_binaries(&builder) ||
 	    builder_record(&builder, kb->kernel.source, NULL))
