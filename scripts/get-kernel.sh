@@ -5,6 +5,8 @@
 # Nothing is installed on the machine.
 #
 #   get-kernel.sh stock 6.1|6.12       image, modules, headers: prints the headers
+#   get-kernel.sh stock 6.1:arm64      likewise, with build tools for this machine
+#   get-kernel.sh root arm64           a shell, coreutils and kmod, for "kerncov run --root"
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
 #   get-kernel.sh package NAME[:arm64] any other package: prints its root
 #   get-kernel.sh grcov                Debian 13's, for the benchmark: prints the program
@@ -57,17 +59,27 @@ unpack() {
 }
 
 fill_stock() {
-	local headers image release
+	local headers image release kbuild
 
 	headers=$(depends "linux-headers-$1" '^linux-headers-')
 	image=$(depends "linux-image-$1" '^linux-image-')
 	release=${image#linux-image-}
+	kbuild=$(depends "$headers" ^linux-kbuild-)
 	# shellcheck disable=SC2046 # one word a package
-	unpack "$image" "$headers" $(depends "$headers" '^linux-(kbuild|headers)-')
+	unpack "$image" "$headers" $(depends "$headers" ^linux-headers-)
+	# Its programs run here, whatever the kernel is for.
+	apt=()
+	unpack "$kbuild"
 	# The packages name /usr/src absolutely.
 	sed -i "s|/usr/src/|$dir/usr/src/|" "usr/src/$headers/Makefile"
 	ln -s "usr/src/$headers" headers
 	PATH=$PATH:/sbin depmod -b . "$release"
+}
+
+fill_root() {
+	# shellcheck disable=SC2046 # one word a package
+	unpack $(apt-get "${apt[@]}" -s --no-install-recommends install "$1" bash dash coreutils \
+		grep kmod | awk '$1 == "Inst" { print $2 }')
 }
 
 fill_source() {
@@ -122,6 +134,16 @@ case "$*" in
 	cached "linux-image-$flavour" fill_stock "$flavour"
 	realpath "$dir/headers"
 	;;
+"stock 6.1:arm64")
+	use_suite bookworm arm64
+	cached linux-image-arm64 fill_stock arm64
+	realpath "$dir/headers"
+	;;
+"root arm64")
+	use_suite bookworm arm64
+	cached base-files:arm64 fill_root base-files
+	echo "$dir"
+	;;
 source\ ?*)
 	[ "$2" != 7.3 ] || use_suite trixie-backports amd64
 	cached "linux-source-$2" fill_source "linux-source-$2"
@@ -148,6 +170,6 @@ cobertura)
 	;;
 *)
 	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME" \
-		"| grcov | lcov | cobertura"
+		"| root arm64 | grcov | lcov | cobertura"
 	;;
 esac

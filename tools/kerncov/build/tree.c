@@ -71,7 +71,9 @@ static int read_binaries(struct builder *builder)
 /* The tree may be rebuilt, and "run" needs the kernel that the recorded notes describe. */
 static int keep_kernel(const struct builder *builder)
 {
-	const char *image = path_of("%s/arch/x86/boot/bzImage", builder->kb.kernel.dir);
+	const struct kernel *tree = &builder->kb.kernel;
+	const char *image = path_of("%s/%s", tree->dir,
+				    config_is_set(&tree->config, "ARM64") ? ARM64_IMAGE : X86_IMAGE);
 
 	if (is_file(image) && copy_file(image, work_path(&builder->work, "kernel/image")))
 		return -1;

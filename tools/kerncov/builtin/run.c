@@ -3,8 +3,13 @@
 #include "builtin/builtin.h"
 #include "lib/error.h"
 #include "lib/file.h"
+#include "lib/signal.h"
+#include "vm/disks.h"
+#include "vm/feed.h"
+#include "vm/folder.h"
 #include "vm/initramfs.h"
 #include "vm/run.h"
+#include "vm/shares.h"
 #include "work/lock.h"
 #include "work/update.h"
 
@@ -12,8 +17,9 @@ static const struct usage usage = {
 	.synopsis = "[OPTION...] -- COMMAND [ARG...]\n"
 		    "       kerncov run [OPTION...] --each FILE | --kunit [-- COMMAND [ARG...]]",
 	.about = "Boot the build's kernel in QEMU, load its modules, run COMMAND as root, unload\n"
-		 "them, and save the counts. The guest starts in the current folder and sees the\n"
-		 "host's files read-only, with a /tmp of its own. The exit status is COMMAND's.\n"
+		 "them, and save the counts. The guest sees the host's files read-only, with a\n"
+		 "/tmp of its own. It starts in the current folder, where what it writes stays in\n"
+		 "the guest. Standard input goes to COMMAND, and the exit status is COMMAND's.\n"
 		 "After a crash, a timeout or a signal, the counts are recovered from the guest's\n"
 		 "memory.\n",
 	.takes_command = true,
@@ -23,6 +29,8 @@ struct request {
 	const char *work;
 	const char *output;
 	struct vec lists;	/* files of tests */
+	struct vec shares;
+	struct vec disks;
 };
 
 static long parse_number(const char *option, const char *text, long least, long most)
@@ -47,7 +55,8 @@ static void check_param(const char *param)
 
 static void parse(struct request *req, struct job *job, int argc, char **argv)
 {
-	const char *timeout = "600", *cpus = "2", *param;
+	const char *timeout = NULL, *cpus = "2", *param;
+	bool terminal = false;
 	struct machine *machine = &job->machine;
 	const struct command_option options[] = {
 		OPT_TEXT('w', "work", "DIR", &req->work,
@@ -58,9 +67,12 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),
 		OPT_FLAG(0, "kunit", &job->kunit, "likewise for each KUnit suite"),
-		OPT_TEXT(0, "kernel", "IMAGE", &machine->kernel, "boot this bzImage"),
+		OPT_TEXT(0, "kernel", "IMAGE", &machine->kernel, "boot this image"),
+		OPT_TEXT(0, "root", "DIR", &job->root,
+			 "take the guest's programs from the system in DIR, as an arm64 kernel "
+			 "on an x86-64 host must"),
 		OPT_FLAG(0, "no-load", &job->no_load,
-			 "leave your modules, in $KERNCOV_MODULES, for COMMAND to load; "
+			 "leave your modules for COMMAND to load, as with modprobe; "
 			 "kerncov.ko and their dependencies are loaded"),
 		OPT_LIST(0, "param", "MOD.NAME=VALUE", &job->params,
 			 "a module parameter; may be repeated"),
@@ -69,14 +81,25 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		OPT_LIST(0, "append", "ARGS", &machine->append, "add to the kernel's command line"),
 		OPT_TEXT(0, "memory", "SIZE", &machine->memory, "the guest's memory (default: 1G)"),
 		OPT_TEXT(0, "cpus", "N", &cpus, "its CPUs (default: 2)"),
-		OPT_LIST(0, "share", "DIR", &job->shares, "let it write to DIR; may be repeated"),
+		OPT_LIST(0, "share", "DIR", &req->shares, "let it write to DIR; may be repeated"),
+		OPT_LIST(0, "disk", "SIZE|FILE", &req->disks,
+			 "add an empty disk, or one that is FILE; may be repeated, "
+			 "for /dev/vda, /dev/vdb and so on"),
+		OPT_FLAG('t', "terminal", &terminal,
+			 "give COMMAND a terminal, as a shell gets by itself; "
+			 "there is then no default timeout"),
 		OPT_LIST(0, "qemu-arg", "ARG", &machine->qemu_args,
-			 "pass one word to QEMU; may be repeated"),
+			 "pass one word to QEMU, overriding the defaults; may be repeated"),
 		{}
 	};
 	int first = parse_options(argc, argv, &usage, options);
 
 	vec_add_list(&job->command, (const char *const *)argv + first);
+	if (terminal && (req->lists.len || job->kunit))
+		usage_error("tests get no input, so --terminal does not go with --each or --kunit");
+	if (!req->lists.len && !job->kunit)
+		job->feed = feed_choose(&job->command, terminal);
+	timeout = timeout ?: job->feed == FEED_TERMINAL ? "0" : "600";
 	machine->timeout = parse_number("--timeout", timeout, 0, 10000000);
 	machine->cpus = parse_number("--cpus", cpus, 1, 255);
 	vec_for_each(param, &job->params)
@@ -98,15 +121,34 @@ static int read_inputs(const struct request *req, struct job *job)
 		if (job_read_tests(job, path))
 			return -1;
 	}
-	for (size_t i = 0; i < job->shares.len; i++) {
-		path = job->shares.at[i];
-		if (!is_dir(path))
-			return fail("--share %s: there is no such folder", path);
-		job->shares.at[i] = arena_keep(&job->arena, path_absolute(path));
-		if (!job->shares.at[i])
+	vec_for_each(path, &req->shares) {
+		if (share_add(job, path))
 			return -1;
 	}
-	return 0;
+	vec_for_each(path, &req->disks) {
+		if (disk_add(job, path))
+			return -1;
+	}
+	if (!job->root)
+		return 0;
+	if (!is_dir(job->root))
+		return fail("--root %s: there is no such folder", job->root);
+	job->root = arena_keep(&job->arena, path_absolute(job->root));
+	return job->root ? 0 : -1;
+}
+
+static int run_with_shares(const struct job *job, int initramfs, struct results *results)
+{
+	int status, closed;
+
+	shares_open(job);
+	status = run_job(job, initramfs, results);
+	if (status > 0 && !interrupted) {
+		folder_explain(job);
+		shares_explain(job);
+	}
+	closed = shares_close(job);
+	return status ?: closed;
 }
 
 static int carry_out(const struct request *req, struct job *job)
@@ -124,7 +166,7 @@ static int carry_out(const struct request *req, struct job *job)
 	if (!work.release && !job->machine.kernel)
 		return fail("%s holds no build; run 'kerncov build' first, or name its folder with -w",
 			    req->work);
-	if (job_find_kernel(job, &work))
+	if (job_find_kernel(job, &work) || folder_choose(job, &work))
 		return -1;
 	clash = results_clash(job, &work, req->output, &req->lists);
 	if (clash)
@@ -138,7 +180,8 @@ static int carry_out(const struct request *req, struct job *job)
 	if (!work.dir && (!req->output || job_has_tests(job)) &&
 	    (make_dirs(req->work) || work_create(&work, req->work)))
 		return -1;
-	return results_open(&results, job, &work, req->output) ?: run_job(job, initramfs, &results);
+	return results_open(&results, job, &work, req->output) ?:
+	       run_with_shares(job, initramfs, &results);
 }
 
 int cmd_run(int argc, char **argv)
@@ -150,5 +193,7 @@ int cmd_run(int argc, char **argv)
 	parse(&req, &job, argc, argv);
 	status = read_inputs(&req, &job) ?: carry_out(&req, &job);
 	vec_release(&req.lists);
+	vec_release(&req.shares);
+	vec_release(&req.disks);
 	return status;
 }

@@ -26,7 +26,6 @@ static __noreturn void exec_command(const struct plan *plan, const struct vec *a
 {
 	struct vec env = plan_all(plan, "env");
 	const char *dir = plan_one(plan, "dir") ?: "/";
-	int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	char *setting;
 	sigset_t none;
 
@@ -35,7 +34,9 @@ static __noreturn void exec_command(const struct plan *plan, const struct vec *a
 	setsid();
 	vec_for_each(setting, &env)
 		putenv(setting);
-	if (input < 0 || dup2(input, STDIN_FILENO) < 0 || chdir(dir)) {
+	if (feeder_attach())
+		_exit(1);
+	if (chdir(dir)) {
 		notice_errno("cannot enter %s in the guest", dir);
 		_exit(1);
 	}

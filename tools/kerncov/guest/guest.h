@@ -6,15 +6,22 @@
  * modules, and GUEST_PLAN: "key value" lines, in the order that they apply.
  *
  *	early FILE	a module needed to mount the host's files
+ *	root DIR	the guest's root is not the host's, but the share "root"
  *	keep PATH	a host path that stays visible under the guest's own /tmp
+ *	folder HOW	the current folder is an "overlay", or the "copy" in GUEST_FOLDER
+ *	show DIR	a host folder to mount read-only at the same path
+ *	index DIR	where GUEST_INDEX goes, for modprobe
+ *	kernel-modules DIR	the host folder for GUEST_KERNEL_MODULES
+ *	modprobe LINE	of its configuration
  *	share PATH	a writable share; the n-th has the 9p tag "share<n>"
- *	modprobe DIR	the folder above the kernel's lib/modules
  *	helper FILE	an in-kernel module that the user's may need
  *	runtime FILE	kerncov.ko
  *	module FILE	one of the user's, named after the module
  *	params TEXT	parameters for the next module
  *	unload NAME	a module to remove after the command
  *	dir PATH, env NAME=VALUE, arg WORD	the command, if any
+ *	bell DEVICE	it gets standard input; this is the console
+ *	terminal 1	through a terminal
  *	test TEXT	a shell command, to get a capture of its own
  *	kunit 1		so does each KUnit suite that can be rerun
  *	name TEXT	for the capture of the whole run
@@ -26,6 +33,11 @@
  * and 2, is a series of segments. The host creates them ahead, and removes each
  * one that it has read to GUEST_SEGMENT_SIZE. The guest waits for the next to
  * exist, so a slow reader holds the command up, as it would through a pipe.
+ *
+ * Input passes through GUEST_INPUT, a chunk at a time. The guest removes that file
+ * when it is ready, and again whenever the command has read all of it. The host
+ * then puts the next chunk there, an empty one for the end, and sends a bell to the
+ * console. So the guest never polls, which a measured kernel would count.
  */
 #ifndef KERNCOV_GUEST_GUEST_H
 #define KERNCOV_GUEST_GUEST_H
@@ -34,6 +46,17 @@
 
 #define GUEST_INIT	"/kerncov-guest"
 #define GUEST_PLAN	"plan"
+#define GUEST_FOLDER	"folder"
+#define GUEST_INDEX	"index"
+
+#define GUEST_KERNEL_MODULES "/run/kerncov/kernel-modules"
+#define GUEST_RUNTIME	"kerncov"	/* the module's name */
+
+#define GUEST_INPUT	"input"
+#define GUEST_INPUT_TAKEN "input-taken"	/* how much of the last chunk the command has read */
+#define GUEST_WINDOW	"window"	/* the terminal's struct winsize */
+#define BELL_INPUT	'i'
+#define BELL_WINDOW	'w'
 
 #define GUEST_SEGMENT	"output-%d-%lu"	/* with the stream, and a number from 0 */
 #define GUEST_SEGMENT_SIZE 0x100000UL

@@ -24,14 +24,23 @@ static int set_up_guest(const struct plan *plan, int initramfs)
 	return fchdir(exchange) ? fail_errno("cannot reach the host") : 0;
 }
 
-/* Return a shell's status, or -1. No test runs if the command before them fails. */
+/* Return a shell's status, or -1. */
+static int run_with_input(const struct plan *plan, const struct vec *command)
+{
+	const int status = feeder_open(plan) ?: run_command(plan, command);
+
+	feeder_close();
+	return status;
+}
+
+/* Likewise. No test runs if the command before them fails. */
 static int run_commands(const struct plan *plan)
 {
 	struct vec command __scoped_vec = plan_all(plan, "arg");
 	int status;
 
 	if (!plan_one(plan, "test") && !plan_one(plan, "kunit"))
-		return command.len ? run_command(plan, &command) : 0;
+		return command.len ? run_with_input(plan, &command) : 0;
 	status = (command.len ? run_set_up(plan, &command) : 0) ?: run_tests(plan);
 	end_set_up();
 	return status;

@@ -6,6 +6,8 @@
 #ifndef KERNCOV_GUEST_INIT_H
 #define KERNCOV_GUEST_INIT_H
 
+#include <poll.h>
+
 #include "guest/guest.h"
 #include "lib/vec.h"
 
@@ -24,16 +26,31 @@ const char *plan_one(const struct plan *plan, const char *key);
 int mount_exchange(void);
 __must_check int enter_host_files(const struct plan *plan);
 
+/* graft.c */
+__must_check int mount_on(const char *source, const char *dir, const char *type,
+			  unsigned long flags, const char *options);
+__must_check int move_mount_to(const char *source, const char *dir);
+
 /* modules.c */
 __must_check int load_modules(const struct plan *plan, int initramfs, const char *key);
 void unload_modules(const struct plan *plan);
 __must_check int set_up_modprobe(const struct plan *plan);
+
+/* feeder.c */
+#define FEEDER_FDS	2
+
+__must_check int feeder_open(const struct plan *plan);
+__must_check int feeder_attach(void);
+void feeder_watch(struct pollfd fds[FEEDER_FDS]);
+void feeder_serve(const struct pollfd fds[FEEDER_FDS]);
+void feeder_close(void);
 
 /* streams.c */
 __must_check int streams_open(int exchange);
 __must_check int streams_attach(void);
 bool streams_wait(int fd);
 void streams_flush(void);
+void streams_send(const char *data, size_t size);
 bool streams_closed(void);
 
 /* command.c. These return a shell's status, or -1 on an error. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Loading and unloading the guest's modules. */
 #include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "guest/init.h"
@@ -10,8 +9,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define OWN_DIR		"/run/kerncov"
-#define MODPROBE_PATH	"/proc/sys/kernel/modprobe"
+#define MODPROBE_CONFIG	"/run/modprobe.d/kerncov.conf"
 
 /* As modprobe does, give a module the settings for it on the kernel's command line. */
 static char *all_params(const char *file, const char *planned, bool runtime)
@@ -71,19 +69,14 @@ void unload_modules(const struct plan *plan)
 	}
 }
 
-/* Point modprobe at this kernel's modules, whether a test runs it or the kernel does. */
 int set_up_modprobe(const struct plan *plan)
 {
-	static const char script[] = "#!/bin/sh\nexec modprobe -d " OWN_DIR "/root \"$@\"\n";
-	static const char name[] = OWN_DIR "/modprobe";
-	const char *root = plan_one(plan, "modprobe");
+	struct vec lines __scoped_vec = plan_all(plan, "modprobe");
+	char *text __scoped = NULL;
 
-	if (!root)
+	if (!lines.len)
 		return 0;
-	setenv("MODPROBE_OPTIONS", "-d " OWN_DIR "/root", 1);
-	if (make_link(root, OWN_DIR "/root") || write_file(name, script, strlen(script)))
-		return -1;
-	if (chmod(name, 0755) || !is_file(MODPROBE_PATH))
-		return 0;
-	return write_file(MODPROBE_PATH, name, strlen(name));
+	vec_add(&lines, "");
+	text = vec_join(&lines, "\n");
+	return write_file(MODPROBE_CONFIG, text, strlen(text));
 }

@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
 #include "guest/init.h"
 #include "lib/clock.h"
@@ -118,20 +119,28 @@ void streams_flush(void)
 /* Pass output on, after waiting for some, for a signal, or for @fd. Return whether @fd is ready. */
 bool streams_wait(int fd)
 {
-	struct pollfd fds[] = {
+	struct pollfd fds[3 + FEEDER_FDS] = {
 		{ streams[0].pipe[0], POLLIN }, { streams[1].pipe[0], POLLIN }, { fd, POLLIN },
 	};
 	sigset_t none;
 	size_t size;
 
 	sigemptyset(&none);
+	feeder_watch(fds + 3);
 	ppoll(fds, ARRAY_SIZE(fds), NULL, &none);
+	feeder_serve(fds + 3);
 	size = pass_on(&streams[0]);
 	size += pass_on(&streams[1]);
 	/* Single lines go at once, as the kernel may be about to crash. */
 	if (size >= BULK && size < PIPE_SIZE / 2)
 		usleep(NAP_USECS);
 	return fds[2].revents;
+}
+
+/* Add to the standard output. */
+void streams_send(const char *data, size_t size)
+{
+	send_all(&streams[0], data, size);
 }
 
 bool streams_closed(void)
@@ -155,6 +164,8 @@ int streams_open(int exchange)
 		if (pipe2(stream->pipe, O_CLOEXEC) || fcntl(stream->pipe[0], F_SETFL, O_NONBLOCK))
 			return fail_errno("cannot make a pipe");
 		fcntl(stream->pipe[0], F_SETPIPE_SZ, PIPE_SIZE);
+		/* Or only root could open /dev/stdout. */
+		fchmod(stream->pipe[0], 0666);
 		stream->segment = -1;
 	}
 	real_stderr = stderr;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/wait.h>
 
@@ -24,21 +25,28 @@
 /* How QEMU ended, if not with an exit code of its own. */
 enum { STOPPED = -1, LATE = -2 };
 
-static int prepare(struct boot *boot, int initramfs)
+static int prepare(struct boot *boot, const struct job *job, int initramfs)
 {
 	struct qemu_files *files = &boot->files;
+	const char *bell;
 
 	if (temp_dir(&boot->dir))
 		return -1;
 	*files = (struct qemu_files){
 		.initramfs = initramfs,
-		.console = arena_format(&boot->arena, "%s/console", boot->dir.path),
+		.dir = boot->dir.path,
+		.console = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".out", boot->dir.path),
 		.exchange = arena_format(&boot->arena, "%s/exchange", boot->dir.path),
 		.ram = memfd_create("guest", 0),
 	};
 	if (files->ram < 0)
 		return fail_errno("cannot make the guest's memory");
-	return make_dirs(exchange_path(boot, GUEST_TESTS)) ?:
+	boot->our_memory = qemu_has_our_memory(&job->machine);
+	bell = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".in", boot->dir.path);
+	if (mkfifo(bell, 0600))
+		return fail_errno("cannot make the pipe %s", bell);
+	return write_file(files->console, "", 0) ?: make_dirs(exchange_path(boot, GUEST_TESTS)) ?:
+	       feed_start(&boot->feed, job->feed, files->exchange, bell) ?:
 	       relay_start(&boot->relays[0], files->exchange, STDOUT_FILENO) ?:
 	       relay_start(&boot->relays[1], files->exchange, STDERR_FILENO);
 }
@@ -47,7 +55,8 @@ static int prepare(struct boot *boot, int initramfs)
 static int relay_both(struct boot *boot)
 {
 	ssize_t out = relay_step(&boot->relays[0], BOOT_POLL_MS);
-	ssize_t errors = relay_step(&boot->relays[1], BOOT_POLL_MS);
+	/* With a terminal these are only the init's messages, which a raw one would garble. */
+	ssize_t errors = boot->feed.raw ? 0 : relay_step(&boot->relays[1], BOOT_POLL_MS);
 
 	return out < 0 || errors < 0 ? -1 : out || errors;
 }
@@ -72,7 +81,7 @@ enum boot_state boot_step(struct boot *boot)
 		boot->code = interrupted ? STOPPED : exit_code(status);
 		return BOOT_OVER;
 	}
-	busy = relay_both(boot);
+	busy = feed_step(&boot->feed) ?: relay_both(boot);
 	if (busy < 0 || interrupted)
 		stop(boot, STOPPED);
 	else if (boot->deadline && now() > boot->deadline)
@@ -148,7 +157,7 @@ int boot_start(struct boot *boot, const struct job *job, int initramfs)
 	struct vec argv __scoped_vec = {};
 	const char *log;
 
-	if (prepare(boot, initramfs) || qemu_command(&argv, &boot->arena, job, &boot->files) ||
+	if (prepare(boot, job, initramfs) || qemu_command(&argv, &boot->arena, job, &boot->files) ||
 	    group_start(&boot->group))
 		return -1;
 	log = qemu_log(boot);
@@ -165,6 +174,7 @@ void boot_end(struct boot *boot, const struct job *job)
 {
 	stop(boot, STOPPED);
 	group_end(&boot->group);
+	feed_end(&boot->feed);
 	pass_on_rest(boot);
 	boot->console = arena_keep(&boot->arena, console_read(boot->files.console));
 	judge(boot, job);
@@ -203,6 +213,8 @@ int boot_save_capture(const struct boot *boot, const char *name, struct output *
 
 	if (is_file(exchange_path(boot, GUEST_CAPTURE)))
 		return output_copy(out, exchange_path(boot, GUEST_CAPTURE));
+	if (!boot->our_memory)
+		return fail("nothing can be recovered, since --qemu-arg gave the guest other memory");
 	/* QEMU has said why it did not start. */
 	if (lseek(boot->files.ram, 0, SEEK_END) <= 0)
 		return -1;
@@ -217,6 +229,7 @@ void boot_free(struct boot *boot)
 {
 	stop(boot, STOPPED);
 	group_end(&boot->group);
+	feed_end(&boot->feed);
 	if (boot->dir.path)
 		close_scoped(&boot->files.ram);
 	temp_remove(&boot->dir);

@@ -3,6 +3,7 @@
 #define KERNCOV_VM_BOOT_H
 
 #include "lib/process.h"
+#include "vm/feed.h"
 #include "vm/qemu.h"
 #include "vm/relay.h"
 #include "vm/results.h"
@@ -27,6 +28,8 @@ struct boot {
 	int code;		/* how it did */
 	struct group group;
 	struct qemu_files files;
+	bool our_memory;	/* QEMU uses @files.ram */
+	struct feed feed;
 	struct relay relays[2];
 	struct temp dir;
 	struct arena arena;

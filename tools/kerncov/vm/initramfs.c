@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The guest's initramfs: its init, its modules in load order, and the plan of guest.h. */
+/* The guest's initramfs: its init, its modules in load order, and the rest of guest.h. */
 #include <archive.h>
-#include <archive_entry.h>
 #include <sys/mman.h>
 
 #include "guest/guest.h"
@@ -12,10 +11,9 @@
 #include "lib/text.h"
 #include "lib/unpack.h"
 #include "vm/initramfs.h"
+#include "vm/modprobe.h"
 #include "vm/plan.h"
 #include "work/binary.h"
-
-#define RUNTIME	"kerncov"
 
 struct packer {
 	const struct job *job;
@@ -26,24 +24,6 @@ struct packer {
 	struct vec unload;	/* likewise, in load order */
 	struct dict packed;	/* by the name of any module */
 };
-
-/* This frees the blob's data. */
-static int add_entry(struct packer *pk, const char *name, mode_t mode, struct blob blob)
-{
-	struct archive_entry *entry = must_have(archive_entry_new());
-	int result = 0;
-
-	archive_entry_copy_pathname(entry, name);
-	archive_entry_set_mode(entry, AE_IFREG | mode);
-	archive_entry_set_nlink(entry, 1);
-	archive_entry_set_size(entry, (la_int64_t)blob.size);
-	if (archive_write_header(pk->cpio, entry) ||
-	    archive_write_data(pk->cpio, blob.data, blob.size) != (ssize_t)blob.size)
-		result = fail("cannot write the initramfs: %s", archive_error_string(pk->cpio));
-	archive_entry_free(entry);
-	free(blob.data);
-	return result;
-}
 
 static void put_params(const struct packer *pk, const char *name)
 {
@@ -73,7 +53,7 @@ static int add_module(struct packer *pk, const char *key, const char *name, cons
 	dict_put(&pk->packed, name, pk);
 	put_params(pk, name);
 	put_record(pk->plan, key, file);
-	return read_unpacked(path, FILE_LIMIT, &blob) ?: add_entry(pk, file, 0644, blob);
+	return read_unpacked(path, FILE_LIMIT, &blob) ?: cpio_add(pk->cpio, file, 0644, blob);
 }
 
 /* What modprobe would do for @name, for the caller to free. NULL on an error. */
@@ -94,6 +74,32 @@ static char *ask_modprobe(const struct job *job, const char *name)
 	return text;
 }
 
+static const struct binary *find_ours(const struct packer *pk, const char *name)
+{
+	const struct binary *module;
+
+	vec_for_each(module, &pk->ours) {
+		if (!strcmp(module->name, name))
+			return module;
+	}
+	return NULL;
+}
+
+static int add_our_module(struct packer *pk, const struct binary *module);
+
+/* Ours takes the place of the kernel's, unless the guest needs it to reach the host at all. */
+static int add_needed(struct packer *pk, const char *key, const char *name, const char *path)
+{
+	const struct binary *ours = find_ours(pk, name);
+
+	if (ours && strcmp(key, "early"))
+		return add_our_module(pk, ours);
+	if (ours && !dict_get(&pk->packed, name) && files_differ(ours->path, path))
+		notice("the guest needs %s to reach the host's files, so it loads the kernel's and not yours",
+		       name);
+	return add_module(pk, key, name, path);
+}
+
 /* Add the kernel's module @name and all that it needs, in modprobe's order. */
 static int add_kernel_module(struct packer *pk, const char *key, const char *name)
 {
@@ -106,21 +112,10 @@ static int add_kernel_module(struct packer *pk, const char *key, const char *nam
 
 		if (path && ends_with(path, " "))
 			path[strlen(path) - 1] = '\0';
-		if (path && add_module(pk, key, module, path))
+		if (path && add_needed(pk, key, module, path))
 			return -1;
 	}
 	return text ? 0 : -1;
-}
-
-static const struct binary *find_ours(const struct packer *pk, const char *name)
-{
-	const struct binary *module;
-
-	vec_for_each(module, &pk->ours) {
-		if (!strcmp(module->name, name))
-			return module;
-	}
-	return NULL;
 }
 
 /* Add one of the work folder's modules, after those that it depends on. */
@@ -139,7 +134,7 @@ static int add_our_module(struct packer *pk, const struct binary *module)
 			return -1;
 	}
 
-	if (!strcmp(module->name, RUNTIME))
+	if (!strcmp(module->name, GUEST_RUNTIME))
 		return add_module(pk, "runtime", module->name, module->path);
 	/* A module that the guest's own files depend on has to stay. */
 	if (!dict_get(&pk->packed, module->name))
@@ -147,29 +142,40 @@ static int add_our_module(struct packer *pk, const struct binary *module)
 	return pk->job->no_load ? 0 : add_module(pk, "module", module->name, module->path);
 }
 
-static int add_modules(struct packer *pk)
+static int read_ours(struct packer *pk)
 {
-	static const char *const early[][2] = {
-		{ "VIRTIO_PCI", "virtio_pci" },
-		{ "NET_9P_VIRTIO", "9pnet_virtio" },
-		{ "9P_FS", "9p" },
-	};
-	const struct job *job = pk->job;
+	const char *dir = pk->job->module_dir, *file;
 	struct vec files __scoped_items = {};
-	const struct binary *module;
-	const char *file;
 
-	for (size_t i = 0; i < ARRAY_SIZE(early); i++) {
-		if (!strcmp(config_value(&job->config, early[i][0]), "m") &&
-		    add_kernel_module(pk, "early", early[i][1]))
-			return -1;
-	}
-
-	if (job->module_dir && try_list_dir(job->module_dir, &files) && errno != ENOENT)
-		return fail_errno("cannot read %s", job->module_dir);
+	if (dir && try_list_dir(dir, &files) && errno != ENOENT)
+		return fail_errno("cannot read %s", dir);
 	vec_for_each(file, &files) {
 		if (ends_with(file, ".ko") &&
-		    binary_read(&pk->ours, path_of("%s/%s", job->module_dir, file), NULL))
+		    binary_read(&pk->ours, path_of("%s/%s", dir, file), NULL))
+			return -1;
+	}
+	return 0;
+}
+
+static int add_modules(struct packer *pk)
+{
+	const struct job *job = pk->job;
+	const struct {
+		const char *option, *name, *key;
+		bool wanted;
+	} own[] = {
+		{ "PCI_HOST_GENERIC", "pci_host_generic", "early", job->machine.arch->board },
+		{ "VIRTIO_PCI", "virtio_pci", "early", true },
+		{ "NET_9P_VIRTIO", "9pnet_virtio", "early", true },
+		{ "9P_FS", "9p", "early", true },
+		{ "OVERLAY_FS", "overlay", "early", job->folder == FOLDER_OVERLAY },
+		{ "VIRTIO_BLK", "virtio_blk", "helper", job->machine.disks.len },
+	};
+	const struct binary *module;
+
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
+		if (own[i].wanted && !strcmp(config_value(&job->config, own[i].option), "m") &&
+		    add_kernel_module(pk, own[i].key, own[i].name))
 			return -1;
 	}
 	vec_for_each(module, &pk->ours) {
@@ -181,21 +187,46 @@ static int add_modules(struct packer *pk)
 	return 0;
 }
 
+static int add_init(const struct packer *pk)
+{
+	const struct arch *arch = pk->job->machine.arch;
+	char *path __scoped = tool_file(arch_is_native(arch) ? "kerncov-static" : arch->init);
+	struct blob init;
+
+	if (path && !arch_is_native(arch) && !is_file(path))
+		return fail("an %s guest needs %s; %s", arch->name, path, arch->init_cure);
+	return !path || read_file(path, &init) ? -1 : cpio_add(pk->cpio, GUEST_INIT, 0755, init);
+}
+
+static int add_folder_copy(const struct packer *pk)
+{
+	const char *path;
+
+	if (pk->job->folder != FOLDER_COPY)
+		return 0;
+	vec_for_each(path, &pk->job->copied) {
+		if (cpio_add_copy(pk->cpio, path_of(GUEST_FOLDER "%s", path_below(path, pk->job->dir)),
+				  path))
+			return -1;
+	}
+	return 0;
+}
+
 static int pack(struct packer *pk, int fd)
 {
-	char *path __scoped = tool_file("kerncov-static");
-	struct blob init, plan;
+	struct blob plan;
 	int result;
 
 	if (archive_write_set_format_cpio_newc(pk->cpio) || archive_write_open_fd(pk->cpio, fd))
 		return fail("cannot start the initramfs: %s", archive_error_string(pk->cpio));
-	if (!path || read_file(path, &init) || add_entry(pk, GUEST_INIT, 0755, init))
+	if (add_init(pk) || add_folder_copy(pk) || read_ours(pk))
 		return -1;
 
 	pk->plan = blob_open(&plan);
-	result = add_modules(pk) ?: plan_commands(pk->plan, pk->job);
+	result = add_modules(pk) ?: pack_for_modprobe(pk->cpio, pk->plan, pk->job, &pk->ours) ?:
+		 plan_commands(pk->plan, pk->job);
 	blob_close(pk->plan);
-	if (add_entry(pk, GUEST_PLAN, 0600, plan) || result)
+	if (cpio_add(pk->cpio, GUEST_PLAN, 0600, plan) || result)
 		return -1;
 	if (archive_write_close(pk->cpio))
 		return fail("cannot write the initramfs: %s", archive_error_string(pk->cpio));

@@ -32,19 +32,27 @@ static int read_config(struct job *job, const char *path)
 {
 	static const char *const always[] = {
 		"BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "PROC_FS", "SYSFS", "DEVTMPFS",
-		"TMPFS", "DEBUG_FS", "SERIAL_8250_CONSOLE", "PCI", "VIRTIO_PCI", "NET_9P",
-		"NET_9P_VIRTIO", "9P_FS", NULL
+		"TMPFS", "DEBUG_FS", "PCI", "VIRTIO_PCI", "NET_9P", "NET_9P_VIRTIO", "9P_FS", NULL
 	};
 	struct vec needed __scoped_vec = {}, missing __scoped_vec = {};
 	struct vec modules __scoped_items = {};
+	const struct arch *arch;
 	const char *name;
 
 	if (config_read(&job->config, path))
 		return -1;
-	if (!config_is_set(&job->config, "X86_64"))
-		return fail("run boots only x86-64 kernels; boot this one yourself and use 'kerncov collect'");
+	arch = config_is_set(&job->config, arch_arm64.option) ? &arch_arm64 : &arch_x86_64;
+	if (!config_is_set(&job->config, arch->option))
+		return fail("run boots only x86-64 and arm64 kernels; boot this one yourself and use 'kerncov collect'");
 
 	vec_add_list(&needed, always);
+	vec_add(&needed, arch->console_option);
+	if (arch == &arch_arm64)
+		vec_add(&needed, "PCI_HOST_GENERIC");
+	if (job->machine.disks.len)
+		vec_add(&needed, "VIRTIO_BLK");
+	if (job->feed == FEED_TERMINAL)
+		vec_add(&needed, "UNIX98_PTYS");
 	if (job->module_dir && !try_list_dir(job->module_dir, &modules) && modules.len)
 		vec_add(&needed, "MODULE_UNLOAD");
 	if (job->kunit)
@@ -61,10 +69,23 @@ static int read_config(struct job *job, const char *path)
 
 static int use_kernel(struct job *job, const char *kernel)
 {
-	job->machine.kernel = arena_keep(&job->arena, path_absolute(kernel));
-	if (job->machine.kernel)
-		job->release = arena_keep(&job->arena, kernel_image_release(kernel));
-	return job->release ? 0 : -1;
+	struct machine *machine = &job->machine;
+	bool arm64;
+
+	machine->kernel = arena_keep(&job->arena, path_absolute(kernel));
+	if (!machine->kernel)
+		return -1;
+	job->release = arena_keep(&job->arena, kernel_image_release(machine->kernel, &arm64));
+	if (!job->release)
+		return -1;
+	machine->arch = arm64 ? &arch_arm64 : &arch_x86_64;
+	if (job->config.text && !config_is_set(&job->config, machine->arch->option))
+		return fail("%s is for %s, and the build is not; name the right one with --kernel",
+			    kernel, machine->arch->name);
+	if (!arch_is_native(machine->arch) && !job->root)
+		return fail("an %s kernel cannot run this machine's programs; name a folder with an %s system with --root",
+			    machine->arch->name, machine->arch->name);
+	return 0;
 }
 
 /* With no build of ours, look beside the kernel: in its tree, or in /boot. */
@@ -135,6 +156,8 @@ void job_free(struct job *job)
 {
 	vec_release(&job->machine.append);
 	vec_release(&job->machine.qemu_args);
+	vec_release(&job->machine.disks);
+	vec_release(&job->copied);
 	vec_release(&job->params);
 	vec_release(&job->shares);
 	vec_release(&job->command);

@@ -4,23 +4,34 @@
 #define KERNCOV_VM_JOB_H
 
 #include "lib/vec.h"
+#include "vm/arch.h"
 #include "work/kernel.h"
 #include "work/work.h"
 
 struct machine {
-	const char *kernel;	/* its bzImage */
+	const struct arch *arch;	/* from job_find_kernel() */
+	const char *kernel;	/* its image */
 	const char *memory;
 	long cpus;
 	long timeout;		/* seconds; 0 for none */
 	struct vec append;	/* to the kernel's command line */
 	struct vec qemu_args;
+	struct vec disks;	/* struct disk */
 };
+
+/* What the command reads. */
+enum feed_kind { FEED_NONE, FEED_PIPE, FEED_TERMINAL };
+
+/* How the guest gets the current folder. */
+enum folder_kind { FOLDER_AS_IT_IS, FOLDER_OVERLAY, FOLDER_COPY, FOLDER_READ_ONLY };
 
 struct job {
 	struct machine machine;
 	bool no_load;
 	struct vec params;	/* MODULE.NAME=VALUE */
-	struct vec shares;
+	struct vec shares;	/* struct share */
+	const char *root;	/* the guest's, or NULL for the host's own */
+	enum feed_kind feed;
 	struct vec command;
 	struct vec tests;	/* shell commands, each to get a capture of its own */
 	bool kunit;		/* likewise for each suite that can be rerun */
@@ -31,6 +42,12 @@ struct job {
 	struct config config;	/* empty if unknown */
 	const char *module_root;	/* above the kernel's lib/modules, or NULL */
 	const char *module_dir;	/* the user's modules, or NULL */
+
+	/* From folder_choose(). */
+	const char *dir;	/* the current folder */
+	enum folder_kind folder;
+	struct vec copied;	/* for FOLDER_COPY, the paths in it */
+	const char *not_copied;	/* the work folder, if that is among them; else NULL */
 
 	struct arena arena;
 };

@@ -5,6 +5,7 @@
 #include "lib/record.h"
 #include "lib/text.h"
 #include "vm/plan.h"
+#include "vm/shares.h"
 
 /* The guest has its own /tmp, /run and /dev/shm. Let @path, if there is one, show through them. */
 static void keep(FILE *plan, const char *path)
@@ -35,7 +36,8 @@ static void put_all(FILE *plan, const char *key, const struct vec *values)
 
 static void put_environment(FILE *plan, const struct job *job)
 {
-	char *path __scoped = format("PATH=%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin");
+	char *path __scoped = format("PATH=%s:/usr/sbin:/sbin%s", getenv("PATH") ?: "/usr/bin:/bin",
+				     job->root ? ":/usr/bin:/bin" : "");
 
 	for (char **setting = environ; *setting; setting++)
 		put_record(plan, "env", *setting);
@@ -45,15 +47,15 @@ static void put_environment(FILE *plan, const struct job *job)
 		put_record(plan, "env", path_of("KERNCOV_MODULES=%s", job->module_dir));
 }
 
-int plan_commands(FILE *plan, const struct job *job)
+static int put_kept(FILE *plan, const struct job *job)
 {
 	char *program __scoped = job->command.len ? find_program(job->command.at[0]) : NULL;
-	char *dir __scoped = path_absolute("."), *tools __scoped = tool_file("");
+	char *tools __scoped = tool_file("");
 	const char *word;
 
-	if (!dir || !tools)
+	if (!tools)
 		return -1;
-	keep(plan, dir);
+	keep(plan, job->dir);
 	keep(plan, job->module_root);
 	keep(plan, job->module_dir);
 	keep(plan, tools);
@@ -64,10 +66,35 @@ int plan_commands(FILE *plan, const struct job *job)
 
 		keep(plan, file);
 	}
+	return 0;
+}
 
-	put_all(plan, "share", &job->shares);
-	put_record(plan, "modprobe", job->module_root);
-	put_record(plan, "dir", dir);
+static void put_mounts(FILE *plan, const struct job *job)
+{
+	const struct share *share;
+
+	put_record(plan, "root", job->root);
+	if (job->folder == FOLDER_OVERLAY || job->folder == FOLDER_COPY)
+		put_record(plan, "folder", job->folder == FOLDER_COPY ? "copy" : "overlay");
+	if (job->folder == FOLDER_COPY)
+		put_record(plan, "show", job->not_copied);
+	if (job->root && job->folder == FOLDER_READ_ONLY && strcmp(job->dir, "/"))
+		put_record(plan, "show", job->dir);
+	if (job->root && job->module_dir && is_dir(job->module_dir))
+		put_record(plan, "show", job->module_dir);
+	vec_for_each(share, &job->shares)
+		put_record(plan, "share", share->path);
+}
+
+int plan_commands(FILE *plan, const struct job *job)
+{
+	if (put_kept(plan, job))
+		return -1;
+	put_mounts(plan, job);
+	put_record(plan, "dir", job->dir);
+	if (job->feed)
+		put_record(plan, "bell", path_of("/dev/%s", job->machine.arch->console));
+	put_record(plan, "terminal", job->feed == FEED_TERMINAL ? "1" : NULL);
 	put_environment(plan, job);
 	put_all(plan, "arg", &job->command);
 	put_all(plan, "test", &job->tests);

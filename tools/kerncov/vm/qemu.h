@@ -6,13 +6,18 @@
 
 #define FD_PATH	"/proc/self/fd/%d"
 
+/* QEMU reads the console's input from the pipe NAME.in, and writes to the file NAME.out. */
+#define QEMU_CONSOLE	"console"
+
 struct qemu_files {
 	int ram;		/* QEMU inherits these two; they need no disk */
 	int initramfs;
-	const char *console;
+	const char *dir;	/* for the console and the empty disks */
+	const char *console;	/* its output */
 	const char *exchange;	/* the folder of guest.h */
 };
 
+bool qemu_has_our_memory(const struct machine *machine);
 __must_check int qemu_command(struct vec *argv, struct arena *arena, const struct job *job,
 			      const struct qemu_files *files);
 

@@ -8,6 +8,7 @@
 #include "lib/file.h"
 #include "lib/process.h"
 #include "lib/text.h"
+#include "vm/disks.h"
 #include "vm/results.h"
 
 #define OLD		".old"
@@ -78,8 +79,13 @@ static bool loses(const struct job *job, const struct work *work, const char *ou
 const char *results_clash(const struct job *job, const struct work *work, const char *output,
 			  const struct vec *lists)
 {
+	const struct disk *disk;
 	const char *list;
 
+	vec_for_each(disk, &job->machine.disks) {
+		if (disk->file && loses(job, work, output, disk->file))
+			return disk->file;
+	}
 	vec_for_each(list, lists) {
 		if (loses(job, work, output, list))
 			return list;

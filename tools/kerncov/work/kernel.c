@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Facts about a kernel: its configuration, and where its parts are. */
+#include <ctype.h>
+
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
+#include "lib/unpack.h"
 #include "work/kernel.h"
 
 int config_read(struct config *config, const char *path)
@@ -115,7 +118,8 @@ char *kernel_find_image(const char *dir, const char *release)
 {
 	char *root __scoped = package_root(dir);
 	const char *const places[] = {
-		path_of("%s/arch/x86/boot/bzImage", dir),
+		path_of("%s/" X86_IMAGE, dir),
+		path_of("%s/" ARM64_IMAGE, dir),
 		path_of("%s/boot/vmlinuz-%s", root, release),
 		path_of("/boot/vmlinuz-%s", release),
 		path_of("/lib/modules/%s/vmlinuz", release),
@@ -141,21 +145,49 @@ char *kernel_find_modules(const char *dir, const char *release)
 	return NULL;
 }
 
-/* The release in a bzImage's setup header (the kernel's x86 boot protocol). NULL on an error. */
-char *kernel_image_release(const char *image)
+/* The release that a bzImage's setup header points to (the kernel's x86 boot protocol), or NULL. */
+static const char *x86_release(struct blob image)
 {
 	enum { MAGIC_AT = 0x202, VERSION_AT = 0x20e, VERSION_BASE = 0x200 };
-	char *data __scoped = NULL;
-	struct blob blob;
 	__u16 at = 0;
 
-	if (read_file(image, &blob))
+	if (image.size > VERSION_AT + sizeof(at) && !memcmp(image.data + MAGIC_AT, "HdrS", 4))
+		memcpy(&at, image.data + VERSION_AT, sizeof(at));
+	return at && (size_t)at + VERSION_BASE < image.size ? image.data + VERSION_BASE + at : NULL;
+}
+
+/* The release in the banner of an arm64 Image, whose header names none, or NULL. */
+static const char *arm64_release(struct blob image)
+{
+	static const char banner[] = "Linux version ";
+	const char *at = image.data, *end = at + image.size;
+	enum { MAGIC_AT = 0x38 };
+
+	if (image.size < MAGIC_AT + 4 || memcmp(image.data + MAGIC_AT, "ARM\x64", 4))
+		return NULL;
+	while ((at = memmem(at, end - at, banner, strlen(banner)))) {
+		at += strlen(banner);
+		if (isdigit((unsigned char)*at))
+			break;
+	}
+	return at;
+}
+
+/* NULL on an error. Set *@arm64 to whether the image is for that, rather than for x86. */
+char *kernel_image_release(const char *image, bool *arm64)
+{
+	char *data __scoped = NULL;
+	const char *release;
+	struct blob blob;
+
+	if (read_unpacked(image, FILE_LIMIT, &blob))
 		return NULL;
 	data = blob.data;
-	if (blob.size > VERSION_AT + sizeof(at) && !memcmp(data + MAGIC_AT, "HdrS", 4))
-		memcpy(&at, data + VERSION_AT, sizeof(at));
-	if (at && (size_t)at + VERSION_BASE < blob.size)
-		return xcopy(data + VERSION_BASE + at, strcspn(data + VERSION_BASE + at, " "));
-	notice("%s is not an x86 bzImage", image);
+	release = x86_release(blob);
+	*arm64 = !release;
+	release = release ?: arm64_release(blob);
+	if (release)
+		return xcopy(release, strcspn(release, " "));
+	notice("%s is not an x86 bzImage, or an arm64 Image or Image.gz", image);
 	return NULL;
 }

@@ -5,6 +5,10 @@
 
 #include "lib/dict.h"
 
+/* In a build folder. */
+#define X86_IMAGE	"arch/x86/boot/bzImage"
+#define ARM64_IMAGE	"arch/arm64/boot/Image"
+
 /* A .config. Zeroed, it is empty. */
 struct config {
 	char *text;		/* NULL until it is read */
@@ -30,6 +34,6 @@ void kernel_close(struct kernel *kernel);
 char *kernel_release(const struct kernel *kernel);
 char *kernel_find_image(const char *dir, const char *release);
 char *kernel_find_modules(const char *dir, const char *release);
-char *kernel_image_release(const char *image);
+char *kernel_image_release(const char *image, bool *arm64);
 
 #endif /* KERNCOV_WORK_KERNEL_H */

@@ -47,9 +47,9 @@ def test_command_gets_its_surroundings():
                    '/usr/bin/python3', '-S', '-c', SURROUNDINGS, share, AWKWARD, '', cwd=folder,
                    status=7, env={**os.environ, 'GREETING': AWKWARD})
     assert json.loads(done.stdout) == [[AWKWARD, ''], str(folder), AWKWARD, 3, True,
-                                       'from the host', [False, False, True, True]]
+                                       'from the host', [True, False, True, True]]
     assert done.stderr.startswith('to stderr\n')
-    assert (share / 'new').exists() and not (folder / 'pwned').exists()
+    assert (share / 'new').exists() and os.listdir(folder) == ['input']
     functions = report(sample()[1], capture)[f'{sample()[0]}/device.c'].functions
     assert functions == {'rpn_init': 1, 'rpn_exit': 1, 'rpn_read': 0, 'rpn_write': 0}
 
