@@ -17,6 +17,7 @@ test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gc
 reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
 	libjson-perl libperlio-gzip-perl libtimedate-perl libxml2-utils python3-markdown-it
 	python3-selenium python3-yaml)
+signing=(openssl ovmf)
 
 case ${*: -1} in
 run) wanted=("${run[@]}") ;;
@@ -24,9 +25,9 @@ use) wanted=("${use[@]}") ;;
 deb) wanted=("${use[@]}" dpkg-dev) ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
-test-ci) wanted=("${test[@]}" "${reports[@]}") ;;
-test-all) wanted=("${test[@]}" "${reports[@]}" qemu-system-arm g++ clang-{15,16}
-	llvm-{15,16}-dev debootstrap) ;;
+test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}") ;;
+test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" qemu-system-arm g++
+	clang-{15,16} llvm-{15,16}-dev debootstrap) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)

@@ -2,6 +2,7 @@
 #include "build/aside.h"
 #include "build/builder.h"
 #include "build/mirror.h"
+#include "build/sign.h"
 #include "build/survey.h"
 #include "lib/error.h"
 #include "lib/file.h"
@@ -27,7 +28,7 @@ int builder_enter(struct builder *builder)
 	const struct build_request *req = builder->req;
 	struct work *work = &builder->work;
 
-	if (make_dirs(req->work))
+	if (sign_check_key(req, &builder->kb.kernel) || make_dirs(req->work))
 		return -1;
 	builder->lock = work_lock(req->work, WORK_BUILD);
 	if (builder->lock < 0 || work_create(work, req->work) || check_input(work, req->source) ||

@@ -7,6 +7,7 @@
 #include "build/cache.h"
 #include "build/measure.h"
 #include "build/mirror.h"
+#include "build/sign.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/signal.h"
@@ -103,7 +104,8 @@ static int build_copy(struct builder *builder, const char *copy)
 	if (loadable && copy_file(path_of("%s/kerncov.ko", kb->runtime),
 				  work_path(work, "modules/kerncov.ko")))
 		return -1;
-	return aside_drop(work, req->source, copy);
+	return aside_drop(work, req->source, copy) ?:
+	       sign_modules(req, &kb->kernel, work_path(work, "modules"));
 }
 
 int build_module(const struct build_request *req)

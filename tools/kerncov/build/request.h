@@ -12,6 +12,8 @@ struct build_request {
 	const char *source;	/* absolute */
 	const struct mode *mode;
 	const char *profile;	/* to optimise with, in place of measuring */
+	const char *sign_key;	/* NULL, or a file or a PKCS#11 URI */
+	const char *sign_cert;	/* its certificate */
 	bool atomic;
 	bool continuous;
 	bool inexact;

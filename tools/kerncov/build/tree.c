@@ -4,6 +4,7 @@
 #include "build/choice.h"
 #include "build/install.h"
 #include "build/measure.h"
+#include "build/sign.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/signal.h"
@@ -97,5 +98,6 @@ int build_tree(struct build_request *req)
 	    measure_check_globs(req, kb) || read_binaries(&builder) ||
 	    builder_record(&builder, kb->kernel.source, NULL))
 		return -1;
-	return keep_kernel(&builder);
+	return keep_kernel(&builder) ?:
+	       sign_modules(req, &kb->kernel, work_path(&builder.work, "modules"));
 }

@@ -40,6 +40,11 @@ static void parse(struct build_request *req, int argc, char **argv)
 		OPT_LIST(0, "skip", "GLOB", &req->skip, "do not measure these; may be repeated"),
 		OPT_TEXT(0, "profile-use", "FILE", &req->profile,
 			 "measure nothing, and optimise with this profile"),
+		OPT_TEXT(0, "sign-key", "FILE", &req->sign_key,
+			 "sign the modules with this private key; "
+			 "$KBUILD_SIGN_PIN is its passphrase"),
+		OPT_TEXT(0, "sign-cert", "FILE", &req->sign_cert,
+			 "the key's certificate (default: in the key's file)"),
 		{}
 	};
 
@@ -49,6 +54,9 @@ static void parse(struct build_request *req, int argc, char **argv)
 		usage_error("unknown mode %s; give gcov, source, mcdc or pgo", mode);
 	if (req->profile && (mode || req->atomic || req->continuous || req->inexact))
 		usage_error("--profile-use measures nothing, so it takes no --mode, --atomic, --continuous or --inexact");
+	if (req->sign_cert && !req->sign_key)
+		usage_error("--sign-cert needs --sign-key");
+	req->sign_cert = req->sign_cert ?: req->sign_key;
 	/* The runtime subtracts in place, which a plain increment could undo. */
 	req->atomic |= req->continuous;
 }

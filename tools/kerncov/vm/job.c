@@ -5,6 +5,7 @@
 #include "lib/text.h"
 #include "lib/unpack.h"
 #include "vm/job.h"
+#include "vm/obstacles.h"
 
 #define LIST_LIMIT	0x100000UL
 
@@ -72,6 +73,8 @@ static int use_kernel(struct job *job, const char *kernel)
 	struct machine *machine = &job->machine;
 	bool arm64;
 
+	if (check_image_access(kernel))
+		return -1;
 	machine->kernel = arena_keep(&job->arena, path_absolute(kernel));
 	if (!machine->kernel)
 		return -1;
@@ -149,7 +152,7 @@ int job_find_kernel(struct job *job, const struct work *work)
 				      xstrdup(work_path(work, "kernel")) :
 				      kernel_find_modules(work->kdir, job->release));
 	warn_if_stale(work);
-	return 0;
+	return check_signatures(job);
 }
 
 void job_free(struct job *job)

@@ -113,7 +113,7 @@ static char *package_root(const char *dir)
 	return usr;
 }
 
-/* NULL if there is none. */
+/* One that the user may read, or else one that is barred. NULL if there is none. */
 char *kernel_find_image(const char *dir, const char *release)
 {
 	char *root __scoped = package_root(dir);
@@ -124,12 +124,15 @@ char *kernel_find_image(const char *dir, const char *release)
 		path_of("/boot/vmlinuz-%s", release),
 		path_of("/lib/modules/%s/vmlinuz", release),
 	};
+	const char *barred = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		if (is_file(places[i]))
+		if (!access(places[i], R_OK))
 			return xstrdup(places[i]);
+		if (errno == EACCES && !barred)
+			barred = places[i];
 	}
-	return NULL;
+	return barred ? xstrdup(barred) : NULL;
 }
 
 /* The folder above lib/modules, as "modprobe -d" takes it, or NULL if there is none. */
