@@ -16,6 +16,7 @@
 #include "recover/recover.h"
 #include "vm/boot.h"
 #include "vm/console.h"
+#include "vm/vmlinux.h"
 
 /* With less room than this, the guest's writes may have failed. */
 #define LITTLE_ROOM	(4 * GUEST_SEGMENT_SIZE)
@@ -34,6 +35,7 @@ static int prepare(struct boot *boot, const struct job *job, int initramfs)
 		return -1;
 	*files = (struct qemu_files){
 		.initramfs = initramfs,
+		.vmlinux = -1,
 		.dir = boot->dir.path,
 		.console = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".out", boot->dir.path),
 		.exchange = arena_format(&boot->arena, "%s/exchange", boot->dir.path),
@@ -45,6 +47,8 @@ static int prepare(struct boot *boot, const struct job *job, int initramfs)
 	bell = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".in", boot->dir.path);
 	if (mkfifo(bell, 0600))
 		return fail_errno("cannot make the pipe %s", bell);
+	if (vmlinux_unpack(job, &files->vmlinux))
+		return -1;
 	return write_file(files->console, "", 0) ?: make_dirs(exchange_path(boot, GUEST_TESTS)) ?:
 	       feed_start(&boot->feed, job->feed, files->exchange, bell) ?:
 	       relay_start(&boot->relays[0], files->exchange, STDOUT_FILENO) ?:
@@ -165,6 +169,8 @@ int boot_start(struct boot *boot, const struct job *job, int initramfs)
 			   (struct spawn){ .out = log, .err = log, .group = boot->group.id });
 	/* Or a later guest would keep this one's memory from being freed. */
 	fcntl(boot->files.ram, F_SETFD, FD_CLOEXEC);
+	close_scoped(&boot->files.vmlinux);
+	boot->files.vmlinux = -1;
 	boot->deadline = job->machine.timeout ? now() + (double)job->machine.timeout : 0;
 	return boot->qemu < 0 ? -1 : 0;
 }
@@ -230,8 +236,10 @@ void boot_free(struct boot *boot)
 	stop(boot, STOPPED);
 	group_end(&boot->group);
 	feed_end(&boot->feed);
-	if (boot->dir.path)
+	if (boot->dir.path) {
 		close_scoped(&boot->files.ram);
+		close_scoped(&boot->files.vmlinux);
+	}
 	temp_remove(&boot->dir);
 	arena_free(&boot->arena);
 }

@@ -31,6 +31,14 @@ static bool is_in_background(void)
 	return front > 0 && front != getpgrp();
 }
 
+/* In "kerncov run ... | less", the keys are for the program that takes them one by one. */
+static bool has_other_reader(void)
+{
+	struct termios settings;
+
+	return !tcgetattr(STDIN_FILENO, &settings) && !(settings.c_lflag & ICANON);
+}
+
 /* Whether the command is a shell with nothing to run. */
 static bool is_bare_shell(const struct vec *command)
 {
@@ -196,6 +204,8 @@ int feed_step(struct feed *feed)
 {
 	if (!feed->kind || feed->ended || is_in_background() ||
 	    is_file(feed_path(feed, GUEST_INPUT)))
+		return 0;
+	if (feed->kind == FEED_PIPE && has_other_reader())
 		return 0;
 	if (feed->kind == FEED_TERMINAL && !feed->raw)
 		make_raw(feed);

@@ -180,8 +180,9 @@ int qemu_command(struct vec *argv, struct arena *arena, const struct job *job,
 		    arena_format(arena, "pipe,id=console,path=%s/" QEMU_CONSOLE,
 				 quote(arena, files->dir)),
 		    "-serial", "chardev:console");
-	vec_add_all(argv, "-kernel", machine->kernel, "-initrd",
-		    arena_format(arena, FD_PATH, files->initramfs));
+	vec_add_all(argv, "-kernel",
+		    files->vmlinux < 0 ? machine->kernel : arena_format(arena, FD_PATH, files->vmlinux),
+		    "-initrd", arena_format(arena, FD_PATH, files->initramfs));
 	add_shares(argv, arena, job, files->exchange);
 	if (add_disks(argv, arena, machine, files->dir))
 		return -1;

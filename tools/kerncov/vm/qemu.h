@@ -10,8 +10,9 @@
 #define QEMU_CONSOLE	"console"
 
 struct qemu_files {
-	int ram;		/* QEMU inherits these two; they need no disk */
+	int ram;		/* QEMU inherits these three; they need no disk */
 	int initramfs;
+	int vmlinux;		/* or -1 to boot the kernel's image */
 	const char *dir;	/* for the console and the empty disks */
 	const char *console;	/* its output */
 	const char *exchange;	/* the folder of guest.h */
