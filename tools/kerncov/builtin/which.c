@@ -65,20 +65,23 @@ static bool is_capture(const char *operand)
 
 static int print_answers(const struct question *q, bool list)
 {
+	const struct captures *all = q->report->cov->captures;
 	const struct answer *answer;
 	int status = 0;
 
 	vec_for_each(answer, &q->answers) {
+		const struct outcome *outcome = dict_get(&all->outcomes, answer->test);
 		char *safe __scoped = escape(answer->test);
+		const char *line = outcome && outcome->line ? outcome->line : answer->test;
 
 		if (!list)
 			printf("%llu\t%s\n", answer->count, safe);
-		else if (strpbrk(answer->test, "\r\n") || *answer->test == '#' ||
-			 !vec_has(&q->report->cov->captures->test_names, answer->test))
+		else if (strpbrk(line, "\r\n") || *line == '#' ||
+			 !vec_has(&all->test_names, answer->test))
 			status = fail("%s is left out of the list, as it is not a test's command",
 				      answer->test);
 		else
-			puts(answer->test);
+			puts(line);
 	}
 	return status;
 }
@@ -99,7 +102,7 @@ int cmd_which(int argc, char **argv)
 		OPT_FLAG(0, "minimal", &minimal,
 			 "a few tests that cover as much as all, with what each adds"),
 		OPT_FLAG(0, "list", &list,
-			 "print only the names, as a list for 'kerncov run --each'"),
+			 "print the tests' lines, as a list for 'kerncov run --each'"),
 		OPT_MAP(&in),
 		OPT_BUILD(&in),
 		{}

@@ -73,6 +73,7 @@ struct captures {
 	struct vec binaries;	/* struct seen_binary */
 	struct vec runs;	/* struct run */
 	struct vec test_names;	/* as the manifests give them */
+	struct dict outcomes;	/* struct outcome, by test: the worst, if any has one */
 	struct vec tests;	/* struct test, if @keep asks for them */
 	struct vec releases;
 	struct vec compilers;
@@ -99,6 +100,7 @@ struct seen_binary *captures_binary(struct captures *all, const char *id, const 
 struct unit *captures_new_unit(struct captures *all, const char *path, const char *notes,
 			       struct gcda gcda);
 void captures_name_test(struct captures *all, const char *name);
+void captures_outcome(struct captures *all, const char *test, const struct outcome *outcome);
 void captures_free(struct captures *all);
 __printf(3, 0) void note_omission(struct vec *omissions, bool fails, const char *fmt, va_list args);
 

@@ -40,6 +40,19 @@ void captures_name_test(struct captures *all, const char *name)
 		vec_add(&all->test_names, dict_put(&all->test_name_index, name, all));
 }
 
+/* Keep a copy of @outcome, which may be NULL, unless @test has had a worse one. */
+void captures_outcome(struct captures *all, const char *test, const struct outcome *outcome)
+{
+	const struct outcome *worst = dict_get(&all->outcomes, test);
+	struct outcome *copy;
+
+	if (!outcome || (worst && !outcome_is_worse(outcome, worst)))
+		return;
+	copy = arena_copy(&all->arena, outcome, sizeof(*outcome));
+	copy->line = arena_text(&all->arena, outcome->line);
+	dict_put(&all->outcomes, test, copy);
+}
+
 /* Say that something is left out, and add it to @omissions, which owns its items. */
 void note_omission(struct vec *omissions, bool fails, const char *fmt, va_list args)
 {
@@ -72,6 +85,7 @@ void captures_free(struct captures *all)
 	vec_free(&all->releases);
 	vec_free(&all->compilers);
 	vec_free(&all->omissions);
+	dict_free(&all->outcomes);
 	dict_free(&all->unit_index);
 	dict_free(&all->binary_index);
 	dict_free(&all->run_index);

@@ -67,7 +67,8 @@ static int save_in(struct output *out, const struct runtimes *from, const char *
 	struct blob blob;
 
 	if (from->theirs < 0)
-		return copy_capture(from, fileno(out->file), out->name, test) ?: output_close(out);
+		return copy_capture(from, fileno(out->file), out->name, test, NULL) ?:
+		       output_close(out);
 	if (read_all(from, test, &all))
 		return -1;
 	blob = captures_encode(&all, NULL);

@@ -102,29 +102,34 @@ static int read_at(const struct runtimes *from, void *data, size_t size, off_t a
 	return 0;
 }
 
-/* Write the capture's last member, which starts at @header, with one line more. */
+/* Write the capture's last member, which starts at @header, with the lines about @test. */
 static int copy_manifest(const struct runtimes *from, int to, const char *to_name, off_t header,
-			 const char *test)
+			 const char *test, const struct outcome *outcome)
 {
 	const size_t size = lseek(from->ours, 0, SEEK_END) - header - TAR_BLOCK;
-	char *old __scoped = xcalloc(size + 1, 1), *safe __scoped = escape(test);
-	char *manifest __scoped = NULL;
-	struct blob blob;
+	char *old __scoped = xcalloc(size + 1, 1);
+	struct blob manifest, blob;
 	struct tar tar;
 	int result;
+	FILE *out;
 
 	if (read_at(from, old, size, header + TAR_BLOCK))
 		return -1;
-	manifest = format("%stest %s\n", old, safe);
+	out = blob_open(&manifest);
+	fputs(old, out);
+	outcome_put(out, test, outcome);
+	blob_close(out);
 	tar_start(&tar);
-	blob = tar_finish(&tar, manifest);
+	blob = tar_finish(&tar, manifest.data);
+	free(manifest.data);
 	result = write_all(to, to_name, blob.data, blob.size);
 	free(blob.data);
 	return result;
 }
 
 /* Copy our runtime's capture without holding it in memory. Name @test in it, unless NULL. */
-int copy_capture(const struct runtimes *from, int to, const char *to_name, const char *test)
+int copy_capture(const struct runtimes *from, int to, const char *to_name, const char *test,
+		 const struct outcome *outcome)
 {
 	char buffer[64 << 10];
 	off_t header;
@@ -146,7 +151,7 @@ int copy_capture(const struct runtimes *from, int to, const char *to_name, const
 		if (read_at(from, buffer, size, at) || write_all(to, to_name, buffer, size))
 			return -1;
 	}
-	return copy_manifest(from, to, to_name, header, test);
+	return copy_manifest(from, to, to_name, header, test, outcome);
 }
 
 static int add_gcov_folder(struct tar *tar, const char *dir)

@@ -19,7 +19,7 @@ __must_check int open_window(struct runtimes *from);
 __must_check int end_window(const struct runtimes *from);
 __must_check int read_runtimes(const struct runtimes *from, struct captures *all);
 __must_check int copy_capture(const struct runtimes *from, int to, const char *to_name,
-			      const char *test);
+			      const char *test, const struct outcome *outcome);
 __must_check int reset_runtimes(const struct runtimes *from);
 void close_runtimes(struct runtimes *from);
 

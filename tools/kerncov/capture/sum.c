@@ -79,8 +79,10 @@ static const char *add_manifest(struct adding *ad)
 		vec_add_new(&all->releases, text);
 	vec_for_each(text, &manifest->compilers)
 		vec_add_new(&all->compilers, text);
-	vec_for_each(text, &manifest->tests)
+	vec_for_each(text, &manifest->tests) {
 		captures_name_test(all, text);
+		captures_outcome(all, text, dict_get(&manifest->outcomes, text));
+	}
 	vec_for_each(run, &manifest->runs)
 		captures_run(all, run, ad->capture->name);
 	vec_for_each(fact, &manifest->facts)

@@ -152,11 +152,14 @@ static void describe(struct writer *wr)
 	struct manifest *manifest = &wr->manifest;
 	const struct seen_binary *binary;
 	struct captures *all = wr->all;
+	const char *test;
 	struct run *run;
 
 	copy_sorted(&manifest->releases, &all->releases);
 	copy_sorted(&manifest->compilers, &all->compilers);
 	copy_sorted(&manifest->tests, &all->test_names);
+	vec_for_each(test, &all->test_names)
+		dict_put(&manifest->outcomes, test, dict_get(&all->outcomes, test));
 	manifest->nr_runs = all->nr_runs;
 	manifest->partial = all->partial;
 	manifest->recovered = all->recovered;

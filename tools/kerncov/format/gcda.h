@@ -19,6 +19,11 @@ static inline void add_count(__u64 *sum, __u64 more)
 		*sum = ~0ULL;
 }
 
+static inline void subtract_count(__u64 *count, __u64 less)
+{
+	*count = *count > less ? *count - less : 0;
+}
+
 const char *gcda_parse(struct gcda *gcda, struct blob blob);
 void add_counts(__u64 *sum, const __u64 *more, size_t count);
 struct blob gcda_bytes(const struct gcda *gcda);

@@ -42,6 +42,7 @@ static bool parse_fact(struct manifest *manifest, const char *key, char *rest)
 /* @manifest then points into @text. Return NULL, or why the whole capture is refused. */
 const char *manifest_parse(struct manifest *manifest, char *text)
 {
+	struct outcome *outcome = NULL;
 	struct run run = {};
 	char *key, *value;
 
@@ -53,6 +54,11 @@ const char *manifest_parse(struct manifest *manifest, char *text)
 	while (next_record(&text, &key, &value)) {
 		if (!strcmp(key, "test")) {
 			vec_add(&manifest->tests, value);
+			outcome = arena_alloc(&manifest->arena, 1, sizeof(*outcome));
+			outcome->status = NO_STATUS;
+		} else if (outcome && outcome_parse(outcome, key, value)) {
+			dict_put(&manifest->outcomes, manifest->tests.at[manifest->tests.len - 1],
+				 outcome);
 		} else if (!strcmp(key, "release")) {
 			vec_add(&manifest->releases, value);
 		} else if (!strcmp(key, "compiler")) {
@@ -93,13 +99,15 @@ char *manifest_text(const struct manifest *manifest)
 {
 	const struct binary_fact *fact;
 	const struct run *run;
+	const char *test;
 	struct blob text;
 	FILE *out = blob_open(&text);
 
 	put_record(out, "format", CAPTURE_VERSION);
 	put_records(out, "release", &manifest->releases);
 	put_records(out, "compiler", &manifest->compilers);
-	put_records(out, "test", &manifest->tests);
+	vec_for_each(test, &manifest->tests)
+		outcome_put(out, test, dict_get(&manifest->outcomes, test));
 	vec_for_each(run, &manifest->runs) {
 		put_record(out, "boot", run->boot);
 		put_record(out, "window", run->window);
@@ -121,6 +129,7 @@ void manifest_free(struct manifest *manifest)
 	vec_release(&manifest->releases);
 	vec_release(&manifest->compilers);
 	vec_release(&manifest->tests);
+	dict_free(&manifest->outcomes);
 	vec_release(&manifest->runs);
 	vec_release(&manifest->facts);
 	arena_free(&manifest->arena);

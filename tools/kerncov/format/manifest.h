@@ -3,6 +3,8 @@
 #ifndef KERNCOV_FORMAT_MANIFEST_H
 #define KERNCOV_FORMAT_MANIFEST_H
 
+#include "format/outcome.h"
+#include "lib/dict.h"
 #include "lib/vec.h"
 
 /* The stretch of one boot that a capture holds. */
@@ -27,6 +29,7 @@ struct manifest {
 	struct vec releases;
 	struct vec compilers;
 	struct vec tests;
+	struct dict outcomes;	/* struct outcome, by test; not all have one */
 	struct vec runs;	/* struct run */
 	struct vec facts;	/* struct binary_fact */
 	unsigned long long nr_runs;

@@ -44,6 +44,14 @@ bool same_file(const char *a, const char *b)
 	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
+/* Whether @path is the file @outer, or is in that folder, by whichever names. */
+bool is_within(const char *path, const char *outer)
+{
+	char *inner __scoped = realpath(path, NULL), *real __scoped = realpath(outer, NULL);
+
+	return same_file(path, outer) || (inner && real && path_below(inner, real));
+}
+
 /*
  * Read a regular file to its end, whatever size it states: debugfs may say 0.
  * The caller frees the data, of which there is none after an error.

@@ -15,6 +15,7 @@ bool is_file(const char *path);
 bool is_dir(const char *path);
 bool is_link(const char *path);
 bool same_file(const char *a, const char *b);
+bool is_within(const char *path, const char *outer);
 
 /* These only set errno, for callers to whom a missing file is no error. */
 int try_read_file(const char *path, struct blob *blob);

@@ -65,6 +65,25 @@ size_t bom_length(const char *text)
 	return (after(text, "\xef\xbb\xbf") ?: text) - text;
 }
 
+/* The bytes of the character at @text, or 0 if they are not UTF-8, or are U+FFFE or U+FFFF. */
+size_t utf8_length(const char *text)
+{
+	static const __u32 least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *byte = (const unsigned char *)text;
+	const size_t len = *byte < 0xe0 ? 2 : *byte < 0xf0 ? 3 : 4;
+	__u32 code = *byte & (0xff >> len);
+
+	if (*byte < 0xc0)
+		return *byte < 0x80;
+	for (size_t i = 1; i < len; i++) {
+		if ((byte[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (byte[i] & 0x3f);
+	}
+	return code < least[len] || code > 0x10ffff || code >> 11 == 0x1b || code >> 1 == 0x7fff ?
+	       0 : len;
+}
+
 /* A stream into memory. After blob_close(), @blob has what was written. */
 FILE *blob_open(struct blob *blob)
 {

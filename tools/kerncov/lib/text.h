@@ -14,6 +14,7 @@ char *escape(const char *text);
 const char *after(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 size_t bom_length(const char *text);
+size_t utf8_length(const char *text);
 
 FILE *blob_open(struct blob *blob);
 void blob_close(FILE *file);

@@ -63,7 +63,6 @@ static const char *check_anchor(struct found_map *map, const struct dump *dump, 
 const char *map_find(struct found_map *map, const struct dump *dump)
 {
 	const char *problem = NULL;
-	__u64 found_at = 0;
 	size_t found = 0;
 
 	for (size_t i = 0; i < dump->nr_segments; i++) {
@@ -81,20 +80,27 @@ const char *map_find(struct found_map *map, const struct dump *dump)
 				continue;
 			verdict = check_anchor(&other, dump, address);
 			problem = verdict ?: problem;
-			if (verdict || (found && address == found_at))
+			if (verdict || (found && address == map->place))
 				continue;
 			map->anchor = other.anchor;
-			found_at = address;
+			map->place = address;
 			found++;
 		}
 	}
 	if (found > 1)
 		return "has the maps of several boots, and no sign of which was the last";
 	if (found)
-		return check_anchor(map, dump, found_at);
+		return check_anchor(map, dump, map->place);
 	if (dump->cut_short)
 		return "is cut short";
 	return problem ?: "has no map: the runtime was not running, or the dump is cut short";
+}
+
+/* Whether the map that was found earlier in the memory of a live kernel is still there. */
+bool map_find_again(struct found_map *map, const struct dump *dump)
+{
+	return dump_read(dump, map->place, &map->anchor, sizeof(map->anchor)) &&
+	       map->anchor.magic == MAP_MAGIC && !check_anchor(map, dump, map->place);
 }
 
 /* Return false if no entry is at @address. */

@@ -47,8 +47,8 @@ static bool parts_fit(const struct blob *parts, const struct profraw_shape *shap
 		parts[MAP_TARGETS].size == targets * sizeof(struct profraw_target));
 }
 
-/* Add it to @all. Return NULL, or what is wrong with @item. */
-const char *recover_profile(struct captures *all, const struct map_item *item, const char *id)
+/* Return NULL if @item is damaged. */
+static struct profraw *read_profile(const struct map_item *item, const char *id)
 {
 	const struct blob *parts = item->parts;
 	struct profraw_shape shape = {
@@ -63,12 +63,12 @@ const char *recover_profile(struct captures *all, const struct map_item *item, c
 	struct profraw *raw;
 
 	if (!shape.layout)
-		return DAMAGED;
+		return NULL;
 	shape.nr_records = parts[MAP_TABLE].size / shape.layout->record_size;
 	profraw_for_each_record(record, &shape)
 		shape.nr_sites += kerncov_profraw_all_sites(shape.layout, record);
 	if (!parts_fit(parts, &shape))
-		return DAMAGED;
+		return NULL;
 
 	raw = xcalloc(1, sizeof(*raw));
 	raw->shape = shape;
@@ -81,11 +81,43 @@ const char *recover_profile(struct captures *all, const struct map_item *item, c
 	for (size_t i = 0; i < shape.nr_counters; i++)
 		raw->counts.counters[i] = map_item_count(item, i, i * sizeof(__u64));
 	for (size_t i = 0; i < shape.bitmap_size; i++) {
-		raw->counts.bitmap[i] |= parts[MAP_ASIDE].data[i];
+		/* Bits cannot be subtracted, but a test's window has set the older ones aside. */
+		raw->counts.bitmap[i] |= item->before ? 0 : parts[MAP_ASIDE].data[i];
 		raw->counts.bitmap[i] |= parts[MAP_LIVE].data ? parts[MAP_LIVE_BITMAP].data[i] : 0;
 	}
 	if (parts[MAP_LIVE].data)
 		drain_values(raw, item);
+	return raw;
+}
+
+/* A slot keeps its value for as long as it has a count. */
+static bool subtract(struct profraw *raw, const struct map_item *item)
+{
+	struct profraw *before = read_profile(item, raw->shape.id);
+	const bool fits = before && profraw_same_shape(raw, before);
+
+	for (size_t i = 0; fits && i < raw->shape.nr_counters; i++)
+		subtract_count(&raw->counts.counters[i], before->counts.counters[i]);
+	for (size_t i = 0; fits && i < raw->shape.nr_sites * MAP_SLOTS; i++) {
+		if (raw->counts.values[i].value == before->counts.values[i].value)
+			subtract_count(&raw->counts.values[i].count, before->counts.values[i].count);
+	}
+	if (before)
+		profraw_free(before);
+	return fits;
+}
+
+/* Add it to @all. Return NULL, or what is wrong with @item. */
+const char *recover_profile(struct captures *all, const struct map_item *item, const char *id)
+{
+	struct profraw *raw = read_profile(item, id);
+
+	if (!raw)
+		return DAMAGED;
+	if (item->before && !subtract(raw, item->before)) {
+		profraw_free(raw);
+		return DAMAGED;
+	}
 	vec_add(&all->profiles, raw);
 	return NULL;
 }

@@ -36,14 +36,17 @@ static void recover_item(struct captures *all, struct found_units *units,
 	all->partial |= problem || item->head.state == MAP_MOVING;
 }
 
-static void describe(struct captures *all, const struct kerncov_facts *facts)
+/* The runtime numbers its windows from 1, as they end. */
+#define LAST_WINDOW	"0"
+
+static void describe(struct captures *all, const struct kerncov_facts *facts, const char *window)
 {
 	char *id __scoped = hex(facts->boot, sizeof(facts->boot));
 	char *boot __scoped = format("%.8s-%.4s-%.4s-%.4s-%s", id, id + 8, id + 12, id + 16,
 				     id + 20);
 	char *generation __scoped = format("%llu", facts->generation);
 
-	captures_run(all, &(struct run){ boot, generation }, "");
+	captures_run(all, &(struct run){ boot, generation, window }, "");
 	vec_add(&all->releases, format("%.*s", (int)sizeof(facts->release), facts->release));
 	if (facts->partial)
 		notice("the runtime had dropped some data; the kernel's log says which and why");
@@ -52,7 +55,7 @@ static void describe(struct captures *all, const struct kerncov_facts *facts)
 	all->nr_runs = 1;
 }
 
-static void follow(struct captures *all, const struct found_map *map)
+static void follow(struct captures *all, const struct found_map *map, const struct baseline *since)
 {
 	struct found_units units = {};
 	__u64 serial = ~0ULL;
@@ -66,6 +69,7 @@ static void follow(struct captures *all, const struct found_map *map)
 			all->partial = true;
 			break;
 		}
+		item.before = since ? baseline_item(since, map, item.head.serial) : NULL;
 		recover_item(all, &units, map, address, &item);
 		map_item_free(&item);
 		serial = item.head.serial;
@@ -74,22 +78,30 @@ static void follow(struct captures *all, const struct found_map *map)
 	hand_over_units(&units, all);
 }
 
-/* Fill the empty @all from the dump @path. Return NULL, or why that gives nothing. */
-const char *recover(struct captures *all, const char *path)
+/* As recover(), but only what ran after @since was taken, unless that is NULL. */
+const char *recover_since(struct captures *all, const char *path, const struct baseline *since)
 {
 	struct found_map map;
 	struct dump dump;
 	const char *problem = dump_open(&dump, path) ?: map_find(&map, &dump);
 
+	if (!problem && since && !since->whole)
+		problem = "could not be read when the test began";
 	if (!problem) {
-		describe(all, &map.anchor.facts);
-		follow(all, &map);
+		describe(all, &map.anchor.facts, since ? LAST_WINDOW : NULL);
+		follow(all, &map, since);
 		if (!all->units.len && !all->profiles.len)
 			problem = all->partial ? "has a map, but no data that is whole" :
 						 "has a map, but no measured code had been loaded";
 	}
 	dump_close(&dump);
 	return problem;
+}
+
+/* Fill the empty @all from the dump @path. Return NULL, or why that gives nothing. */
+const char *recover(struct captures *all, const char *path)
+{
+	return recover_since(all, path, NULL);
 }
 
 /* Write what recover() gave to @out, and close that. @test may be NULL. */

@@ -52,6 +52,23 @@ static const char *read_counts(const struct map_item *item, struct gcda *gcda)
 	return NULL;
 }
 
+static const char *read_new_counts(const struct map_item *item, struct gcda *gcda)
+{
+	struct gcda before __cleanup(gcda_free) = {};
+	const char *problem = item->before ? read_counts(item->before, &before) : NULL;
+
+	problem = problem ?: read_counts(item, gcda);
+	if (problem || !item->before)
+		return problem;
+	if (!kerncov_gcda_same_shape(gcda->table, before.table)) {
+		gcda_free(gcda);
+		return DAMAGED;
+	}
+	for (size_t i = 0; i < before.table->nr_counters; i++)
+		subtract_count(&gcda->counts[i], before.counts[i]);
+	return NULL;
+}
+
 /* Return NULL, or what is wrong with @item. @id must last as long as the captures. */
 const char *recover_unit(struct found_units *units, const struct map_item *item, const char *id)
 {
@@ -60,7 +77,7 @@ const char *recover_unit(struct found_units *units, const struct map_item *item,
 	char *path __scoped = NULL;
 	struct gcda gcda;
 
-	problem = ends_with(link, ".gcno") ? read_counts(item, &gcda) : DAMAGED;
+	problem = ends_with(link, ".gcno") ? read_new_counts(item, &gcda) : DAMAGED;
 	if (problem)
 		return problem;
 	path = path_suffix(link, ".gcda");

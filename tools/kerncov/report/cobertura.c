@@ -5,30 +5,8 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "lib/version.h"
+#include "lib/xml.h"
 #include "report/outputs.h"
-
-/* XML has no way to write most control characters, and a comment cannot hold "--". */
-static void put_text(FILE *out, const char *text, bool comment)
-{
-	for (size_t len; *text; text += len ?: 1) {
-		len = utf8_length(text);
-		if (!len || (unsigned char)*text < ' ')
-			fprintf(out, "\\%03o", (unsigned char)*text);
-		else if (comment && after(text, "--"))
-			fputs("- ", out);
-		else if (!comment && strchr("&<>\"", *text))
-			fprintf(out, "&#%d;", *text);
-		else
-			fwrite(text, 1, len, out);
-	}
-}
-
-static void put_attribute(FILE *out, const char *name, const char *value)
-{
-	fprintf(out, " %s=\"", name);
-	put_text(out, value, false);
-	fputc('"', out);
-}
 
 static double rate(struct ratio ratio)
 {
@@ -79,7 +57,7 @@ static void put_method(FILE *out, const struct function *fn)
 			} });
 	}
 	fputs("<method", out);
-	put_attribute(out, "name", name);
+	xml_attribute(out, "name", name);
 	fputs(" signature=\"\"", out);
 	put_rates(out, &totals);
 	fputs(" complexity=\"0\"><lines>\n", out);
@@ -102,8 +80,8 @@ static void put_class(FILE *out, const struct file *file, const char *root)
 	const struct function *fn;
 
 	fputs("<class", out);
-	put_attribute(out, "name", name_of(file, root));
-	put_attribute(out, "filename", name_of(file, root));
+	xml_attribute(out, "name", name_of(file, root));
+	xml_attribute(out, "filename", name_of(file, root));
 	put_rates(out, &file->totals);
 	fputs(" complexity=\"0\">\n<methods>\n", out);
 	vec_for_each(fn, &source->functions) {
@@ -140,7 +118,7 @@ static void **put_package(FILE *out, void **files, const char *root)
 	for (end = files; *end && !compare_folders(*files, *end); end++)
 		sum_totals(&totals, &((struct file *)*end)->totals);
 	fputs("<package", out);
-	put_attribute(out, "name", name);
+	xml_attribute(out, "name", name);
 	put_rates(out, &totals);
 	fputs(" complexity=\"0\">\n<classes>\n", out);
 	while (files < end)
@@ -160,7 +138,7 @@ int write_cobertura(struct report *report, FILE *out)
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {
 		vec_for_each(text, &report->caveats[kind]) {
 			fprintf(out, "<!-- %s: ", caveat_titles[kind]);
-			put_text(out, text, true);
+			xml_text(out, text, XML_COMMENT);
 			fputs(" -->\n", out);
 		}
 	}
@@ -172,7 +150,7 @@ int write_cobertura(struct report *report, FILE *out)
 	fprintf(out, " complexity=\"0\" version=\"kerncov %s\" timestamp=\"%lld\">\n",
 		KERNCOV_VERSION, (long long)time(NULL));
 	fputs("<sources><source>", out);
-	put_text(out, root, false);
+	xml_text(out, root, XML_LINE);
 	fputs("</source></sources>\n<packages>\n", out);
 
 	for_each_counted_file(file, report)

@@ -29,18 +29,6 @@ static int check_input(const struct dict *outputs, const char *input)
 	return output ? fail("an output would replace %s, which is an input", output) : 0;
 }
 
-static bool is_part_of(const struct work *work, const char *path)
-{
-	static const char *const parts[] = { WORK_INDEX, "builds", "modules", "kernel" };
-	char *real __scoped = realpath(path, NULL);
-
-	for (size_t i = 0; real && i < ARRAY_SIZE(parts); i++) {
-		if (path_below(real, work_path(work, parts[i])))
-			return true;
-	}
-	return false;
-}
-
 static int check_content(const char *output, const struct vec *works)
 {
 	const struct work *work;
@@ -51,7 +39,7 @@ static int check_content(const char *output, const struct vec *works)
 	if (is_c_file(output))
 		return fail("an output would replace %s, which is a source", output);
 	vec_for_each(work, works) {
-		if (is_part_of(work, output))
+		if (work_keeps(work, output))
 			return fail("an output would replace %s, which is part of a work folder",
 				    output);
 	}

@@ -146,7 +146,6 @@ const char *print_ratio(char *buffer, struct ratio ratio);
 char *untaken_branches(const struct line *line);
 char *branch_name(const struct line *line, __u32 index);
 char *distinct_name(const struct function *fn);
-size_t utf8_length(const char *text);
 
 /* report.c */
 void report_open(struct report *report, const char *root);

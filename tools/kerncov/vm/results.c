@@ -14,14 +14,6 @@
 #define OLD		".old"
 #define BUSY		1
 
-/* Whether writing @output, a file or a folder, would replace @input. */
-static bool replaces(const char *output, const char *input)
-{
-	char *outer __scoped = realpath(output, NULL), *inner __scoped = realpath(input, NULL);
-
-	return same_file(output, input) || (outer && inner && path_below(inner, outer));
-}
-
 /* Whether any of @words holds a name of the file @path. A word may be a script, or a list. */
 static bool mentions(const struct vec *words, const char *path)
 {
@@ -41,19 +33,6 @@ static bool mentions(const struct vec *words, const char *path)
 	return false;
 }
 
-static bool is_kept_in(const struct work *work, const char *output)
-{
-	static const char *const parts[] = {
-		WORK_INDEX, "builds", "console.log", "kernel", "modules",
-	};
-
-	for (size_t i = 0; work->dir && i < ARRAY_SIZE(parts); i++) {
-		if (replaces(work_path(work, parts[i]), output))
-			return true;
-	}
-	return false;
-}
-
 /* Whether the run would replace @input, in a place that it chooses by itself or in @output. */
 static bool loses(const struct job *job, const struct work *work, const char *output,
 		  const char *input)
@@ -69,7 +48,7 @@ static bool loses(const struct job *job, const struct work *work, const char *ou
 	};
 
 	for (size_t i = 0; work->dir && i < ARRAY_SIZE(places); i++) {
-		if (places[i].used && replaces(work_path(work, places[i].name), input))
+		if (places[i].used && is_within(input, work_path(work, places[i].name)))
 			return true;
 	}
 	return output && same_file(output, input);
@@ -94,7 +73,8 @@ const char *results_clash(const struct job *job, const struct work *work, const 
 		return job->machine.kernel;
 	if (!output || !is_file(output))
 		return NULL;
-	if (is_kept_in(work, output))
+	if (work_keeps(work, output) ||
+	    (work->dir && same_file(output, work_path(work, "console.log"))))
 		return output;
 	/* A command may name a capture of its own, in the guest's /tmp. */
 	if (holds_coverage_data(output))

@@ -27,6 +27,18 @@ char *work_source(const struct work *work, const struct build *build, const char
 	return rest ? format("%s/builds/%s/source%s", work->dir, build->id, rest) : NULL;
 }
 
+/* Whether @path is one of the files that hold the builds, which no output may replace. */
+bool work_keeps(const struct work *work, const char *path)
+{
+	static const char *const parts[] = { WORK_INDEX, "builds", "kernel", "modules" };
+
+	for (size_t i = 0; work->dir && i < ARRAY_SIZE(parts); i++) {
+		if (is_within(path, work_path(work, parts[i])))
+			return true;
+	}
+	return false;
+}
+
 /* @build then points into @text. */
 static void parse_info(struct build *build, char *text)
 {

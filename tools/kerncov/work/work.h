@@ -48,6 +48,7 @@ struct work {
 
 __must_check int work_open(struct work *work, const char *dir);
 void work_close(struct work *work);
+bool work_keeps(const struct work *work, const char *path);
 const struct build *work_build(struct work *work, const char *id);
 const struct build *work_latest(const struct work *work, const char *name);
 char *work_notes(const struct work *work, const struct build *build, const char *unit);
