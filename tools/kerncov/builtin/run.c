@@ -22,6 +22,10 @@ static const struct usage usage = {
 		 "the guest. Standard input goes to COMMAND, and the exit status is COMMAND's.\n"
 		 "After a crash, a timeout or a signal, the counts are recovered from the guest's\n"
 		 "memory.\n",
+	.notes = "With --each or --kunit, COMMAND is each guest's set-up, and the results are\n"
+		 "printed as KTAP. After a test that crashes or hangs the kernel, the rest go on in\n"
+		 "a new guest. A line of FILE may start with @name=NAME, with @timeout=SECONDS, and\n"
+		 "with @skip=STATUS for the exit status that means \"skipped\".\n",
 	.takes_command = true,
 };
 
@@ -43,6 +47,17 @@ static long parse_number(const char *option, const char *text, long least, long 
 	return value;
 }
 
+static void parse_shard(struct job *job, const char *text)
+{
+	char *end;
+
+	job->shard = strtol(text, &end, 10);
+	if (*end == '/')
+		job->nr_shards = strtol(end + 1, &end, 10);
+	if (*end || job->shard < 1 || job->shard > job->nr_shards)
+		usage_error("--shard takes K/N, where K is from 1 to N, as in 2/4");
+}
+
 static void check_param(const char *param)
 {
 	if (!strchr(param + strcspn(param, "."), '=') || strcspn(param, "=") < strcspn(param, "."))
@@ -55,7 +70,7 @@ static void check_param(const char *param)
 
 static void parse(struct request *req, struct job *job, int argc, char **argv)
 {
-	const char *timeout = NULL, *cpus = "2", *param;
+	const char *timeout = NULL, *cpus = "2", *jobs = NULL, *shard = NULL, *param;
 	bool terminal = false;
 	struct machine *machine = &job->machine;
 	const struct command_option options[] = {
@@ -67,6 +82,9 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),
 		OPT_FLAG(0, "kunit", &job->kunit, "likewise for each KUnit suite"),
+		OPT_TEXT(0, "junit", "FILE", &job->junit, "write the tests' results as JUnit's XML"),
+		OPT_TEXT('j', "jobs", "N", &jobs, "run the tests in N guests at once (default: 1)"),
+		OPT_TEXT(0, "shard", "K/N", &shard, "run only every N-th test, from the K-th on"),
 		OPT_TEXT(0, "kernel", "IMAGE", &machine->kernel, "boot this image"),
 		OPT_TEXT(0, "root", "DIR", &job->root,
 			 "take the guest's programs from the system in DIR, as an arm64 kernel "
@@ -77,7 +95,7 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		OPT_LIST(0, "param", "MOD.NAME=VALUE", &job->params,
 			 "a module parameter; may be repeated"),
 		OPT_TEXT(0, "timeout", "SECONDS", &timeout,
-			 "stop the guest after this long (default: 600; 0: never)"),
+			 "stop the guest, or each test, after this long (default: 600; 0: never)"),
 		OPT_LIST(0, "append", "ARGS", &machine->append, "add to the kernel's command line"),
 		OPT_TEXT(0, "memory", "SIZE", &machine->memory, "the guest's memory (default: 1G)"),
 		OPT_TEXT(0, "cpus", "N", &cpus, "its CPUs (default: 2)"),
@@ -100,12 +118,18 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 	if (!req->lists.len && !job->kunit)
 		job->feed = feed_choose(&job->command, terminal);
 	timeout = timeout ?: job->feed == FEED_TERMINAL ? "0" : "600";
-	machine->timeout = parse_number("--timeout", timeout, 0, 10000000);
+	machine->timeout = parse_number("--timeout", timeout, 0, MOST_SECONDS);
 	machine->cpus = parse_number("--cpus", cpus, 1, 255);
 	vec_for_each(param, &job->params)
 		check_param(param);
 	if (!job->command.len && !req->lists.len && !job->kunit)
 		usage_error("name the command to run after '--'");
+	if ((job->junit || jobs || shard) && !req->lists.len && !job->kunit)
+		usage_error("--junit, --jobs and --shard need tests, from --each or --kunit");
+	job->nr_jobs = parse_number("--jobs", jobs ?: "1", 1, 255);
+	parse_shard(job, shard ?: "1/1");
+	if (job->junit && is_stdout(job->junit))
+		usage_error("standard output has the results as KTAP; name a file with --junit");
 	if (req->output && !strcmp(req->output, "-"))
 		usage_error("standard output is the command's; name a file with -o");
 	/* KUnit's results are below the usual level. */
@@ -118,16 +142,23 @@ static int read_inputs(const struct request *req, struct job *job)
 	const char *path;
 
 	vec_for_each(path, &req->lists) {
-		if (job_read_tests(job, path))
+		if (list_read(job, path))
 			return -1;
 	}
+	if (list_check_names(job))
+		return -1;
 	vec_for_each(path, &req->shares) {
 		if (share_add(job, path))
 			return -1;
 	}
 	vec_for_each(path, &req->disks) {
+		const struct vec *disks = &job->machine.disks;
+
 		if (disk_add(job, path))
 			return -1;
+		if (job->nr_jobs > 1 && ((struct disk *)disks->at[disks->len - 1])->file)
+			usage_error("--disk %s: guests cannot share a file; with --jobs, give a size",
+				    path);
 	}
 	if (!job->root)
 		return 0;

@@ -140,7 +140,7 @@ static int see_through(pid_t child, unsigned int limit)
 	return exit_code(status);
 }
 
-int run_command(const struct plan *plan, const struct vec *argv)
+static pid_t start_command(const struct plan *plan, const struct vec *argv)
 {
 	pid_t child;
 
@@ -150,23 +150,20 @@ int run_command(const struct plan *plan, const struct vec *argv)
 		_exit(1);
 	if (!child)
 		exec_command(plan, argv);
-	return see_through(child, 0);
+	return child;
 }
 
-/* All its output goes to one stream, in order. Set *@late if it is killed after @limit seconds. */
+int run_command(const struct plan *plan, const struct vec *argv)
+{
+	return see_through(start_command(plan, argv), 0);
+}
+
+/* Set *@late if it is killed after @limit seconds. */
 int run_test_command(const struct plan *plan, const struct vec *argv, unsigned int limit,
 		     bool *late)
 {
-	pid_t child;
-	int status;
+	const int status = see_through(start_command(plan, argv), limit);
 
-	watch_signal(SIGCHLD, wake);
-	child = fork();
-	if (!child && (streams_attach() || dup2(STDOUT_FILENO, STDERR_FILENO) < 0))
-		_exit(1);
-	if (!child)
-		exec_command(plan, argv);
-	status = see_through(child, limit);
 	*late = time_is_up && status == 128 + SIGKILL;
 	return status;
 }

@@ -22,12 +22,16 @@
  *	dir PATH, env NAME=VALUE, arg WORD	the command, if any
  *	bell DEVICE	it gets standard input; this is the console
  *	terminal 1	through a terminal
- *	test TEXT	a shell command, to get a capture of its own
- *	kunit 1		so does each KUnit suite that can be rerun
- *	name TEXT	for the capture of the whole run
+ *	tests 1		after the command, ask for tests
+ *	kunit 1		and name the KUnit suites that can be rerun
  *
  * Results return through files in the share "exchange". That needs no kernel
  * option beyond 9p, and keeps the command's output apart from the console.
+ *
+ * The guest asks for each test with a GUEST_REQUEST. That has the "status" and
+ * "milliseconds" of the test before, "late" if it was killed, and a "suite" line
+ * for each that can be rerun. The host answers with a GUEST_ORDER, which has a
+ * "command" or a "suite" and a "timeout", or is empty if no test is left.
  *
  * Output of any length passes through a few small files there. Each stream, 1
  * and 2, is a series of segments. The host creates them ahead, and removes each
@@ -62,13 +66,12 @@
 #define GUEST_SEGMENT_SIZE 0x100000UL
 #define GUEST_CLOSED	"closed-%d"	/* from the host: nobody reads this stream any more */
 #define GUEST_CAPTURE	"capture.tar"
-#define GUEST_TESTS	"tests"		/* a folder of captures */
-#define GUEST_CURRENT	"current"	/* the name of a test, while it runs */
-#define GUEST_RERUN	"rerun"		/* a "suite NAME" line for each */
+#define GUEST_TEST_CAPTURE "test.tar"	/* of the test before the request */
+#define GUEST_REQUEST	"request-%lu"	/* with a number from 0 */
+#define GUEST_ORDER	"order-%lu"	/* with that of the request */
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */
 
-char *test_file_name(size_t number, const char *test);
 __noreturn void guest_main(void);
 
 #endif /* KERNCOV_GUEST_GUEST_H */

@@ -39,7 +39,7 @@ static int run_commands(const struct plan *plan)
 	struct vec command __scoped_vec = plan_all(plan, "arg");
 	int status;
 
-	if (!plan_one(plan, "test") && !plan_one(plan, "kunit"))
+	if (!plan_one(plan, "tests"))
 		return command.len ? run_with_input(plan, &command) : 0;
 	status = (command.len ? run_set_up(plan, &command) : 0) ?: run_tests(plan);
 	end_set_up();
@@ -48,10 +48,7 @@ static int run_commands(const struct plan *plan)
 
 static int carry_out(const struct plan *plan, int initramfs)
 {
-	const struct collection whole = {
-		.pattern.text = GUEST_CAPTURE,
-		.test = plan_one(plan, "name"),
-	};
+	const struct collection whole = { .pattern.text = GUEST_CAPTURE };
 	char *text __scoped = NULL;
 	int status, saved;
 

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running tests and KUnit suites, each with a capture of its own. */
-#include <ctype.h>
+/* Running the tests and KUnit suites that the host orders, each with a capture of its own. */
 #include <fcntl.h>
 
 #include "capture/collect.h"
 #include "guest/init.h"
+#include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -12,84 +12,115 @@
 #include "lib/text.h"
 
 #define SUITES		"/sys/kernel/debug/kunit"
+#define DRAFT		"request"
+#define NAP_USECS	2000
 
-struct shell_test {
+struct order {
 	const struct plan *plan;
-	const char *line;
+	const char *command;
+	const char *suite;
+	unsigned int timeout;
+	struct report {
+		int status;	/* below 0 if it did not run */
+		bool late;
+		double seconds;
+	} *report;
 };
 
-struct progress {
-	size_t started;
-	int status;		/* of the first that failed */
-};
-
-/* A name that sorts in the order of running, and hints at the test. The caller frees it. */
-char *test_file_name(size_t number, const char *test)
+static int run_shell(const struct order *order)
 {
-	char *name __scoped = format("%04zu-%.60s", number, test);
-
-	for (char *c = name; *c; c++) {
-		if (!isalnum((unsigned char)*c))
-			*c = '-';
-	}
-	return format("%s.tar", name);
-}
-
-static void run_test(struct progress *progress, const char *name, int (*run)(const void *arg),
-		     const void *arg)
-{
-	char *file __scoped = test_file_name(++progress->started, name);
-	const struct collection what = {
-		.pattern.text = path_of(GUEST_TESTS "/%s", file),
-		.test = name,
-		.during = run,
-		.arg = arg,
-	};
-	int status = write_file(GUEST_CURRENT, name, strlen(name)) ?: collect(&what);
-
-	unlink(GUEST_CURRENT);
-	if (status < 0)
-		notice("%s has no capture", name);
-	else if (status)
-		notice("%s failed with status %d", name, status);
-	progress->status = progress->status ?: abs(status);
-}
-
-static int run_shell(const void *arg)
-{
-	const struct shell_test *test = arg;
 	struct vec argv __scoped_vec = {};
 
-	vec_add_all(&argv, "sh", "-c", "--", test->line);
-	return run_command(test->plan, &argv);
+	vec_add_all(&argv, "sh", "-c", "--", order->command);
+	return run_test_command(order->plan, &argv, order->timeout, &order->report->late);
 }
 
-/* The suite's verdict goes to the console, where the host reads it. */
-static int rerun_suite(const void *file)
+static int rerun_suite(const char *suite)
 {
-	int fd __scoped_fd = open(file, O_WRONLY | O_CLOEXEC);
+	int fd __scoped_fd = open(path_of(SUITES "/%s/run", suite), O_WRONLY | O_CLOEXEC);
 
-	return fd < 0 || write(fd, "1", 1) != 1;
+	return fd < 0 || write(fd, "1", 1) != 1 ? fail_errno("cannot rerun %s", suite) : 0;
 }
 
-static int rerun_suites(struct progress *progress)
+/* The console says so too, but may be behind. */
+static bool suite_failed(const char *suite)
+{
+	char *text __scoped = try_read_text(path_of(SUITES "/%s/results", suite));
+
+	return text && strstr(text, "\nnot ok ");
+}
+
+static int run_timed(const void *arg)
+{
+	const struct order *order = arg;
+	const double start = now();
+
+	order->report->status = order->command ? run_shell(order) : rerun_suite(order->suite);
+	order->report->seconds = now() - start;
+	return order->report->status;
+}
+
+/* The host sees for itself whether there is a capture. */
+static void run_test(const struct order *order)
+{
+	*order->report = (struct report){ -1 };
+	collect(&(struct collection){
+		.pattern.text = GUEST_TEST_CAPTURE, .during = run_timed, .arg = order,
+	});
+	if (order->suite && !order->report->status)
+		order->report->status = suite_failed(order->suite);
+}
+
+static void put_suites(FILE *out)
 {
 	struct vec suites __scoped_items = {};
-	FILE *list = fopen(GUEST_RERUN, "we");
 	const char *name;
 
-	if (!list)
-		return fail_errno("cannot create the list of suites");
 	try_list_dir(SUITES, &suites);
 	vec_for_each(name, &suites) {
-		const char *file = path_of(SUITES "/%s/run", name);
-
-		if (access(file, F_OK))
-			continue;
-		put_record(list, "suite", name);
-		run_test(progress, name, rerun_suite, file);
+		if (!access(path_of(SUITES "/%s/run", name), F_OK))
+			put_record(out, "suite", name);
 	}
-	return fclose(list) ? fail_errno("cannot write the list of suites") : 0;
+}
+
+static int send_request(const struct plan *plan, unsigned long turn, const struct report *report)
+{
+	struct blob text;
+	FILE *out = blob_open(&text);
+	int result;
+
+	if (report->status >= 0)
+		fprintf(out, "status %d\nmilliseconds %.0f\n", report->status,
+			report->seconds * 1000);
+	put_record(out, "late", report->late ? "1" : NULL);
+	if (plan_one(plan, "kunit"))
+		put_suites(out);
+	blob_close(out);
+	result = write_file(DRAFT, text.data, text.size);
+	free(text.data);
+	if (!result && rename(DRAFT, path_of(GUEST_REQUEST, turn)))
+		return fail_errno("cannot ask the host for a test");
+	return result;
+}
+
+/* Wait for the answer. @order then points into the result, which the caller frees. */
+static char *await_order(unsigned long turn, struct order *order)
+{
+	const char *path = path_of(GUEST_ORDER, turn);
+	char *text, *rest, *key, *value;
+
+	while (!(text = try_read_text(path)))
+		usleep(NAP_USECS);
+	unlink(path);
+	for (rest = text; next_record(&rest, &key, &value);) {
+		if (!strcmp(key, "command"))
+			order->command = value;
+		else if (!strcmp(key, "suite"))
+			order->suite = value;
+		else if (!strcmp(key, "timeout"))
+			order->timeout = strtoul(value, NULL, 10);
+	}
+	return text;
 }
 
 /* Tests inherit this. Short of memory, the kernel then kills them before the set-up's daemons. */
@@ -100,20 +131,19 @@ static void offer_tests_first(void)
 	dprintf(fd, "1000");
 }
 
-/* Return the status of the first that fails, or -1. All run, while their output has a reader. */
+/* Return 0 once the host has no more, however they went, or -1 on an error. */
 int run_tests(const struct plan *plan)
 {
-	struct vec lines __scoped_vec = plan_all(plan, "test");
-	struct progress progress = {};
-	const char *line;
+	struct report report = { -1 };
 
 	offer_tests_first();
-	vec_for_each(line, &lines) {
-		if (streams_closed())
-			return progress.status ?: 1;
-		run_test(&progress, line, run_shell, &(struct shell_test){ plan, line });
+	for (unsigned long turn = 0; !send_request(plan, turn, &report); turn++) {
+		struct order order = { plan, .report = &report };
+		char *text __scoped = await_order(turn, &order);
+
+		if (!order.command && !order.suite)
+			return 0;
+		run_test(&order);
 	}
-	if (plan_one(plan, "kunit") && rerun_suites(&progress))
-		return -1;
-	return progress.status;
+	return -1;
 }

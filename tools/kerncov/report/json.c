@@ -6,6 +6,7 @@
  */
 #include "lib/hash.h"
 #include "lib/version.h"
+#include "lib/text.h"
 #include "report/conditions.h"
 #include "report/json.h"
 #include "report/justify.h"

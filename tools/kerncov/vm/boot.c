@@ -49,7 +49,7 @@ static int prepare(struct boot *boot, const struct job *job, int initramfs)
 		return fail_errno("cannot make the pipe %s", bell);
 	if (vmlinux_unpack(job, &files->vmlinux))
 		return -1;
-	return write_file(files->console, "", 0) ?: make_dirs(exchange_path(boot, GUEST_TESTS)) ?:
+	return write_file(files->console, "", 0) ?: make_dirs(files->exchange) ?:
 	       feed_start(&boot->feed, job->feed, files->exchange, bell) ?:
 	       relay_start(&boot->relays[0], files->exchange, STDOUT_FILENO) ?:
 	       relay_start(&boot->relays[1], files->exchange, STDERR_FILENO);
@@ -193,7 +193,7 @@ void boot_end(struct boot *boot, const struct job *job)
 }
 
 /* All three steps. Return -1 if no guest was started. */
-int boot_run(struct boot *boot, const struct job *job, int initramfs, struct results *results)
+int boot_run(struct boot *boot, const struct job *job, int initramfs)
 {
 	enum boot_state state;
 
@@ -202,17 +202,13 @@ int boot_run(struct boot *boot, const struct job *job, int initramfs, struct res
 	while ((state = boot_step(boot)) != BOOT_OVER) {
 		if (state == BOOT_IDLE)
 			usleep(BOOT_POLL_MS * 1000);
-		if (!results->failed)
-			results_take_tests(results, exchange_path(boot, GUEST_TESTS));
 	}
-	results->failed = false;
-	results_take_tests(results, exchange_path(boot, GUEST_TESTS));
 	boot_end(boot, job);
 	return 0;
 }
 
 /* Fill @out and close it. A guest that saved no capture has left the counts in its memory. */
-int boot_save_capture(const struct boot *boot, const char *name, struct output *out)
+int boot_save_capture(const struct boot *boot, struct output *out)
 {
 	struct captures all __scoped_captures = {};
 	const char *problem;
@@ -220,7 +216,7 @@ int boot_save_capture(const struct boot *boot, const char *name, struct output *
 	if (is_file(exchange_path(boot, GUEST_CAPTURE)))
 		return output_copy(out, exchange_path(boot, GUEST_CAPTURE));
 	if (!boot->our_memory)
-		return fail("nothing can be recovered, since --qemu-arg gave the guest other memory");
+		return fail(OTHER_MEMORY);
 	/* QEMU has said why it did not start. */
 	if (lseek(boot->files.ram, 0, SEEK_END) <= 0)
 		return -1;
@@ -228,7 +224,7 @@ int boot_save_capture(const struct boot *boot, const char *name, struct output *
 	if (problem)
 		return fail("nothing can be recovered: the guest's memory %s", problem);
 	notice("recovered the counts from the guest's memory");
-	return save_recovered(&all, name, out);
+	return save_recovered(&all, NULL, out);
 }
 
 void boot_free(struct boot *boot)

@@ -2,13 +2,14 @@
 #ifndef KERNCOV_VM_BOOT_H
 #define KERNCOV_VM_BOOT_H
 
+#include "lib/output.h"
 #include "lib/process.h"
 #include "vm/feed.h"
 #include "vm/qemu.h"
 #include "vm/relay.h"
-#include "vm/results.h"
 
 #define BOOT_POLL_MS	20	/* between two steps of an idle guest */
+#define OTHER_MEMORY	"nothing can be recovered, since --qemu-arg gave the guest other memory"
 
 /* An idle guest has had all its output passed on. */
 enum boot_state { BOOT_IDLE, BOOT_BUSY, BOOT_OVER };
@@ -43,9 +44,8 @@ struct boot {
 __must_check int boot_start(struct boot *boot, const struct job *job, int initramfs);
 enum boot_state boot_step(struct boot *boot);
 void boot_end(struct boot *boot, const struct job *job);
-__must_check int boot_run(struct boot *boot, const struct job *job, int initramfs,
-			  struct results *results);
-__must_check int boot_save_capture(const struct boot *boot, const char *name, struct output *out);
+__must_check int boot_run(struct boot *boot, const struct job *job, int initramfs);
+__must_check int boot_save_capture(const struct boot *boot, struct output *out);
 void boot_free(struct boot *boot);
 
 #endif /* KERNCOV_VM_BOOT_H */

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a guest's console says. */
+#include <ctype.h>
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -7,24 +12,35 @@
 #include "vm/console.h"
 
 #define TAIL_LINES	40
+#define IDENTIFIER	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 #define SUBTEST		"    # Subtest: "
 
-/* Its text, without anything that steers a terminal, for the caller to free. */
-char *console_read(const char *path)
+off_t console_size(const char *path)
 {
-	struct blob blob;
-	char *out;
+	struct stat st;
 
-	if (try_read_file(path, &blob))
-		return xstrdup("");
-	out = blob.data;
-	for (size_t i = 0; i < blob.size; i++) {
-		if ((unsigned char)blob.data[i] >= ' ' || blob.data[i] == '\n' ||
-		    blob.data[i] == '\t')
-			*out++ = blob.data[i];
+	return stat(path, &st) ? 0 : st.st_size;
+}
+
+/* Its text from the byte @start on, without what steers a terminal, for the caller to free. */
+char *console_read_from(const char *path, off_t start)
+{
+	const size_t size = MIN((size_t)MAX(console_size(path) - start, 0), FILE_LIMIT);
+	int fd __scoped_fd = open(path, O_RDONLY | O_CLOEXEC);
+	char *text = xcalloc(size + 1, 1), *out = text;
+	const ssize_t got = fd < 0 ? 0 : pread(fd, text, size, start);
+
+	for (ssize_t i = 0; i < got; i++) {
+		if ((unsigned char)text[i] >= ' ' || text[i] == '\n' || text[i] == '\t')
+			*out++ = text[i];
 	}
 	*out = '\0';
-	return blob.data;
+	return text;
+}
+
+char *console_read(const char *path)
+{
+	return console_read_from(path, 0);
 }
 
 /* The start of the first line that reports a fault, or NULL. */
@@ -90,25 +106,81 @@ bool console_ignored_param(const char *console, const struct vec *params)
 	return found;
 }
 
-/* Add the KUnit suites that ran to @suites, which owns them. Return whether any failed. */
-bool console_suites(const char *console, struct vec *suites)
+/* Cut the next line off *@text, without the time or caller in brackets. The caller frees it. */
+static char *next_line(const char **text)
 {
-	char *text __scoped = xstrdup(console);
-	char *rest = text, *line;
-	bool failed = false;
+	const char *line = *text, *end = strchrnul(line, '\n');
 
-	while ((line = strsep(&rest, "\n"))) {
-		/* A time or a caller in brackets may come first. */
-		while (*line == '[' && strchr(line, ']')) {
-			line = strchr(line, ']') + 1;
-			line += *line == ' ';
+	*text = end + !!*end;
+	while (*line == '[' && memchr(line, ']', end - line)) {
+		line = strchr(line, ']') + 1;
+		line += *line == ' ';
+	}
+	return xcopy(line, end - line);
+}
+
+/* The suite in what follows "ok". Linux 6.1 has a dash before it. */
+static const char *suite_of_result(struct arena *arena, const char *rest)
+{
+	rest += strspn(rest, "0123456789");
+	rest = after(rest, " - ") ?: after(rest, " ") ?: rest;
+	return arena_copy(arena, rest, (strstr(rest, " # ") ?: rest + strlen(rest)) - rest);
+}
+
+/* Add the runs of KUnit suites to @runs. They are kept in @arena. */
+void console_suites(const char *console, struct vec *runs, struct arena *arena)
+{
+	const char *start = console, *rest = console;
+	struct suite_run *run = NULL;
+
+	while (*rest) {
+		const char *here = rest;
+		char *line __scoped = next_line(&rest);
+		const char *name = after(line, SUBTEST), *failed = after(line, "not ok ");
+
+		/* A suite that fails to start has only its result. */
+		if (name || (failed && !run)) {
+			run = arena_alloc(arena, 1, sizeof(*run));
+			run->name = name ? arena_text(arena, name) : suite_of_result(arena, failed);
+			run->text = "";
+			vec_add(runs, run);
+			start = here;
 		}
-		if (after(line, SUBTEST))
-			vec_add_new(suites, after(line, SUBTEST));
-		if (after(line, "not ok ")) {
-			notice("KUnit: %s", line);
-			failed = true;
+		if (run && (failed || after(line, "ok "))) {
+			run->result = failed ? RESULT_FAILED :
+				      strstr(line, " # SKIP") ? RESULT_SKIPPED : RESULT_PASSED;
+			run->text = arena_copy(arena, start, rest - start);
+			run = NULL;
 		}
 	}
-	return failed;
+	if (run)
+		run->text = arena_text(arena, start);
+}
+
+/* The worst of the @runs of @suite, or NULL. */
+const struct suite_run *worst_run(const struct vec *runs, const char *suite)
+{
+	const struct suite_run *run, *worst = NULL;
+
+	vec_for_each(run, runs) {
+		if (!strcmp(run->name, suite) && (!worst || run->result > worst->result))
+			worst = run;
+	}
+	return worst;
+}
+
+/* Add the suites of the SUITE.CASE lines of kunit.action=list to @names, which owns them. */
+void console_listed_suites(const char *console, struct vec *names)
+{
+	for (const char *rest = strstr(console, "TAP version") ?: ""; *rest;) {
+		char *line __scoped = next_line(&rest);
+		char *dot = strrchr(line, '.');
+
+		/* Other messages come in between. */
+		if (!dot || dot == line || !dot[1] || strchr(line, ':') || *line == ' ' ||
+		    dot[1 + strspn(dot + 1, IDENTIFIER)] || isdigit((unsigned char)dot[1]))
+			continue;
+		*dot = '\0';
+		vec_add_new(names, line);
+	}
 }

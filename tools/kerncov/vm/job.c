@@ -1,33 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Filling in a job: its tests, and the kernel that it boots. */
+/* Filling in a job: the kernel that it boots. */
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/text.h"
-#include "lib/unpack.h"
 #include "vm/job.h"
 #include "vm/obstacles.h"
-
-#define LIST_LIMIT	0x100000UL
-
-/* Add the lines of the file @path, but for blank ones and comments. */
-int job_read_tests(struct job *job, const char *path)
-{
-	const size_t before = job->tests.len;
-	struct blob list;
-	char *text, *line;
-
-	if (read_unpacked(path, LIST_LIMIT, &list))
-		return -1;
-	text = arena_keep(&job->arena, list.data);
-	if (strlen(text) != list.size)
-		return fail("%s has NUL bytes, as UTF-16 does; save it as UTF-8", path);
-	for (text += bom_length(text); (line = strsep(&text, "\r\n"));) {
-		line += strspn(line, " \t");
-		if (*line && *line != '#')
-			vec_add(&job->tests, line);
-	}
-	return job->tests.len == before ? fail("%s has no command", path) : 0;
-}
 
 static int read_config(struct job *job, const char *path)
 {

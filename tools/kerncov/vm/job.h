@@ -33,9 +33,12 @@ struct job {
 	const char *root;	/* the guest's, or NULL for the host's own */
 	enum feed_kind feed;
 	struct vec command;
-	struct vec tests;	/* shell commands, each to get a capture of its own */
-	bool kunit;		/* likewise for each suite that can be rerun */
-	const char *name;	/* for the capture of the whole run */
+	struct vec tests;	/* struct listed_test, each to get a capture of its own */
+	bool kunit;		/* likewise for each KUnit suite */
+	bool only_boots;	/* in a copy: this guest is given no test */
+	long nr_jobs;		/* guests at a time */
+	long shard, nr_shards;	/* from 1 */
+	const char *junit;	/* a file, or NULL */
 
 	/* From job_find_kernel(). */
 	const char *release;
@@ -59,7 +62,6 @@ static inline bool job_has_tests(const struct job *job)
 	return job->tests.len || job->kunit;
 }
 
-__must_check int job_read_tests(struct job *job, const char *path);
 __must_check int job_find_kernel(struct job *job, const struct work *work);
 void job_free(struct job *job);
 

@@ -97,8 +97,7 @@ int plan_commands(FILE *plan, const struct job *job)
 	put_record(plan, "terminal", job->feed == FEED_TERMINAL ? "1" : NULL);
 	put_environment(plan, job);
 	put_all(plan, "arg", &job->command);
-	put_all(plan, "test", &job->tests);
+	put_record(plan, "tests", job_has_tests(job) && !job->only_boots ? "1" : NULL);
 	put_record(plan, "kunit", job->kunit ? "1" : NULL);
-	put_record(plan, "name", job->name);
 	return 0;
 }

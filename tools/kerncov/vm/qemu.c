@@ -9,8 +9,7 @@
 #include "vm/shares.h"
 
 /* no_timer_check: on a busy host the kernel takes a late timer for a broken one. */
-#define KERNEL_ARGS	"console=%s loglevel=5 oops=panic panic=-1 no_timer_check " \
-			"rdinit=" GUEST_INIT
+#define KERNEL_ARGS	"console=%s loglevel=5 %s panic=-1 no_timer_check rdinit=" GUEST_INIT
 
 /* QEMU's options are lists, in which a comma is written twice. */
 static const char *quote(struct arena *arena, const char *text)
@@ -150,15 +149,27 @@ static int add_disks(struct vec *argv, struct arena *arena, const struct machine
 	return 0;
 }
 
-/* No guest works without our settings, so those of a user's -append come after them. */
-static void add_kernel_args(struct vec *argv, struct arena *arena, const struct machine *machine)
+/*
+ * An oops ends the guest. But KUnit's fault tests cause one on purpose, before init
+ * starts or when they are rerun. KUnit itself fails any other test that does.
+ */
+static const char *on_oops(const struct job *job)
 {
+	if (!config_is_set(&job->config, "KUNIT_FAULT_TEST"))
+		return "oops=panic";
+	return job->kunit ? "" : "sysctl.kernel.panic_on_oops=1";
+}
+
+/* No guest works without our settings, so those of a user's -append come after them. */
+static void add_kernel_args(struct vec *argv, struct arena *arena, const struct job *job)
+{
+	const struct machine *machine = &job->machine;
 	char *append __scoped = vec_join(&machine->append, " ");
 	const char *more = user_option(machine, "append");
 
 	vec_add_all(argv, "-append",
-		    arena_format(arena, KERNEL_ARGS " %s%s%s", machine->arch->console, append,
-				 more ? " " : "", more ?: ""));
+		    arena_format(arena, KERNEL_ARGS " %s%s%s", machine->arch->console, on_oops(job),
+				 append, more ? " " : "", more ?: ""));
 }
 
 /* Fill @argv, with words in @arena. The user's own words override ours. */
@@ -186,9 +197,9 @@ int qemu_command(struct vec *argv, struct arena *arena, const struct job *job,
 	add_shares(argv, arena, job, files->exchange);
 	if (add_disks(argv, arena, machine, files->dir))
 		return -1;
-	add_kernel_args(argv, arena, machine);
+	add_kernel_args(argv, arena, job);
 	vec_add_list(argv, (const char *const *)machine->qemu_args.at);
 	if (user_option(machine, "append"))
-		add_kernel_args(argv, arena, machine);
+		add_kernel_args(argv, arena, job);
 	return 0;
 }

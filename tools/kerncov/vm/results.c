@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "capture/capture.h"
+#include "capture/debugfs.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/process.h"
@@ -12,6 +12,7 @@
 #include "vm/results.h"
 
 #define OLD		".old"
+#define LOGS		"test-logs"
 #define BUSY		1
 
 /* Whether any of @words holds a name of the file @path. A word may be a script, or a list. */
@@ -42,7 +43,7 @@ static bool loses(const struct job *job, const struct work *work, const char *ou
 		const char *name;
 		bool used;
 	} places[] = {
-		{ "console.log", true },
+		{ "console.log", true }, { LOGS, tests },
 		{ "capture.tar", tests || !output }, { "capture.tar" OLD, tests || !output },
 		{ "tests", tests && !output }, { "tests" OLD, tests && !output },
 	};
@@ -51,7 +52,27 @@ static bool loses(const struct job *job, const struct work *work, const char *ou
 		if (places[i].used && is_within(input, work_path(work, places[i].name)))
 			return true;
 	}
-	return output && same_file(output, input);
+	return (output && same_file(output, input)) || (job->junit && same_file(job->junit, input));
+}
+
+/* Whether the file @output is one that the work folder, or a command, needs. */
+static bool is_needed(const struct job *job, const struct work *work, const char *output)
+{
+	struct vec commands __scoped_vec = {};
+	const struct listed_test *test;
+
+	if (!output || !is_file(output))
+		return false;
+	if (work_keeps(work, output) ||
+	    (work->dir && same_file(output, work_path(work, "console.log"))))
+		return true;
+	/* A command may name a capture of its own, in the guest's /tmp. */
+	if (holds_coverage_data(output))
+		return output == job->junit;
+	vec_for_each(test, &job->tests)
+		vec_add(&commands, test->command);
+	return mentions(&job->command, output) || mentions(&job->machine.qemu_args, output) ||
+	       mentions(&commands, output);
 }
 
 /* An input that the results would replace, or NULL. @lists are the files that gave the tests. */
@@ -71,16 +92,9 @@ const char *results_clash(const struct job *job, const struct work *work, const 
 	}
 	if (loses(job, work, output, job->machine.kernel))
 		return job->machine.kernel;
-	if (!output || !is_file(output))
-		return NULL;
-	if (work_keeps(work, output) ||
-	    (work->dir && same_file(output, work_path(work, "console.log"))))
-		return output;
-	/* A command may name a capture of its own, in the guest's /tmp. */
-	if (holds_coverage_data(output))
-		return NULL;
-	return mentions(&job->command, output) || mentions(&job->machine.qemu_args, output) ?
-	       output : NULL;
+	if (is_needed(job, work, job->junit))
+		return job->junit;
+	return is_needed(job, work, output) ? output : NULL;
 }
 
 /* Lock a folder, or a file that is made for it. Return 0, BUSY or -1. */
@@ -152,6 +166,15 @@ static int claim_tests(struct results *results, const char *dir, bool given)
 	return make_old(dir) ?: claim_tests(results, dir, true);
 }
 
+/* As with the console, only the latest run's are kept. */
+static int claim_logs(struct results *results, const struct work *work, int number)
+{
+	results->logs = number > 1 ?
+		arena_format(&results->arena, "%s/" LOGS "-%d", work->dir, number) :
+		arena_text(&results->arena, work_path(work, LOGS));
+	return (is_dir(results->logs) && remove_tree(results->logs)) ? -1 : make_dirs(results->logs);
+}
+
 /* Shards of a list may run at once, each with its own -o. Only one of them gets the usual name. */
 static int claim_capture(struct results *results, const struct work *work, int number, bool shard)
 {
@@ -182,38 +205,67 @@ int results_open(struct results *results, const struct job *job, const struct wo
 		return output_open(&results->capture, output);
 	}
 	if (claim_capture(results, work, number, output) ||
-	    (job_has_tests(job) &&
-	     claim_tests(results, output ?: work_path(work, "tests"), output)))
+	    (job->junit && output_open(&results->junit, job->junit)))
+		return -1;
+	if (job_has_tests(job) &&
+	    (claim_tests(results, output ?: work_path(work, "tests"), output) ||
+	     claim_logs(results, work, number)))
 		return -1;
 	return make_old(results->capture_name) ?:
 	       output_open(&results->capture, results->capture_name);
 }
 
-/* Move the finished captures out of the guest's folder @dir. */
-void results_take_tests(struct results *results, const char *dir)
+/* Save the file @capture as that of @test, with its name and outcome. */
+int results_save_test(struct results *results, const struct listed_test *test, const char *capture)
 {
-	struct vec names __scoped_items = {};
-	const char *name;
+	struct runtimes from __cleanup(close_runtimes) = {
+		capture, open(capture, O_RDONLY | O_CLOEXEC), -1
+	};
+	struct output out __scoped_output = {};
 
-	try_list_dir(dir, &names);
-	vec_for_each(name, &names) {
-		const char *from = path_of("%s/%s", dir, name);
-		struct output out;
+	if (from.ours < 0)
+		return fail_errno("cannot read %s", capture);
+	if (output_open(&out, path_of("%s/%s.tar", results->tests, test->stem)) ||
+	    copy_capture(&from, fileno(out.file), out.name, test->name, &test->outcome) ||
+	    output_close(&out))
+		return -1;
+	results->nr_tests++;
+	return 0;
+}
 
-		if (*name == '.')
-			continue;
-		if (output_open(&out, path_of("%s/%s", results->tests, name)) ||
-		    output_copy(&out, from)) {
-			results->failed = true;
-			return;
-		}
-		unlink(from);
-		results->nr_tests++;
-	}
+/* Add the console of a guest that has ended, if it got as far as having one. */
+int results_add_console(struct results *results, const char *path)
+{
+	int fd __scoped_fd = results->console ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+	struct output *out = &results->consoles;
+
+	if (fd < 0)
+		return 0;
+	if (!out->file && output_open(out, results->console))
+		return -1;
+	return copy_fd(fd, path, fileno(out->file), out->name);
+}
+
+/* Save the consoles. @saved is the result of saving the whole run's capture, and is passed on. */
+int results_finish(struct results *results, int saved, bool name_console)
+{
+	if (saved)
+		notice("no capture was saved");
+	else
+		notice("saved %s", results->capture_name);
+	if (!results->consoles.file)
+		return saved;
+	if (output_close(&results->consoles))
+		return -1;
+	if (name_console)
+		notice("the whole console is in %s", results->console);
+	return saved;
 }
 
 void results_close(struct results *results)
 {
+	output_drop(&results->consoles);
+	output_drop(&results->junit);
 	output_drop(&results->capture);
 	while (results->nr_locks)
 		close(results->locks[--results->nr_locks]);

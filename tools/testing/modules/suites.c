@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Two KUnit suites that call one function, twice and three times. */
+/* Two KUnit suites that call one function, twice and three times. The first can end badly. */
 #include <kunit/test.h>
+#include <linux/module.h>
+
+static char *trouble = "";
+module_param(trouble, charp, 0444);
 
 static int square(int x)
 {
@@ -10,6 +14,10 @@ static int square(int x)
 static void small_numbers(struct kunit *test)
 {
 	KUNIT_EXPECT_EQ(test, square(1) + square(2), 5);
+	if (!strcmp(trouble, "panic"))
+		panic("as asked");
+	if (!strcmp(trouble, "oops"))
+		WRITE_ONCE(*(int *)(uintptr_t)strlen(trouble), 0);
 }
 
 static void large_numbers(struct kunit *test)

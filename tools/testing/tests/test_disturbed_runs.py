@@ -85,8 +85,9 @@ def test_sigterm_keeps_finished_tests_and_recovers_the_rest():
     assert done.status == 128 + signal.SIGTERM and not done.left and 'never' not in done.lines
     names = [line[len('test '):] for capture in sorted(done.work.glob('tests/*'))
              for line in manifest(capture) if line.startswith('test ')]
-    assert names == TESTS[:-2]
-    assert f'ended in the test {TESTS[-2]}' in done.errors
+    assert names == TESTS[:-1]
+    assert f'{TESTS[-2]} was running when the run was ended' in done.errors
+    assert additions(done.work, next(done.work.glob('tests/0008-*'))) == 2
     assert 'recovered 1' in manifest(done.work / 'capture.tar')
     assert additions(done.work, done.work / 'capture.tar') == 1 + 2
 
@@ -154,10 +155,12 @@ def test_runs_in_one_work_folder_keep_apart():
     work, tests, shard = copy_of(sample()[1]), scratch() / 'tests', scratch() / 'shard'
     tests.write_text('true\n')
     waiting, folder = stand_in('touch $dir/started; exec sleep 1000')
-    # This one ends as a guest does that has saved its captures.
-    ending, _ = stand_in('cd $dir/kerncov-*/exchange && echo 0 >status &&\n'
-                         'echo second | tee ../console capture.tar >new &&\n'
-                         'mv new tests/0001-true.tar')
+    # This one asks for a test, and ends as a guest does that has saved its captures.
+    ending, _ = stand_in(f'''cd $dir/kerncov-*/exchange && : >request-0
+        until [ -e order-0 ]; do sleep 0.1; done
+        cp {sample()[1]}/capture.tar test.tar; echo status 0 >new; mv new request-1
+        until [ -e order-1 ]; do sleep 0.1; done
+        echo 0 >status; echo second | tee ../console >capture.tar''')
 
     def second(*words, status):
         return kerncov('run', '-w', work, *words, env=ending, status=status).stderr
@@ -169,7 +172,8 @@ def test_runs_in_one_work_folder_keep_apart():
         assert 'another run' in second('--', 'true', status=1)
         assert 'another run' in second('--each', tests, '-o', work / 'tests', status=1)
         assert 'capture-2.tar' in second('--each', tests, '-o', shard, status=0)
-    for path in shard / '0001-true.tar', work / 'capture-2.tar', work / 'console-2.log':
+    assert 'test true' in manifest(shard / '0001-true.tar')
+    for path in work / 'capture-2.tar', work / 'console-2.log':
         assert path.read_text() == 'second\n'
     assert before == ((work / 'capture.tar.old').read_bytes(), (work / 'console.log').read_bytes())
     assert not os.listdir(work / 'tests') and not (work / 'capture.tar').exists()

@@ -79,18 +79,6 @@ def test_one_capture_for_each_kunit_suite(kernel):
         [(3, 'square_large'), (2, 'square_small')]
 
 
-@tier('ci')
-def test_crash_names_its_test_and_keeps_the_earlier_ones():
-    (source, work), tests = sample(), scratch() / 'tests'
-    work, crash = copy_of(work), f'{BOTH}; echo c >/proc/sysrq-trigger'
-    tests.write_text(f'{ADD}\n{crash}\n{ADD}\n')
-    done = kerncov('run', '-w', work, '--each', tests, status=1)
-    assert f'ended in the test {crash}' in done.stderr and '2 of the 3 tests' in done.stderr
-    place = f'eval.c:{line_of(source / "eval.c", "check_add")}'
-    assert which(work, place) == [(2, ADD)]
-    assert which(work, place, work / 'capture.tar')[0][0] == 2 + 1
-
-
 @tier('test')
 def test_bad_lists_are_refused():
     tests = scratch() / 'tests'

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tests of a run. */
+#ifndef KERNCOV_VM_LIST_H
+#define KERNCOV_VM_LIST_H
+
+#include "format/outcome.h"
+#include "vm/job.h"
+
+#define MOST_SECONDS	10000000
+
+enum test_kind {
+	TEST_COMMAND,
+	TEST_RERUN,		/* a KUnit suite that debugfs can run again */
+	TEST_BOOT,		/* one that needs a boot of its own */
+};
+
+struct listed_test {
+	enum test_kind kind;
+	const char *name;
+	const char *command;	/* for the shell; NULL for a suite */
+	long timeout;		/* seconds; 0 for none */
+	long skip_status;	/* with which it says that it was skipped; 0 for none */
+	const char *stem;	/* of its files' names */
+	struct outcome outcome;
+	const char *console;	/* of a suite's first run, if that failed */
+};
+
+__must_check int list_read(struct job *job, const char *path);
+__must_check int list_check_names(const struct job *job);
+char *test_reason(const struct listed_test *test);
+
+#endif /* KERNCOV_VM_LIST_H */
