@@ -60,7 +60,7 @@ def cancelled():
     with started('-w', work, '--timeout', '3000', '--each', tests, '--', 'sh', '-c', SET_UP,
                  env={**os.environ, 'TMPDIR': str(temp)}) as tool:
         for line in iter(tool.stdout.readline, b''):
-            if line[:1].isdigit():
+            if line[:-1].isdigit():
                 numbers.update(line)
                 continue
             lines.append(line.decode().strip())
@@ -160,7 +160,7 @@ def test_runs_in_one_work_folder_keep_apart():
         until [ -e order-0 ]; do sleep 0.1; done
         cp {sample()[1]}/capture.tar test.tar; echo status 0 >new; mv new request-1
         until [ -e order-1 ]; do sleep 0.1; done
-        echo 0 >status; echo second | tee ../console >capture.tar''')
+        echo 0 >status; echo second | tee ../console.out >capture.tar''')
 
     def second(*words, status):
         return kerncov('run', '-w', work, *words, env=ending, status=status).stderr
