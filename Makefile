@@ -161,7 +161,8 @@ test-ci:
 test-all:
 	$(call prepare,test-all,test-programs)
 	-scripts/get-clang-18.sh $(BUILD)/clang-18
-	PATH="$$PATH:$(abspath $(BUILD))/clang-18" $(call pytest,check test ci all)
+	PATH="$$PATH:$(abspath $(BUILD))/clang-18:$$(scripts/get-kernel.sh clang 23)" \
+		$(call pytest,check test ci all)
 
 bench:
 	$(call prepare,test)

@@ -17,7 +17,7 @@ refuse() {
 	exit 1
 }
 
-resources=$("$@" -print-resource-dir 2>/dev/null) || refuse "$* is not clang; use clang 14 to 22"
+resources=$("$@" -print-resource-dir 2>/dev/null) || refuse "$* is not clang; use clang 14 to 23"
 version=$("$@" -dumpversion)
 # The name changes with the source, so Kbuild compiles again what an older plugin saw.
 key=$({ "$@" --version | sed 1q && echo "$resources" && cat "$source"/*; } | sha1sum)
@@ -49,7 +49,7 @@ compile() {
 	# conda-forge pairs an old clang with C++ headers that are too new for it.
 	{ make_library "$@" --driver-mode=g++ || make_library "${CXX:-c++}"; } 2>"$plugin.log" ||
 		refuse "$* cannot compile a plugin (see $plugin.log);" \
-			"install g++, or use clang 14 to 22"
+			"install g++, or use clang 14 to 23"
 	"$@" -fplugin="$temp/new.so" -S -o /dev/null -x c /dev/null 2>"$plugin.log" ||
 		refuse "$* cannot load a plugin (see $plugin.log);" \
 			"use Debian's or conda-forge's clang"

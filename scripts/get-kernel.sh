@@ -9,6 +9,7 @@
 #   get-kernel.sh root arm64           a shell, coreutils and kmod, for "kerncov run --root"
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
 #   get-kernel.sh package NAME[:arm64] any other package: prints its root
+#   get-kernel.sh clang 23             Debian unstable's, with its tools: prints their folder
 #   get-kernel.sh grcov                Debian 13's, for the benchmark: prints the program
 #   get-kernel.sh lcov                 Debian 13's, for the tests: prints its programs' folder
 #   get-kernel.sh cobertura            prints the DTD of its XML format
@@ -99,6 +100,23 @@ fill_grcov() {
 		"$libraries" "$dir/usr/bin/grcov" | install /dev/stdin grcov
 }
 
+# Likewise. clang starts itself again, so the loader's name must be in the programs.
+fill_clang() {
+	local libraries=usr/lib/x86_64-linux-gnu program
+
+	# shellcheck disable=SC2046 # one word a package
+	unpack {clang,lld,llvm}-"$1" {llvm,libclang,libclang-common,libclang-rt}-"$1"-dev \
+		$(apt-cache "${apt[@]}" depends --recurse --important "libclang-cpp$1" | grep '^[a-z]')
+	rm usr/lib/llvm-"$1"/lib/*.a
+	patchelf --remove-rpath "$libraries"/lib{LLVM,clang-cpp}.so."$1".*
+	mkdir bin
+	for program in clang ld.lld llvm-{ar,cov,nm,objcopy,objdump,profdata,readelf,strip}; do
+		ln -s "../usr/lib/llvm-$1/bin/$program" "bin/$program-$1"
+		patchelf --set-interpreter "$dir/$libraries/ld-linux-x86-64.so.2" \
+			--force-rpath --set-rpath "$dir/$libraries" "$(realpath "bin/$program-$1")"
+	done
+}
+
 # Its Perl modules are found beside it, and the others are Debian 12's.
 fill_lcov() {
 	unpack "$1"
@@ -154,6 +172,11 @@ package\ ?*)
 	cached "$2" unpack "$2"
 	echo "$dir"
 	;;
+"clang 23")
+	use_suite sid amd64
+	cached "clang-$2" fill_clang "$2"
+	echo "$dir/bin"
+	;;
 grcov)
 	use_suite trixie amd64
 	cached grcov fill_grcov grcov
@@ -170,6 +193,6 @@ cobertura)
 	;;
 *)
 	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME" \
-		"| root arm64 | grcov | lcov | cobertura"
+		"| root arm64 | clang 23 | grcov | lcov | cobertura"
 	;;
 esac

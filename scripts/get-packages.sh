@@ -27,7 +27,7 @@ check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
 test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" qemu-system-arm g++
-	clang-{15,16} llvm-{15,16}-dev debootstrap) ;;
+	clang-{15,16} llvm-{15,16}-dev debootstrap patchelf) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)

@@ -7,7 +7,7 @@
 
 #define PROFRAW_MAGIC		0xff6c70726f667281ULL
 #define PROFRAW_OLDEST		8
-#define PROFRAW_NEWEST		10
+#define PROFRAW_NEWEST		11
 #define PROFRAW_FLAG_IR		0x0100000000000000ULL
 #define PROFRAW_PLAIN_FLAGS	0x0780000000000000ULL	/* they only say where counters are put */
 #define PROFRAW_FLAG_BYTES	0x1000000000000000ULL	/* counters of one byte */
@@ -29,6 +29,9 @@ enum profraw_field {
 	PROFRAW_PAD_AFTER_COUNTERS,
 	PROFRAW_BITMAP_SIZE,		/* since version 9 */
 	PROFRAW_PAD_AFTER_BITMAP,	/* since version 9 */
+	PROFRAW_UNIFORM_COUNTERS,	/* since version 11; only code for a GPU has any */
+	PROFRAW_PAD_AFTER_UNIFORM,	/* since version 11 */
+	PROFRAW_UNIFORM_DELTA,		/* since version 11 */
 	PROFRAW_NAMES_SIZE,
 	PROFRAW_COUNTERS_DELTA,
 	PROFRAW_BITMAP_DELTA,		/* since version 9 */

@@ -3,19 +3,24 @@
 #include <linux/kerncov_profraw.h>
 
 #define FIELD(name)	(1U << PROFRAW_##name)
-#define VTABLE_FIELDS	(FIELD(VTABLES) | FIELD(VTABLE_NAMES_SIZE))
-#define BITMAP_FIELDS	(FIELD(BITMAP_SIZE) | FIELD(PAD_AFTER_BITMAP) | FIELD(BITMAP_DELTA))
+#define SINCE_11	(FIELD(UNIFORM_COUNTERS) | FIELD(PAD_AFTER_UNIFORM) | FIELD(UNIFORM_DELTA))
+#define SINCE_10	(SINCE_11 | FIELD(VTABLES) | FIELD(VTABLE_NAMES_SIZE))
+#define SINCE_9		(SINCE_10 | FIELD(BITMAP_SIZE) | FIELD(PAD_AFTER_BITMAP) | \
+			 FIELD(BITMAP_DELTA))
 
 static const struct profraw_layout layouts[PROFRAW_NEWEST - PROFRAW_OLDEST + 1] = {
 	{
-		.absent = VTABLE_FIELDS | BITMAP_FIELDS, .kinds = 2, .record_size = 48,
+		.absent = SINCE_9, .kinds = 2, .record_size = 48,
 		.function_at = 24, .values_at = 32, .sites_at = 44,
 	}, {
-		.absent = VTABLE_FIELDS, .kinds = 2, .record_size = 64, .bitmap_at = 24,
+		.absent = SINCE_10, .kinds = 2, .record_size = 64, .bitmap_at = 24,
 		.function_at = 32, .values_at = 40, .sites_at = 52, .bitmap_size_at = 56,
 	}, {
-		.kinds = 3, .record_size = 64, .bitmap_at = 24,
+		.absent = SINCE_11, .kinds = 3, .record_size = 64, .bitmap_at = 24,
 		.function_at = 32, .values_at = 40, .sites_at = 52, .bitmap_size_at = 60,
+	}, {
+		.kinds = 3, .record_size = 72, .bitmap_at = 32,
+		.function_at = 40, .values_at = 48, .sites_at = 60, .bitmap_size_at = 68,
 	},
 };
 

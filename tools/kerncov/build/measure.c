@@ -25,6 +25,13 @@ static int add_mode_flags(struct vec *flags, const struct build_request *req,
 	if (req->mode->decisions && major < 18)
 		return fail("%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'",
 			    kb->clang.command);
+	/*
+	 * clang warns of a decision that it skips, and that warning has its own option
+	 * since clang 22. Each decision that is recorded also takes room on the stack.
+	 */
+	if (req->mode->decisions)
+		add_words(flags, major < 22 ? "-Wno-error" :
+				 "-Wno-error=pgo-coverage -Wno-error=frame-larger-than");
 	/* Clang 18 has the limit of 6 built in. */
 	if (req->mode->decisions && major > 18)
 		vec_add(flags, format("-Xclang -fmcdc-max-conditions=%s",

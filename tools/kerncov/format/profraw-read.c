@@ -190,6 +190,8 @@ static const char *take_header(struct bytes *in, struct profraw_shape *shape, __
 	if (in->overrun)
 		return "is cut short";
 	kerncov_profraw_get_header(shape->layout, header, fields);
+	if (fields[PROFRAW_UNIFORM_COUNTERS] || fields[PROFRAW_PAD_AFTER_UNIFORM])
+		return "has the uniform counters of a GPU, which kerncov does not read";
 
 	ids = take(in, fields[PROFRAW_IDS_SIZE], 1);
 	if (in->overrun)

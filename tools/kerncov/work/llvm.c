@@ -137,7 +137,7 @@ int choose_clang(struct llvm_tool *clang, const struct kernel *kernel, const cha
 	major = llvm_major(clang->version);
 	if (!clang->version)
 		return fail("%s is not an installed clang; on Debian, install the package clang-%d",
-			    clang->command, LLVM_NEWEST);
+			    clang->command, LLVM_STABLE);
 	if (major < LLVM_OLDEST || major > LLVM_NEWEST)
 		return fail("%s is clang %d, and kerncov knows %d to %d; choose one with '-- LLVM=-N'",
 			    clang->command, major, LLVM_OLDEST, LLVM_NEWEST);
@@ -147,7 +147,7 @@ int choose_clang(struct llvm_tool *clang, const struct kernel *kernel, const cha
 /* The newest installed release whose tools read raw profiles of @version, or one to install. */
 int llvm_for_raw_version(__u64 version)
 {
-	const int oldest[] = { LLVM_OLDEST, 18, 19, LLVM_NEWEST + 1 };
+	const int oldest[] = { LLVM_OLDEST, 18, 19, 23, LLVM_NEWEST + 1 };
 	const __u32 index = (__u32)version - PROFRAW_OLDEST;
 
 	for (int major = oldest[index + 1] - 1; major > oldest[index]; major--) {

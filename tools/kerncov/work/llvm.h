@@ -6,7 +6,8 @@
 #include "work/kernel.h"
 
 #define LLVM_OLDEST	14
-#define LLVM_NEWEST	22
+#define LLVM_NEWEST	23
+#define LLVM_STABLE	22	/* the newest that Debian's stable releases have */
 
 /* An installed LLVM program. */
 struct llvm_tool {

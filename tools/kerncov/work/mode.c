@@ -9,9 +9,7 @@
 static const struct mode modes[] = {
 	{ "gcov", "-fprofile-arcs -ftest-coverage" },
 	{ "source", SOURCE_FLAGS, .raw = true, .mapped = true },
-	/* A decision that is skipped gives a warning, which has no option of its own. */
-	{ "mcdc", SOURCE_FLAGS " -fcoverage-mcdc -Wno-error", .raw = true, .mapped = true,
-	  .decisions = true },
+	{ "mcdc", SOURCE_FLAGS " -fcoverage-mcdc", .raw = true, .mapped = true, .decisions = true },
 	{ "pgo", "-fprofile-generate " PGO_NAMES, .raw = true },
 };
 

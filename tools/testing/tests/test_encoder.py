@@ -13,7 +13,7 @@ from program import FLAGS, SEED, compile_program, profile_text, write_program
 from tiers import in_tier, tier
 
 
-@pytest.mark.parametrize('clang', ['14', '19', '22'])
+@pytest.mark.parametrize('clang', ['14', '19', '22', *in_tier('all', '23')])
 def test_random_tables_encode_as_in_compiler_rt(clang):
     folder = scratch()
     run(f'clang-{clang}', '-O1', '-I', TOP / 'include', '-c', HERE / 'encoder.c',
@@ -28,7 +28,7 @@ def test_random_tables_encode_as_in_compiler_rt(clang):
 def module_run(clang):
     """One boot with the program as a module in each mode."""
     # Stock kernels have mitigations that clang 14 cannot generate.
-    kernel = {'14': DEBUG, '18': STOCK, '19': STOCK, '22': STOCK_NEW}[clang]
+    kernel = {'14': DEBUG, '18': STOCK, '19': STOCK, '22': STOCK_NEW, '23': STOCK}[clang]
     work, sources = work_for(kernel), {mode: scratch() for mode in modes_of(clang)}
     for mode, source in sources.items():
         names = write_program(source)
@@ -61,7 +61,7 @@ def user_run(clang, mode):
 
 
 @tier('ci')
-@pytest.mark.parametrize('clang', ['19', '22', *in_tier('all', '14', '18')])
+@pytest.mark.parametrize('clang', ['19', '22', *in_tier('all', '14', '18', '23')])
 def test_module_and_user_space_give_the_same_bytes(clang):
     theirs = {path.name: path.read_bytes() for path in user_run(clang, 'gcov').glob('*.gcda')}
     ours = members(module_run(clang)[1] / 'capture.tar', '.gcda')
@@ -71,7 +71,8 @@ def test_module_and_user_space_give_the_same_bytes(clang):
 @tier('ci')
 @pytest.mark.parametrize('variant', [
     '19 source', '19 pgo', '19 mcdc', '22 source', '22 pgo', '22 mcdc',
-    *in_tier('all', '14 source', '14 pgo', '18 source', '18 pgo', '18 mcdc')])
+    *in_tier('all', '14 source', '14 pgo', '18 source', '18 pgo', '18 mcdc',
+             '23 source', '23 pgo', '23 mcdc')])
 def test_module_and_user_space_give_the_same_profile(variant):
     clang, mode = variant.split()
     ours, theirs = scratch() / 'profraw', user_run(clang, mode) / 'default.profraw'
@@ -89,7 +90,8 @@ def test_module_and_user_space_give_the_same_profile(variant):
 
 
 @tier('ci')
-@pytest.mark.parametrize('variant', ['19 mcdc', '22 mcdc', *in_tier('all', '14 source', '18 mcdc')])
+@pytest.mark.parametrize('variant', ['19 mcdc', '22 mcdc',
+                                     *in_tier('all', '14 source', '18 mcdc', '23 mcdc')])
 def test_module_and_user_space_give_the_same_report(variant):
     clang, mode = variant.split()
     (_, work, sources), user = module_run(clang), user_run(clang, mode)

@@ -16,7 +16,7 @@ from tally import branches_of, write_tallied
 from tiers import in_tier, on, tier
 
 WHOLE = KERNELS['whole']
-CLANGS = ['22', *in_tier('all', '14', '15', '16', '18', '19')]
+CLANGS = ['22', *in_tier('all', '14', '15', '16', '18', '19', '23')]
 
 
 def modes_of(clang):

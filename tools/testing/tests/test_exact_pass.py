@@ -18,7 +18,7 @@ BUILD_PLUGIN = 'sh', TOP / 'scripts/build-plugin.sh', TOP / 'scripts/exact'
 # Debian has no compiler-rt 15, and any takes the pass's calls.
 LINKER = 'clang-22'
 each_clang = pytest.mark.parametrize(
-    'clang', ['22', *in_tier('ci', '14', '19'), *in_tier('all', '15', '16', '18')])
+    'clang', ['22', *in_tier('ci', '14', '19'), *in_tier('all', '15', '16', '18', '23')])
 
 
 @once
@@ -220,7 +220,7 @@ def test_the_pass_is_compiled_only_once():
 @pytest.mark.parametrize('script, cache, cure', [
     ('[ "$1" != -print-resource-dir ] || exec echo /none', 'cache', 'llvm-22-dev'),
     ('case $* in *-shared*) exit 1 ;; esac', 'cache', 'install g++'),
-    ('exec gcc "$@"', 'cache', 'use clang 14 to 22'),
+    ('exec gcc "$@"', 'cache', 'use clang 14 to 23'),
     ('', 'a space', 'set XDG_CACHE_HOME'),
 ], ids=['no-headers', 'no-c++', 'gcc', 'odd-cache'])
 def test_a_toolchain_that_cannot_have_the_pass_is_told_the_cure(script, cache, cure):

@@ -13,7 +13,7 @@ from harness import kerncov, once, read_lcov, report, run, scratch
 from mapped import HEAD, MAIN, assert_table_agrees_with_lcov, mapped_program, table_row
 from tiers import in_tier
 
-CLANGS = ['14', '19', '22', *in_tier('all', '18')]
+CLANGS = ['14', '19', '22', *in_tier('all', '18', '23')]
 WITH_MCDC = CLANGS[1:]
 
 # A comment gives the count of its line, and after "b=" those of its branches.

@@ -18,7 +18,7 @@ from outputs import json_report
 from tiers import in_tier, tier
 
 pytestmark = tier('ci')
-CLANGS = ['19', '22', *in_tier('all', '18')]
+CLANGS = ['19', '22', *in_tier('all', '18', '23')]
 
 
 def as_json(work, *args):

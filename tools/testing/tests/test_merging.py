@@ -188,7 +188,7 @@ def test_counts_saturate():
 
 
 @pytest.mark.parametrize('variant', ['19 gcov', '14 source', '22 mcdc', '14 pgo', '19 pgo',
-                                     *in_tier('all', '18 mcdc', '18 pgo')])
+                                     *in_tier('all', '18 mcdc', '18 pgo', '23 mcdc', '23 pgo')])
 def test_any_order_and_grouping_gives_llvms_sum(variant):
     (clang, mode), rng, source = variant.split(), random.Random(SEED), scratch()
     write_program(source)

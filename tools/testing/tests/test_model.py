@@ -11,8 +11,9 @@ import pytest
 from captures import build_program, capture_program, write_capture
 from harness import kerncov, read_lcov, run, scratch
 from program import SEED
+from tiers import in_tier
 
-CLANGS = ['14', '19', '22']
+CLANGS = ['14', '19', '22', *in_tier('all', '23')]
 
 
 def report_of(*captures):

@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+import struct
 
 from fixtures import (STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, raw_work, sample,
                       work_for, writeboost)
@@ -137,9 +138,9 @@ def test_refusals_name_the_cause():
     assert 'unknown mode' in refused('--mode', 'mc/dc', status=2)
 
     # A compiler of a known release that writes a version of its own.
-    future.write_text('#!/bin/sh\nclang-22 "$@" | sed "/raw_version =/s/i64 [0-9]*/i64 11/"\n')
+    future.write_text('#!/bin/sh\nclang-22 "$@" | sed "/raw_version =/s/i64 [0-9]*/i64 99/"\n')
     future.chmod(0o755)
-    assert f'{future} writes raw profiles of version 11' in \
+    assert f'{future} writes raw profiles of version 99' in \
         refused('--mode', 'source', '--', f'CC={future}')
 
     kdir = scratch()
@@ -149,6 +150,34 @@ def test_refusals_name_the_cause():
     assert 'clang 18 or later' in refused('--mode', 'mcdc', '--', 'CC=clang-14')
     assert 'does not have its build' in kerncov('report', '-w', raw_work(STOCK), made(STOCK)[1],
                                                 status=1).stderr
+
+
+@tier('ci')
+def test_mcdc_keeps_werror_for_all_but_a_skipped_decision():
+    source, work = scratch(), work_for(STOCK)
+    (source / 'Makefile').write_text('obj-m := a.o\nccflags-y := -Werror\n')
+
+    def build(declaration, status):
+        (source / 'a.c').write_text(f'{HEAD}int f(int *v);\n'
+                                    f'int f(int *v) {{ {declaration} return {CONDITIONS}; }}\n')
+        return kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', source, '--',
+                       'CC=clang-22', status=status).stderr
+
+    assert re.search(r'warning: unsupported MC/DC.*\[-Wpgo-coverage]', build('', 0))
+    assert 'error: unused variable' in build('int idle;', 1)
+
+
+def test_profile_with_the_counters_of_a_gpu_is_refused():
+    def merged(uniform, status):
+        # The header of version 11 has 19 words, and the tenth is the number of those counters.
+        words = [0xff6c70726f667281, 11, *[0] * 7, uniform, *[0] * 8, 2, *[7] * uniform]
+        (folder / 'a.profraw').write_bytes(struct.pack(f'<{len(words)}Q', *words))
+        return kerncov('merge', '-o', 'sum.profraw', 'a.profraw', cwd=folder, status=status).stderr
+
+    folder = scratch()
+    merged(0, 0)
+    assert 'counters of a GPU' in merged(1, 1)
+    assert len((folder / 'sum.profraw').read_bytes()) == 19 * 8
 
 
 def test_vtables_of_a_cpp_program_are_kept():
