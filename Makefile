@@ -9,7 +9,7 @@ TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote tools/kerncov -Wall -We
 KERNEL_SOURCES := kernel/gcov/gcda.c kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
 TOOL_SOURCES := $(filter-out %-static.c,$(wildcard tools/kerncov/*/*.c)) $(KERNEL_SOURCES)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
-TOOL_LIBS := -larchive -lelf -ljansson -lnettle -lz -pthread
+TOOL_LIBS := -larchive -lelf -ljansson -llzo2 -lnettle -lsnappy -lz -lzstd -pthread
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static $(wildcard $(BUILD)/kerncov-static-arm64)
 MANUAL := $(BUILD)/man/kerncov.1
 DATA = README.md Kconfig $(shell find samples -maxdepth 1 -type f) \

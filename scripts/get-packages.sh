@@ -9,7 +9,7 @@ set -euo pipefail
 
 run=(make binutils clang-22 llvm-22-dev libclang-22-dev qemu-system-x86 kmod)
 use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
-	libjansson-dev nettle-dev zlib1g-dev xz-utils)
+	libjansson-dev liblzo2-dev libsnappy-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
 check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
 	dpkg-dev man-db python3-pytest python3-pytest-xdist strace bzip2 zstd)
@@ -25,9 +25,9 @@ use) wanted=("${use[@]}") ;;
 deb) wanted=("${use[@]}" dpkg-dev) ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
-test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}") ;;
+test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" makedumpfile) ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" qemu-system-arm g++
-	clang-{15,16} llvm-{15,16}-dev debootstrap patchelf) ;;
+	clang-{15,16} llvm-{15,16}-dev debootstrap makedumpfile patchelf) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)

@@ -113,12 +113,12 @@ def running(argv: Sequence[Word]) -> Iterator[Machine]:
 
 @contextlib.contextmanager
 def booted(image: Path, files: Mapping[str, Path | str], ram: Path, append: str = '',
-           size: str = '512M', cpus: int = 2) -> Iterator[Machine]:
+           size: str = '512M', cpus: int = 2, more: Sequence[Word] = ()) -> Iterator[Machine]:
     """A bare guest that waits for commands. The file ram is its memory, and may exist."""
     # "quiet" would hide warnings too.
     argv = bare_qemu('x86_64', image, OBEY, ['obey'], files,
                      f'loglevel=5 kunit.enable=0 {append}', cpus)
-    with running([*argv, '-m', size, '-machine', 'memory-backend=ram', '-object',
+    with running([*argv, *more, '-m', size, '-machine', 'memory-backend=ram', '-object',
                   f'memory-backend-file,id=ram,size={size},mem-path={ram},share=on']) as machine:
         machine.await_boot()
         yield machine

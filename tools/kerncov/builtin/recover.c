@@ -9,7 +9,8 @@
 static const struct usage usage = {
 	.synopsis = "[--name TEST] -o CAPTURE DUMP",
 	.about = "Save the counts that a kernel had when it stopped. DUMP is its memory: QEMU's\n"
-		 "RAM file, an ELF core from QEMU's dump-guest-memory, or kdump's /proc/vmcore.\n",
+		 "RAM file, a file from QEMU's dump-guest-memory, kdump's /proc/vmcore, or what\n"
+		 "makedumpfile has made of that, whether compressed, flattened or ELF.\n",
 	.notes = "If anything had to be left out, the capture says so and the exit status is 1.\n",
 };
 

@@ -7,7 +7,9 @@
 #include "recover/map.h"
 
 #define HOLE_END	0x100000000ULL
+#define HOLE_STEP	0x100000ULL	/* of the addresses at which it may start */
 #define MAX_ENTRY	(4U << 20)
+#define ONLY_A_COPY	"has only a copy of another machine's map"
 
 static bool sums_agree(__u64 stated, __u64 computed)
 {
@@ -19,44 +21,71 @@ static bool sums_agree(__u64 stated, __u64 computed)
 #endif
 }
 
+/* The file of plain RAM has @low bytes from address 0 on, and then those from @high on. */
+static void split_memory(struct found_map *map, const struct dump *dump, __u64 low, __u64 high)
+{
+	const __u64 size = dump->held.at->size;
+
+	map->ram[0] = (struct segment){ 0, 0, MIN(low, size) };
+	map->ram[1] = (struct segment){ high, low, size - MIN(low, size) };
+	map->memory.held = (struct segments){ ARRAY_SIZE(map->ram), map->ram };
+}
+
+/* Return NULL if the witness is where the map's memory has it now, or else what that means. */
+static const char *ask_witness(const struct found_map *map)
+{
+	__u64 witness;
+
+	if (!dump_read(&map->memory, map->anchor.witness, &witness, sizeof(witness)))
+		return "is cut short";
+	return witness == map->anchor.nonce ? NULL : "has only a stale map, from an earlier boot";
+}
+
 /*
  * In plain RAM, the anchor's own address shows how far addresses are from offsets.
- * On a PC that applies only above the hole, where the anchor is if any RAM is.
+ * On a PC that applies only above the hole. If the anchor is below, the witness
+ * shows it, which a boot puts near the top of memory. Without either, nothing is
+ * read from above the hole. Return as ask_witness() does.
  */
-static void place_memory(struct found_map *map, const struct dump *dump, __u64 offset)
+static const char *place_memory(struct found_map *map, const struct dump *dump, __u64 offset)
 {
-	const __u64 shift = map->anchor.self - offset, size = dump->segments->size;
-	const __u64 low = map->anchor.has_hole && shift ? MIN(HOLE_END - shift, size) : 0;
+	const struct kerncov_map_anchor *anchor = &map->anchor;
+	const __u64 shift = anchor->self - offset;
 
-	map->memory = *dump;
-	if (!dump->flat)
-		return;
-	map->ram[0] = (struct segment){ 0, 0, low };
-	map->ram[1] = (struct segment){ low + shift, low, size - low };
-	map->memory.segments = map->ram;
-	map->memory.nr_segments = ARRAY_SIZE(map->ram);
+	if (!anchor->has_hole) {
+		split_memory(map, dump, 0, shift);
+	} else if (anchor->self >= HOLE_END) {
+		split_memory(map, dump, HOLE_END - shift, HOLE_END);
+	} else if (shift) {
+		return ONLY_A_COPY;
+	} else if (anchor->witness < HOLE_END) {
+		split_memory(map, dump, HOLE_END, HOLE_END);
+		map->ram[1].size = 0;
+	} else {
+		for (__u64 low = HOLE_END; low > offset; low -= HOLE_STEP) {
+			split_memory(map, dump, low, HOLE_END);
+			if (!ask_witness(map))
+				return NULL;
+		}
+		return "is cut short, or has only a stale map, from an earlier boot";
+	}
+	return ask_witness(map);
 }
 
 /* Return NULL if the anchor that was read at @address is the live one, or else what it is. */
 static const char *check_anchor(struct found_map *map, const struct dump *dump, __u64 address)
 {
 	const struct kerncov_map_anchor *anchor = &map->anchor;
-	__u64 witness;
 
 	if (anchor->version > MAP_VERSION && anchor->version < 0x100)
 		return problem_text("has a map of version %u; use the newer kerncov that made it",
 				    anchor->version);
 	if (!sums_agree(anchor->sum, map_anchor_sum(anchor)))
 		return "has a map that has been overwritten";
-	if (!dump->flat && anchor->self != address)
-		return "has only a copy of another machine's map";
-
-	place_memory(map, dump, address);
-	if (!dump_read(&map->memory, anchor->witness, &witness, sizeof(witness)))
-		return "is cut short";
-	if (witness != anchor->nonce)
-		return "has only a stale map, from an earlier boot";
-	return NULL;
+	map->memory = *dump;
+	if (dump->flat)
+		return place_memory(map, dump, address);
+	return anchor->self == address ? ask_witness(map) : ONLY_A_COPY;
 }
 
 /* Return NULL, or why @dump has no map that can be used. */
@@ -65,8 +94,8 @@ const char *map_find(struct found_map *map, const struct dump *dump)
 	const char *problem = NULL;
 	size_t found = 0;
 
-	for (size_t i = 0; i < dump->nr_segments; i++) {
-		const struct segment *segment = &dump->segments[i];
+	for (size_t i = 0; i < dump->held.count; i++) {
+		const struct segment *segment = &dump->held.at[i];
 
 		for (__u64 at = -segment->address % MAP_ALIGN; at < segment->size;
 		     at += MAP_ALIGN) {
@@ -74,13 +103,12 @@ const char *map_find(struct found_map *map, const struct dump *dump)
 			struct found_map other;
 			const char *verdict;
 
-			if (pread(dump->fd, &other.anchor, sizeof(other.anchor),
-				  (off_t)(segment->offset + at)) != sizeof(other.anchor) ||
+			if (!dump_read(dump, address, &other.anchor, sizeof(other.anchor)) ||
 			    other.anchor.magic != MAP_MAGIC)
 				continue;
 			verdict = check_anchor(&other, dump, address);
 			problem = verdict ?: problem;
-			if (verdict || (found && address == map->place))
+			if (verdict)
 				continue;
 			map->anchor = other.anchor;
 			map->place = address;
@@ -116,7 +144,8 @@ bool map_read_head(const struct found_map *map, __u64 address, struct map_item *
 		(head->kind == MAP_PROFRAW && head->nr_parts == MAP_PROFRAW_PARTS));
 }
 
-static bool gather(const struct found_map *map, const struct kerncov_map_part *part,
+/* Only with @checked are the addresses known to be the runtime's, and so RAM's. */
+static bool gather(const struct found_map *map, const struct kerncov_map_part *part, bool checked,
 		   struct blob *blob)
 {
 	const __u64 *page = part->pages;
@@ -124,11 +153,30 @@ static bool gather(const struct found_map *map, const struct kerncov_map_part *p
 	*blob = (struct blob){ xcalloc(part->size + 1UL, 1), part->size };
 	for (size_t at = 0, size; at < blob->size; at += size, page++) {
 		size = MIN(blob->size - at, MAP_PAGE - *page % MAP_PAGE);
-		if (!*page || (at && *page % MAP_PAGE) ||
-		    !dump_read(&map->memory, *page, blob->data + at, size))
+		if (!*page || (at && *page % MAP_PAGE))
+			return false;
+		if (!dump_read(&map->memory, *page, blob->data + at, size) &&
+		    !(checked && dump_read_reserved(&map->memory, *page, blob->data + at, size)))
 			return false;
 	}
 	return true;
+}
+
+/* Return NULL, or why part number @index is no good. Either way the caller frees @blob. */
+static const char *read_part(const struct found_map *map, const struct kerncov_map_part *part,
+			     unsigned int index, struct blob *blob)
+{
+	const bool constant = index < MAP_SAVED;
+
+	if (constant && !gather(map, part, false, blob))
+		return "is overwritten or missing";
+	if (!sums_agree(part->sum, map_part_sum(map->anchor.nonce, part, index, blob->data)))
+		return "has been overwritten";
+	if (constant || (index == MAP_SAVED && !part->pages[0]) || gather(map, part, true, blob))
+		return NULL;
+	if (map->memory.flat || map->memory.cut_short || index != MAP_SAVED)
+		return "has counts that are not in the dump";
+	return "has counts that are not in the dump; if they are in reserved RAM, the next boot has them in kerncov/previous.tar";
 }
 
 static bool is_live(unsigned int index)
@@ -148,7 +196,7 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 	for (unsigned int i = 0; i < head->nr_parts; i++) {
 		const struct kerncov_map_part *part = (void *)(entry + at);
 		struct blob blob = {};
-		bool whole = true;
+		const char *problem;
 
 		if (i == MAP_SAVED && head->state == MAP_BUSY)
 			return "was being reset or removed";
@@ -159,12 +207,10 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 		if (is_live(i) && head->state == MAP_UNLOADED)
 			continue;
 
-		if (i != MAP_SAVED || part->pages[0])
-			whole = gather(map, part, &blob);
-		if (!sums_agree(part->sum, map_part_sum(map->anchor.nonce, part, i, blob.data)) ||
-		    !whole) {
+		problem = read_part(map, part, i, &blob);
+		if (problem) {
 			free(blob.data);
-			return whole ? "has been overwritten" : "is overwritten or missing";
+			return problem;
 		}
 		item->parts[i] = blob;
 	}

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# "suites" needs KUnit, so it is built only on request.
+# "suites" needs KUnit, and few tests need "vast", so they are built only on request.
 NAMES ?= one two wide failing quirks decide fake fault die
 obj-m += $(NAMES:=.o)
 one-y := driver.o hit.o
@@ -8,3 +8,4 @@ two-y := driver.o hit.o
 GCOV_PROFILE_fake.o := n
 GCOV_PROFILE_fault.o := n
 GCOV_PROFILE_die.o := n
+GCOV_PROFILE_vast.o := n

@@ -5,7 +5,9 @@ import gzip
 import io
 import os
 import re
+import struct
 import zipfile
+import zlib
 
 import pytest
 
@@ -42,6 +44,18 @@ def zipped(files):
     return data.getvalue()
 
 
+def small_kdump():
+    """One packed page, after a header, a subheader and two bitmaps."""
+    page = zlib.compress(bytes(4096))
+    blocks = b'KDUMP   '.ljust(428, b'\0') + struct.pack('<III', 4096, 1, 2), b'', b'\1', b'\1'
+    return b''.join(block.ljust(4096, b'\0') for block in blocks) + \
+        struct.pack('<QIIQ', 4 * 4096 + 24, len(page), 1, 0) + page
+
+
+def flattened(dump):
+    return b'makedumpfile'.ljust(4096, b'\0') + struct.pack('>QQ', 0, len(dump)) + dump + b'\xff' * 16
+
+
 @once
 def seeds():
     """Some good inputs for each reader, most of them from the stored samples."""
@@ -56,7 +70,7 @@ def seeds():
         'decisions': [DECISIONS],
         'export': [EXPORT],
         'gcno': [path.read_bytes() for path in work.rglob('*.gcno')],
-        'image': [image.read_bytes()],
+        'image': [image.read_bytes(), small_kdump(), flattened(small_kdump())],
         'patch': [PATCH, PATCH * 2],
         'pattern': [b'%t/%h-%p-%4m%c%%.%b'],
         **{end: list(members(recovered, end).values()) for end in ('gcda', 'manifest', 'profraw')},

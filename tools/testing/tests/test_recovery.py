@@ -8,15 +8,13 @@ import struct
 
 import pytest
 
-from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_id, raw_files, raw_tree, raw_work,
-                      tree_work)
-from harness import (HERE, TOP, entry_counts, first_count, initramfs, kerncov, manifest, members,
-                     once, report, run, scratch, unpack)
-from machine import INTERRUPT, OBEY, booted
-from tiers import on, tier
+from dumps import SEVEN, data_of, hits, recovered
+from fixtures import BUILTIN, STOCK, STOCK_NEW, build_id, raw_files, raw_tree, raw_work, tree_work
+from harness import HERE, TOP, kerncov, manifest, members, once, report, run, scratch, unpack
+from machine import INTERRUPT, booted
+from tiers import in_tier, on, tier
 
 MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
-SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
 
 
 def end(machine, how):
@@ -24,24 +22,6 @@ def end(machine, how):
     machine.await_console('not syncing: as asked' if how == 'panic' else 'die: hanging')
     if how == 'panic':
         machine.qemu.wait(600)
-
-
-def recovered(image, status=0):
-    capture = scratch() / 'capture.tar'
-    kerncov('recover', '-o', capture, image, status=status)
-    assert 'recovered 1' in manifest(capture)
-    return capture
-
-
-def data_of(capture):
-    return {**members(capture, '.gcda'), **members(capture, '.profraw')}
-
-
-def hits(capture, clang='22'):
-    """The count of hit() in gcov-two and in one; None for one that is absent."""
-    gcda, raw = (list(members(capture, name).values()) for name in ('hit.gcda', 'one.profraw'))
-    return (first_count(gcda[0]) if gcda else None,
-            entry_counts(raw[0], clang)['hit'] if raw else None)
 
 
 def killed_and_ended(machine, ram, how):
@@ -80,6 +60,16 @@ def test_counts_are_found_in_a_guest_of_6_gib(kernel):
     ram = modules_outlive(kernel, 'panic', '6G')
     # The map is above the hole, which starts at 3 GiB.
     assert find_anchor(ram, 3 << 30)
+    ram.unlink()
+
+
+@tier('ci')
+@on(STOCK)
+@pytest.mark.parametrize('size', ['3584M', *in_tier('all', '3583M', '3700M', '4G')])
+def test_counts_are_found_on_either_side_of_the_hole(kernel, size):
+    """From 3584M on, QEMU moves what is beyond 3 GiB to above 4 GiB."""
+    ram = modules_outlive(kernel, 'panic', size)
+    print(hex(find_anchor(ram)))
     ram.unlink()
 
 
@@ -235,7 +225,8 @@ def test_map_of_an_earlier_boot_is_stale(kernel):
 def test_wrong_images_get_a_named_cause():
     image = scratch() / 'image'
     for content, cause in [(bytes(1 << 20), 'has no map'), (b'', 'has no map'),
-                           (gzip.compress(bytes(99)), 'compressed'), (b'KDUMP   ', 'makedumpfile'),
+                           (gzip.compress(bytes(99)), 'compressed'), (b'KDUMP   ', 'damaged'),
+                           (b'makedumpfile' + bytes(5000), 'cut short'),
                            ((TOP / 'build/kerncov').read_bytes(), 'not a dump')]:
         image.write_bytes(content)
         assert cause in refusal(image)
@@ -249,22 +240,3 @@ def test_map_format_1_still_opens():
     assert hits(capture) == (7, 7)
     assert 'f123' in run('llvm-profdata-22', 'show', '--all-functions', '--ic-targets',
                          *unpack(capture).rglob('wide.profraw')).stdout
-
-
-@tier('all')
-@on(STOCK)
-def test_kdump_gives_seven(kernel):
-    kexec, files = scratch() / 'kexec', raw_files(kernel)
-    run('cc', '-D_GNU_SOURCE', '-static', '-o', kexec, HERE / 'kexec.c')
-    second = initramfs('x86_64', OBEY, ['obey'], {'bin/kerncov': files['bin/kerncov']})
-    with booted(kernel.image(), {**files, 'bin/kexec': kexec, 'image': kernel.image(),
-                                 'second': second},
-                scratch() / 'ram', 'crashkernel=256M', size='1G') as machine:
-        machine.do("kexec /image /second 'console=ttyS0 nr_cpus=1 reset_devices no_timer_check'")
-        machine.do(SEVEN)
-        machine.start('load die how=panic')
-        machine.await_boot()
-        machine.do('kerncov recover -o capture.tar /proc/vmcore')
-        capture = machine.fetch('capture.tar')
-    assert hits(capture) == (7, 7)
-    assert report(raw_work(kernel), capture)[str(MODULES / 'hit.c')].functions == {'hit': 14}

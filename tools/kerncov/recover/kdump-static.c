@@ -1,0 +1,13 @@
+// SPDX-License-Identifier: GPL-2.0
+/* kerncov-static has no libraries to unpack pages. Where it runs, there is /proc/vmcore. */
+#include "recover/kdump.h"
+
+const char *kdump_open(struct dump *dump, __u64 file_size)
+{
+	return "is in makedumpfile's compressed format, which kerncov reads and kerncov-static does not";
+}
+
+size_t kdump_read(const struct dump *dump, __u64 offset, void *data, size_t size)
+{
+	return 0;
+}
