@@ -7,7 +7,9 @@
 #   get-packages.sh [--list] GROUP
 set -euo pipefail
 
-run=(make binutils clang-22 llvm-22-dev libclang-22-dev qemu-system-x86 kmod)
+qemu=qemu-system-x86
+[ "$(uname -m)" != aarch64 ] || qemu=qemu-system-arm
+run=(make binutils clang-22 llvm-22-dev libclang-22-dev "$qemu" kmod)
 use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
 	libjansson-dev liblzo2-dev libsnappy-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
@@ -17,6 +19,7 @@ test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gc
 reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
 	libjson-perl libperlio-gzip-perl libtimedate-perl libxml2-utils python3-markdown-it
 	python3-selenium python3-yaml)
+arm64=(qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 signing=(openssl ovmf)
 
 case ${*: -1} in
@@ -25,8 +28,8 @@ use) wanted=("${use[@]}") ;;
 deb) wanted=("${use[@]}" dpkg-dev) ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
-test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" makedumpfile) ;;
-test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" qemu-system-arm g++
+test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark makedumpfile) ;;
+test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark "${arm64[@]}" g++
 	clang-{15,16} llvm-{15,16}-dev debootstrap makedumpfile patchelf) ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;

@@ -1,16 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0
 """kerncov run."""
 
+import fcntl
+import gzip
+import hashlib
 import json
 import os
+import pty
+import random
+import re
+import select
+import shutil
+import struct
 import subprocess
+import termios
 import time
 
 import pytest
 
-from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, module_work,
-                      sample, work_for, writeboost)
-from harness import AWKWARD, KERNCOV, kerncov, manifest, report, run, scratch
+from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, installed, line_of,
+                      module_work, sample, work_for, writeboost)
+from harness import (AWKWARD, KERNCOV, TOP, get_kernel, kerncov, manifest, once, report, run,
+                     scratch)
 from tiers import in_tier, on, tier
 
 SURROUNDINGS = '''
@@ -162,3 +173,244 @@ def test_real_driver_covers_its_write_path():
     functions = report(work)[f'{source}/dm-writeboost-target.c'].functions
     assert functions['process_write'] == 1024 * 1024 // 4096
     assert functions['writeboost_ctr'] == functions['writeboost_dtr'] == 1
+
+
+def files_in(folder):
+    return {str(path.relative_to(folder)): path.is_file() and path.read_bytes()
+            for path in folder.rglob('*')}
+
+
+def folder_to_change():
+    folder = scratch() / 'a, b:c'
+    (folder / 'old').mkdir(parents=True)
+    for name in 'edited', 'removed', 'old/moved':
+        (folder / name).write_text('host\n')
+    (folder / 'link').symlink_to('edited')
+    return folder
+
+
+def answers(done):
+    """What a guest's script has printed after each "== NAME"."""
+    parts = re.split(r'^== (.*)\n', done.stdout, flags=re.M)
+    return dict(zip(parts[1::2], parts[2::2]))
+
+
+# Its argument is a shared folder.
+WRITING = """
+echo == folder
+echo guest >>link; rm removed; mv old new; echo made >new/made
+grep -r . | sort
+echo == owner
+setpriv --reuid=1234 --regid=567 --clear-groups sh -ec '
+    cd "$0"; umask 027; mkdir own; echo one >own/log; echo two >>own/log; ln -s log own/link
+    cat own/link; stat -c "%u %g %a" own own/log' "$1"
+setpriv --reuid=1235 --regid=567 --clear-groups test -w "$1/own/log" || echo refused
+"""
+INPUT = random.Random(0).randbytes(1_200_000)
+
+
+@once
+def usual_boot():
+    """One boot with disks and input, as whoever runs the tests."""
+    folder, share, disk = folder_to_change(), scratch(), scratch() / 'a, b.img'
+    share.chmod(0o777)
+    disk.write_bytes(b'from the host\n'.ljust(1 << 20, b'\0'))
+    (share / 'input').write_bytes(INPUT + b'line\nleft over')
+    listed = STOCK.dir().parents[2].glob('lib/modules/*/kernel/**/*.ko')
+    names = [path.stem for path in sorted(listed)[::200]]
+    done = run('sh', '-c', 'cat "$0" | { "$@" && echo == rest && cat; }', share / 'input',
+               KERNCOV, 'run', '-w', copy_of(sample()[1]), '--share', share, '--disk', '1.5M',
+               '--disk', disk, '--disk', '3G', '--', 'sh', '-ec', WRITING + f"""
+        echo == disks; cat /sys/block/vd[abc]/size; head -n 1 /dev/vdb
+        cmp -n 1572864 /dev/vda /dev/zero; printf FROM >/dev/vdb
+        echo == input; head -c {len(INPUT)} | sha1sum; read -r line; echo "$line"
+        echo == index; modprobe -C /dev/null -a --show-depends {' '.join(names)}
+        echo == reload; modprobe -r rpn; test ! -e /dev/rpn; modprobe rpn; modinfo -F name rpn
+        """, 'sh', share, cwd=folder)
+    return answers(done), folder, share, disk, names
+
+
+@once
+def unusual_boot():
+    """One by a user who is not root, with words for QEMU, and as if the kernel had no overlays."""
+    folder, share, work = folder_to_change(), scratch(), copy_of(sample()[1])
+    config = work / 'kernel/config'
+    config.write_text(config.read_text().replace('CONFIG_OVERLAY_FS=m\n', ''))
+    share.chmod(0o777)
+    user = []
+    if not os.getuid():
+        # Nobody else may be able to read root's cache.
+        shutil.copy(STOCK.image(), work / 'kernel/image')
+        shutil.copytree(STOCK.dir().parents[2] / 'lib/modules', work / 'kernel/lib/modules',
+                        symlinks=True, ignore=shutil.ignore_patterns('gpu', 'media', 'sound'))
+        run('chown', '-R', 'nobody', work, share)
+        user = ['setpriv', '--reuid=nobody', '--regid=nogroup', '--clear-groups']
+    words = '-accel', 'tcg,thread=single', '-m', '400M', '-smp', '3', '-cpu', 'Nehalem'
+    done = run(*user, installed(), 'run', '-w', work, '--share', share,
+               *(word for arg in words for word in ('--qemu-arg', arg)), '--', 'sh', '-ec',
+               WRITING + """
+        echo == machine; grep -c Nehalem /proc/cpuinfo; grep 'System RAM' /proc/iomem | tail -n 1
+        echo == filesystems; cat /proc/filesystems""", 'sh', share, cwd=folder)
+    assert 'overlay' not in answers(done)['filesystems']
+    return answers(done), folder, share
+
+
+@tier('ci')
+@pytest.mark.parametrize('boot', [usual_boot, unusual_boot], ids=['overlay', 'copy'])
+def test_current_folder_is_writable_and_the_hosts_is_untouched(boot):
+    said, folder, *_ = boot()
+    assert said['folder'].split() == ['edited:guest', 'edited:host', 'new/made:made',
+                                      'new/moved:host']
+    assert files_in(folder) == files_in(folder_to_change())
+
+
+@tier('ci')
+@pytest.mark.parametrize('boot', [usual_boot, unusual_boot], ids=['as-we-are', 'not-root'])
+def test_any_user_owns_the_files_that_it_makes_in_a_share(boot):
+    said, _, share, *_ = boot()
+    assert said['owner'] == 'one\ntwo\n1234 567 750\n1234 567 640\nrefused\n'
+    log = share / 'own/log'
+    assert log.read_text() == 'one\ntwo\n' and log.stat().st_mode & 0o777 == 0o640
+    assert os.readlink(share / 'own/link') == 'log'
+    assert not [name for name in os.listxattr(log) + os.listxattr(share) if 'user.' in name]
+
+
+@tier('ci')
+def test_disks_come_in_order_and_a_file_keeps_what_was_written():
+    said, _, _, disk, _ = usual_boot()
+    assert said['disks'] == f'{3 << 10}\n{2 << 10}\n{3 << 21}\nfrom the host\n'
+    assert disk.read_bytes() == b'FROM the host\n'.ljust(1 << 20, b'\0')
+
+
+@tier('ci')
+def test_command_takes_only_the_input_that_it_reads():
+    said, *_ = usual_boot()
+    assert said['input'] == f'{hashlib.sha1(INPUT).hexdigest()}  -\nline\n'
+    assert said['rest'] == 'left over'
+
+
+@tier('ci')
+def test_modprobe_finds_our_modules_and_what_depmod_found():
+    said, *_, names = usual_boot()
+    root = STOCK.dir().parents[2]
+    [release] = os.listdir(root / 'lib/modules')
+    wanted = run('/sbin/modprobe', '-C', '/dev/null', '-d', root, '-S', release, '-a',
+                 '--show-depends', *names).stdout
+    assert said['index'] == wanted.replace(str(root), '') and wanted.count('\n') > len(names) > 10
+    assert said['reload'] == 'rpn\n'
+
+
+@tier('ci')
+def test_words_for_qemu_override_the_defaults():
+    cpus, last_byte = re.match(r'(\d+)\n\w+-(\w+)', unusual_boot()[0]['machine']).groups()
+    # The firmware keeps a little.
+    assert cpus == '3' and int(last_byte, 16) >> 20 == 399
+
+
+@pytest.mark.parametrize('name, content, cause', [
+    ('64X', None, 'neither a size'), ('0', None, 'from 512 bytes'), ('.', None, 'nor a block'),
+    ('a.img', b'', 'it is empty'), ('a.img.gz', gzip.compress(b'disk'), 'unpack it'),
+    ('a.img', b'QFI\xfb', 'ends in .qcow2')], ids='unit zero folder empty gzip qcow2'.split())
+def test_unusable_disk_is_refused(name, content, cause):
+    folder = scratch()
+    if content is not None:
+        (folder / name).write_bytes(content)
+    assert cause in kerncov('run', '--disk', name, '--', 'true', cwd=folder, status=1).stderr
+
+
+@tier('ci')
+def test_results_do_not_replace_a_disk():
+    disk = scratch() / 'disk'
+    disk.write_text('precious')
+    done = kerncov('run', '-w', sample()[1], '--disk', disk, '-o', disk, '--', 'true', status=2)
+    assert str(disk) in done.stderr and disk.read_text() == 'precious'
+
+
+class Terminal:
+    """A program on a terminal of its own."""
+
+    def __init__(self, *argv):
+        self.fd, self.theirs = pty.openpty()
+        self.settings, self.unread = termios.tcgetattr(self.theirs), ''
+        self.resize(31, 111)
+        self.process = subprocess.Popen(
+            ['setsid', '--ctty', 'env', '--default-signal', 'TERM=xterm', *argv],
+            stdin=self.theirs, stdout=self.theirs, stderr=self.theirs)
+
+    def resize(self, rows, columns):
+        fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack('4H', rows, columns, 0, 0))
+
+    def expect(self, keys, text):
+        os.write(self.fd, keys.encode())
+        while text not in self.unread:
+            assert select.select([self.fd], [], [], 300)[0], f'no {text!r} in {self.unread!r}'
+            self.unread += os.read(self.fd, 4096).decode(errors='replace')
+        self.unread = self.unread.partition(text)[2]
+
+
+@tier('ci')
+@pytest.mark.parametrize('keys, status', [('exit 5\r', 5), ('\x1d', 130)], ids=['exit', 'stop'])
+def test_shell_has_a_terminal_with_job_control(keys, status):
+    work = copy_of(sample()[1])
+    terminal = Terminal(KERNCOV, 'run', '-w', work, '--', 'bash', '--norc')
+    try:
+        terminal.expect('', '# ')
+        terminal.expect('stty size\r', '31 111')
+        terminal.resize(40, 90)
+        terminal.expect('stty size\r', '40 90')
+        terminal.expect('sh -c "echo $((6 * 7)); exec tr a-z A-Z"\r', '42\r\n')
+        terminal.expect('\x1a', 'Stopped')
+        terminal.expect('', '# ')
+        terminal.expect('fg\r', 'A-Z"\r\n')
+        terminal.expect('back\r', 'BACK')
+        terminal.expect('\x03', '# ')
+        terminal.expect('echo $?\r', '130')
+        terminal.expect('echo 1 >/dev/rp\t; echo $((7 * 8))\r', '56\r\n')
+        terminal.expect(keys, 'kerncov: saved')
+        assert terminal.process.wait() == status
+    finally:
+        terminal.process.kill()
+    assert termios.tcgetattr(terminal.theirs) == terminal.settings
+    assert report(work)[f'{sample()[0]}/device.c'].functions['rpn_write'] == 1
+
+
+def recipe(start):
+    """The example of the manual that starts with this text."""
+    manual = (TOP / 'Documentation/guests.rst').read_text()
+    [example] = re.findall(rf'::\n\n(    {re.escape(start)}.*?)\n\n', manual + '\n', re.S)
+    return re.sub('(?m)^    ', '', example) + '\n'
+
+
+@on(STOCK_NEW)
+def test_postmark_on_a_disk_reaches_our_minix_and_not_the_kernels(kernel):
+    folder = scratch()
+    (folder / 'bin').mkdir()
+    (folder / 'bin/kerncov').symlink_to(KERNCOV)
+    shutil.copytree(get_kernel('source', '6.12') / 'fs/minix', folder / 'linux/fs/minix')
+    assert list(kernel.dir().parents[2].glob('**/kernel/fs/minix/minix.ko*'))
+    done = run('sh', '-ec', recipe('kerncov build --kdir "$KDIR" linux/fs/minix'), cwd=folder,
+               env={**os.environ, 'KDIR': str(kernel.dir()),
+                    'PATH': f'{folder}/bin:{os.environ["PATH"]}'})
+    created, deleted = (int(re.search(rf'(\d+) {word} \(', done.stdout)[1])
+                        for word in ('created', 'deleted'))
+    functions = report(folder / 'kerncov-out')[f'{folder}/linux/fs/minix/namei.c'].functions
+    assert (functions['minix_create'], functions['minix_unlink']) == (created, deleted)
+    assert created > 100
+
+
+@tier('all')
+def test_arm64_kernel_boots_with_a_root_folder():
+    source, work, root = TOP / 'samples', scratch() / 'work', get_kernel('root', 'arm64')
+    run('make', '-C', TOP, 'arm64')
+    kerncov('build', '-w', work, '--kdir', get_kernel('stock', '6.1:arm64'), source, '--',
+            'CROSS_COMPILE=aarch64-linux-gnu-')
+    assert 'with --root' in kerncov('run', '-w', work, '--', 'true', status=1).stderr
+    script = 'read -r word; echo $word $(uname -m) /dev/vd* >file; cat file; ./test.sh >/dev/null'
+    for more, crash in ('', None), ('; echo c >/proc/sysrq-trigger', 'sysrq'):
+        done = kerncov('run', '-w', work, '--root', root, '--disk', '1M', '--no-load', '--', 'sh',
+                       '-ec', f'modprobe rpn; {script}{more}', cwd=source, input='on\n',
+                       status=int(bool(crash)), crash=crash)
+        assert done.stdout == 'on aarch64 /dev/vda\n'
+        # test.sh writes three expressions.
+        functions = report(work)[f'{source}/device.c'].functions
+        assert (functions['rpn_write'], functions['rpn_exit']) == (3, int(not crash))
