@@ -19,7 +19,14 @@ DATA = README.md Kconfig $(shell find samples -maxdepth 1 -type f) \
 .PHONY: all arm64 install uninstall deb deps demo test-programs check test test-ci test-all bench \
 	lint clean
 
-all: $(TOOLS) $(MANUAL)
+# Make what this machine can, and then name what it lacks. The tool prints its own manual.
+lacking = packaging/lacking.sh $1 $(CC) $(CPPFLAGS) $(CFLAGS) $(LDFLAGS)
+LACKING := $(addprefix $(BUILD)/,$(shell $(call lacking,list)))
+LACKING += $(if $(filter $(BUILD)/kerncov,$(LACKING)),$(MANUAL))
+MADE := $(filter-out $(LACKING),$(TOOLS) $(MANUAL))
+
+all: $(MADE)
+	$(if $(strip $(LACKING)),@$(call lacking,tell))
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -67,9 +74,8 @@ COMPLETION := share/bash-completion/completions/kerncov
 
 install: all
 	rm -rf $(foreach dir,kernel include scripts,"$(ROOT)/share/kerncov/$(dir)")
-	install -d "$(ROOT)/bin" "$(ROOT)/share/man/man1"
-	install $(TOOLS) "$(ROOT)/bin"
-	install -m 644 $(BUILD)/man/*.1 "$(ROOT)/share/man/man1"
+	install -D -t "$(ROOT)/bin" $(filter $(TOOLS),$(MADE))
+	$(if $(filter $(MANUAL),$(MADE)),install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1)
 	install -D -m 644 packaging/completion.bash "$(ROOT)/$(COMPLETION)"
 	for file in $(DATA); do \
 		install -D -m 644 $$file "$(ROOT)/share/kerncov/$$file" || exit; \
@@ -95,10 +101,12 @@ endef
 
 deps:
 	@scripts/get-packages.sh use
+	@$(call lacking,tell)
 
+# KDIR=FOLDER names a kernel's headers. The default is Debian's kernel, unpacked in the cache.
 demo:
 	$(call prepare,use)
-	kdir=$$(scripts/get-kernel.sh stock 6.1) && \
+	kdir=$${KDIR:-$$(scripts/get-kernel.sh stock)} && \
 	$(BUILD)/kerncov build -w $(BUILD)/demo --kdir "$$kdir" samples
 	$(BUILD)/kerncov run -w $(BUILD)/demo -- samples/test.sh
 	$(BUILD)/kerncov report -w $(BUILD)/demo --html $(BUILD)/demo/html

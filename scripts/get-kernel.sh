@@ -4,7 +4,8 @@
 # Unpack one of Debian's kernel packages into the cache and print its path.
 # Nothing is installed on the machine.
 #
-#   get-kernel.sh stock 6.1|6.12       image, modules, headers: prints the headers
+#   get-kernel.sh stock                this release's image, modules, headers: prints the headers
+#   get-kernel.sh stock 6.1|6.12       likewise, on Debian 12
 #   get-kernel.sh stock 6.1:arm64      likewise, with build tools for this machine
 #   get-kernel.sh root arm64           a shell, coreutils and kmod, for "kerncov run --root"
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
@@ -74,6 +75,8 @@ fill_stock() {
 	# The packages name /usr/src absolutely.
 	sed -i "s|/usr/src/|$dir/usr/src/|" "usr/src/$headers/Makefile"
 	ln -s "usr/src/$headers" headers
+	# Since Debian 13, they have no /lib of their own.
+	[ -d lib ] || ln -s usr/lib lib
 	PATH=$PATH:/sbin depmod -b . "$release"
 }
 
@@ -146,8 +149,11 @@ cached() {
 
 mkdir -p "$cache"
 case "$*" in
-"stock 6.1" | "stock 6.12")
-	flavour=$2-amd64
+stock | "stock 6.1" | "stock 6.12")
+	[ $# = 2 ] || apt-cache show linux-image-amd64 &>/dev/null ||
+		die "Debian's kernel is not to be had here; name another's headers, as in" \
+			"'make demo KDIR=/lib/modules/$(uname -r)/build'"
+	flavour=${2:+$2-}amd64
 	flavour=${flavour#6.1-}
 	cached "linux-image-$flavour" fill_stock "$flavour"
 	realpath "$dir/headers"
@@ -192,7 +198,7 @@ cobertura)
 	echo "$dir/coverage.dtd"
 	;;
 *)
-	die "usage: get-kernel.sh stock VERSION | source VERSION | package NAME" \
+	die "usage: get-kernel.sh stock [VERSION] | source VERSION | package NAME" \
 		"| root arm64 | clang 23 | grcov | lcov | cobertura"
 	;;
 esac

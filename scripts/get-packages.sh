@@ -43,6 +43,13 @@ if [ "$1" = --list ]; then
 	exit
 fi
 
+# Without apt, make names what the tool lacks. Only the tool is for other distributions.
+if ! command -v apt-get >/dev/null; then
+	[ "$1" != use ] || exit 0
+	echo "get-packages.sh: this needs apt, and Debian's packages ${wanted[*]}" >&2
+	exit 1
+fi
+
 missing=()
 for package in "${wanted[@]}"; do
 	# shellcheck disable=SC2016 # dpkg expands the format
@@ -52,6 +59,10 @@ done
 
 root=()
 [ "$(id -u)" = 0 ] || root=(sudo)
+if [ ${#missing[@]} -gt 0 ] && ! command -v "${root[0]:-apt-get}" >/dev/null; then
+	echo "get-packages.sh: there is no sudo; as root, run 'apt-get install ${missing[*]}'" >&2
+	exit 1
+fi
 # get-kernel.sh needs the package lists too.
 if [ ${#missing[@]} -gt 0 ] || ! apt-cache show linux-source-6.12 >/dev/null 2>&1; then
 	"${root[@]}" apt-get -qq update

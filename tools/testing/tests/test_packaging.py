@@ -4,6 +4,7 @@
 import os
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -114,6 +115,38 @@ def test_package_installs_and_leaves_nothing_behind():
     assert (root / 'usr/share/doc/kerncov/Documentation/install.rst').exists()
     run(*dpkg, '--purge', 'kerncov')
     assert not (root / 'usr').exists()
+
+
+@tier('ci')
+@pytest.mark.parametrize('manager, hidden, named, installs', [
+    ('dnf', 'libc.a rst2man', "'sudo dnf install glibc-static python3-docutils'", 'kerncov'),
+    ('pacman', 'jansson.h gelf.h', "'sudo pacman -S libelf jansson'", None),
+    ('other', 'rst2man qemu clang', 'clang is missing', 'kerncov kerncov-static'),
+])
+def test_without_apt_make_builds_what_it_can_and_names_the_rest(manager, hidden, named, installs):
+    checkout, folder, prefix = scratch() / 'checkout', scratch(), scratch()
+    shutil.copytree(TOP, checkout, symlinks=True, ignore=lambda at, names: ['.git'] + [
+        name for name in names if Path(at) == TOP / 'build' and name not in ('tools', 'kernel')])
+    for program in Path('/usr/bin').iterdir():
+        if not program.name.startswith(('apt', 'dpkg', 'dnf', 'pacman', *hidden.split())):
+            (folder / program.name).symlink_to(program)
+    (folder / manager).symlink_to('true')
+    (folder / 'libc.so').symlink_to(run('cc', '-print-file-name=libc.so').stdout.strip())
+    for name in hidden.split():
+        if '.' in name:
+            (folder / name).write_text('#error it is not installed\n')
+
+    def make(*goal, status=0 if installs else 2):
+        return run('make', '-s', *goal, cwd=checkout, status=status, env={
+            'PATH': str(folder), 'HOME': str(prefix), 'CPPFLAGS': f'-I{folder}',
+            'LDFLAGS': f'-L{folder}'})
+
+    for goal in 'deps', 'all', 'install':
+        assert named in make(goal, f'PREFIX={prefix}').stderr
+    assert sorted(path.name for path in prefix.glob('bin/*')) == (installs or '').split()
+    assert (checkout / 'build/kerncov-static').exists() == ('libc.a' not in hidden)
+    assert ('KDIR=' if installs else named) in make('demo', status=2).stderr
+    assert 'needs apt' in make('deb', status=2).stderr
 
 
 def test_uninstall_removes_all_that_was_installed():

@@ -7,8 +7,9 @@ import random
 import re
 
 from fixtures import (BUILTIN, DEBUG, MODULES, STOCK, STOCK_NEW, module_work, raw_files, raw_tree,
-                      raw_work)
-from harness import HERE, entry_counts, first_count, kerncov, manifest, members, report, scratch
+                      raw_work, work_for)
+from harness import (HERE, TOP, entry_counts, first_count, kerncov, manifest, members, report,
+                     scratch)
 from machine import booted
 from program import SEED
 from tiers import on, tier
@@ -93,6 +94,24 @@ def test_counts_outlive_resets_panics_and_reboots(kernel):
         machine.do('[ ! -e $PREVIOUS ]')
     table = kerncov('report', '-w', raw_work(kernel), first).stdout
     assert kernel == DEBUG or re.search(r'^decide.c .* 2/3 +\S+$', table, re.M)
+
+
+@tier('all')
+def test_decisions_of_clang_23_and_its_linker_outlive_a_reset():
+    work = work_for(STOCK)
+    kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'mcdc', '--continuous', MODULES,
+            '--', 'LLVM=-23', 'NAMES=decide die')
+    files = {f'modules/{module.name}': module for module in work.glob('modules/*.ko')}
+    with rebooting(STOCK.image(), {**files, 'objects': f'{work}/obj{MODULES}',
+                                   'bin/kerncov': TOP / 'build/kerncov-static'}, MEMMAP) as machine:
+        use_region(machine, REGION)
+        machine.do('load decide; decide 000 101 100')
+        before = machine.fetch('$SNAPSHOT')
+        hard_reset(machine)
+        use_region(machine, REGION)
+        after = take_previous(machine, '23')[0]
+    assert members(after, 'decide.profraw') == members(before, 'decide.profraw')
+    assert re.search(r'^decide.c .* 2/3 +\S+$', kerncov('report', '-w', work, after).stdout, re.M)
 
 
 @on(STOCK)
