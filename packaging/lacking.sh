@@ -26,23 +26,23 @@ clang_or_versioned() {
 	compgen -c clang | grep -xE 'clang(-[0-9]+)?'
 }
 
-# need PART WHAT FEDORA ARCH CHECK...
+# need PART WHAT FEDORA[/ARCH] CHECK..., with the packages of those distributions.
 need() {
-	! "${@:5}" &>/dev/null || return 0
-	parts+=("$1") problems+=("$2") fedora+=("$3") arch+=("$4")
+	! "${@:4}" &>/dev/null || return 0
+	parts+=("$1") problems+=("$2") fedora+=("${3%/*}") arch+=("${3#*/}")
 }
 
-need kerncov 'the C compiler' gcc gcc header stdio.h
-need kerncov libarchive libarchive-devel libarchive header archive.h
-need kerncov libelf elfutils-libelf-devel libelf header gelf.h
-need kerncov jansson jansson-devel jansson header jansson.h
-need kerncov nettle nettle-devel nettle header nettle/sha2.h
-need kerncov zlib zlib-devel zlib header zlib.h
-need kerncov-static 'a static libc' glibc-static glibc links -static
-need man/kerncov.1 rst2man python3-docutils python-docutils command -v rst2man
-need use clang 'clang clang-devel llvm llvm-devel' 'clang llvm' clang_or_versioned
-need use QEMU qemu-system-x86 qemu-system-x86 compgen -c qemu-system-
-need use modprobe kmod kmod command -v modprobe
+need kerncov 'the C compiler' gcc header stdio.h
+need kerncov libarchive libarchive-devel/libarchive header archive.h
+need kerncov libelf elfutils-libelf-devel/libelf header gelf.h
+need kerncov jansson jansson-devel/jansson header jansson.h
+need kerncov nettle nettle-devel/nettle header nettle/sha2.h
+need kerncov zlib zlib-devel/zlib header zlib.h
+need kerncov-static 'a static libc' glibc-static/glibc links -static
+need man/kerncov.1 rst2man python3-docutils/python-docutils command -v rst2man
+need use clang 'clang clang-devel llvm llvm-devel/clang llvm' clang_or_versioned
+need use QEMU qemu-system-x86 compgen -c qemu-system-
+need use modprobe kmod command -v modprobe
 
 if [ "$action" = list ] || [ ${#parts[@]} = 0 ]; then
 	echo -n "${parts[*]}"

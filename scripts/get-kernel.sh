@@ -109,7 +109,8 @@ fill_clang() {
 
 	# shellcheck disable=SC2046 # one word a package
 	unpack {clang,lld,llvm}-"$1" {llvm,libclang,libclang-common,libclang-rt}-"$1"-dev \
-		$(apt-cache "${apt[@]}" depends --recurse --important "libclang-cpp$1" | grep '^[a-z]')
+		$(apt-cache "${apt[@]}" depends --recurse --important "libclang-cpp$1" |
+			grep '^[a-z]')
 	rm usr/lib/llvm-"$1"/lib/*.a
 	patchelf --remove-rpath "$libraries"/lib{LLVM,clang-cpp}.so."$1".*
 	mkdir bin

@@ -19,7 +19,7 @@ enter() {
 	unshare --mount --pid --fork --kill-child sh -ec '
 		[ -z "$3" ] || mount -t overlay -o "$3" overlay "$0"
 		mount --rbind /dev "$0/dev"
-		mount -t proc proc "$0/proc"
+		mount -t proc none "$0/proc"
 		exec chroot "$0" su --login --whitelist-environment=http_proxy "$1" --command "$2"
 	' "$@"
 }

@@ -21,7 +21,8 @@ static char *config_text(const struct config *config, const char *name)
 	return xcopy(value, strcspn(value, "\""));
 }
 
-static int sign(const struct kernel *kernel, const char *key, const char *cert, const char *file)
+static int sign_file(const struct kernel *kernel, const char *key, const char *cert,
+		     const char *file)
 {
 	char *hash __scoped = config_text(&kernel->config, "MODULE_SIG_HASH");
 	const char *program = path_of("%s/" SIGN_FILE, kernel->dir);
@@ -57,7 +58,8 @@ int sign_check_key(const struct build_request *req, const struct kernel *kernel)
 	if (temp_dir(&dir))
 		return -1;
 	trial = path_of("%s/trial", dir.path);
-	return write_file(trial, "\n", 1) ?: sign(kernel, req->sign_key, req->sign_cert, trial);
+	return write_file(trial, "\n", 1) ?:
+	       sign_file(kernel, req->sign_key, req->sign_cert, trial);
 }
 
 /* The key that a kernel was built with, where "make modules_install" looks for it. Or NULL. */
@@ -100,7 +102,7 @@ int sign_modules(const struct build_request *req, const struct kernel *kernel, c
 	}
 	notice("signing the modules with %s", key);
 	vec_for_each(module, &modules) {
-		if (sign(kernel, key, req->sign_key ? req->sign_cert : cert, module))
+		if (sign_file(kernel, key, req->sign_key ? req->sign_cert : cert, module))
 			return -1;
 	}
 	return 0;

@@ -6,12 +6,14 @@ import re
 import shutil
 import struct
 
+import pytest
+
 from fixtures import (STOCK, STOCK_NEW, copy_of, exercise_writeboost, line_of, raw_work, sample,
                       work_for, writeboost)
 from harness import AWKWARD, kerncov, once, read_lcov, report, run, scratch
 from outputs import html_data, html_source, html_text
 from program import profile_text
-from tiers import on, tier
+from tiers import in_tier, on, tier
 
 HEAD = '#include <linux/module.h>\nMODULE_LICENSE("GPL");\nMODULE_DESCRIPTION("made");\n'
 CONDITIONS = ' && '.join(f'(v[{n}] || v[{n + 1}] || v[{n + 2}])' for n in range(0, 45, 3))
@@ -217,16 +219,17 @@ def test_real_driver_gives_mcdc():
 
 
 @tier('ci')
-def test_real_driver_is_rebuilt_with_its_profile():
+@pytest.mark.parametrize('clang', ['22', *in_tier('all', '23')])
+def test_real_driver_is_rebuilt_with_its_profile(clang):
     work, profdata = work_for(STOCK), scratch() / 'a "b".profdata'
     build = ['build', '-w', work, '--kdir', STOCK.dir(), writeboost()]
-    kerncov(*build, '--mode', 'pgo')
+    kerncov(*build, '--mode', 'pgo', '--', f'CC=clang-{clang}')
     exercise_writeboost(work)
     assert '--profdata saves it' in kerncov('report', '-w', work, status=1).stderr
     kerncov('report', '-w', work, '--profdata', profdata)
 
     # LLVM warns of a mismatch by default, and of a function with no profile only if asked.
-    done = kerncov(*build, '--profile-use', profdata, '--',
+    done = kerncov(*build, '--profile-use', profdata, '--', f'CC=clang-{clang}',
                    'KCFLAGS=-mllvm -pgo-warn-missing-function -Wbackend-plugin')
     assert not re.search('warning.*(profile|mismatch)', done.stderr), done.stderr
     module = (work / 'modules/dm-writeboost.ko').read_bytes()
