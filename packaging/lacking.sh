@@ -36,8 +36,11 @@ need kerncov 'the C compiler' gcc header stdio.h
 need kerncov libarchive libarchive-devel/libarchive header archive.h
 need kerncov libelf elfutils-libelf-devel/libelf header gelf.h
 need kerncov jansson jansson-devel/jansson header jansson.h
+need kerncov LZO lzo-devel/lzo header lzo/lzo1x.h
 need kerncov nettle nettle-devel/nettle header nettle/sha2.h
+need kerncov snappy snappy-devel/snappy header snappy-c.h
 need kerncov zlib zlib-devel/zlib header zlib.h
+need kerncov zstd libzstd-devel/zstd header zstd.h
 need kerncov-static 'a static libc' glibc-static/glibc links -static
 need man/kerncov.1 rst2man python3-docutils/python-docutils command -v rst2man
 need use clang 'clang clang-devel llvm llvm-devel/clang llvm' clang_or_versioned
