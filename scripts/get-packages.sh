@@ -7,8 +7,8 @@
 #   get-packages.sh [--list] GROUP
 set -euo pipefail
 
-qemu=qemu-system-x86
-[ "$(uname -m)" != aarch64 ] || qemu=qemu-system-arm
+qemu="qemu-system-x86"
+[ "$(uname -m)" != aarch64 ] || qemu="qemu-system-arm"
 run=(make binutils clang-22 llvm-22-dev libclang-22-dev "$qemu" kmod)
 use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
 	libjansson-dev liblzo2-dev libsnappy-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)

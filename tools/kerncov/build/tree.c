@@ -73,8 +73,8 @@ static int read_binaries(struct builder *builder)
 static int keep_kernel(const struct builder *builder)
 {
 	const struct kernel *tree = &builder->kb.kernel;
-	const char *image = path_of("%s/%s", tree->dir,
-				    config_is_set(&tree->config, "ARM64") ? ARM64_IMAGE : X86_IMAGE);
+	const bool arm64 = config_is_set(&tree->config, "ARM64");
+	const char *image = path_of("%s/%s", tree->dir, arm64 ? ARM64_IMAGE : X86_IMAGE);
 
 	if (is_file(image) && copy_file(image, work_path(&builder->work, "kernel/image")))
 		return -1;

@@ -82,13 +82,13 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),
 		OPT_FLAG(0, "kunit", &job->kunit, "likewise for each KUnit suite"),
-		OPT_TEXT(0, "junit", "FILE", &job->junit, "write the tests' results as JUnit's XML"),
+		OPT_TEXT(0, "junit", "FILE", &job->junit, "write the tests' results as JUnit XML"),
 		OPT_TEXT('j', "jobs", "N", &jobs, "run the tests in N guests at once (default: 1)"),
 		OPT_TEXT(0, "shard", "K/N", &shard, "run only every N-th test, from the K-th on"),
 		OPT_TEXT(0, "kernel", "IMAGE", &machine->kernel, "boot this image"),
 		OPT_TEXT(0, "root", "DIR", &job->root,
-			 "take the guest's programs from the system in DIR, as an arm64 kernel "
-			 "on an x86-64 host must"),
+			 "take the guest's programs from the system in DIR; "
+			 "an arm64 kernel on an x86-64 host needs this"),
 		OPT_FLAG(0, "no-load", &job->no_load,
 			 "leave your modules for COMMAND to load, as with modprobe; "
 			 "kerncov.ko and their dependencies are loaded"),
@@ -101,8 +101,8 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		OPT_TEXT(0, "cpus", "N", &cpus, "its CPUs (default: 2)"),
 		OPT_LIST(0, "share", "DIR", &req->shares, "let it write to DIR; may be repeated"),
 		OPT_LIST(0, "disk", "SIZE|FILE", &req->disks,
-			 "add an empty disk, or one that is FILE; may be repeated, "
-			 "for /dev/vda, /dev/vdb and so on"),
+			 "add an empty disk, or one that is FILE; "
+			 "may be repeated, for /dev/vda, /dev/vdb and so on"),
 		OPT_FLAG('t', "terminal", &terminal,
 			 "give COMMAND a terminal, as a shell gets by itself; "
 			 "there is then no default timeout"),

@@ -5,7 +5,7 @@
  * each only if a flag in the pointer to the node says so:
  *
  *	the bytes that all keys below it have next, and a NUL
- *	the first and the last byte that can follow, and a pointer for each from the one to the other
+ *	the first and the last byte that can follow, and a pointer for each in that range
  *	how many values the key that ends here has, and for each a priority, its text and a NUL
  */
 #include <endian.h>

@@ -95,10 +95,10 @@ int feeder_attach(void)
 /* Say what feeder_serve() waits for. */
 void feeder_watch(struct pollfd fds[FEEDER_FDS])
 {
+	const int events = (feeder.chunk.data ? POLLOUT : 0) | (feeder.terminal ? POLLIN : 0);
+
 	fds[0] = (struct pollfd){ feeder.bell, POLLIN };
-	fds[1] = (struct pollfd){
-		feeder.ours, (short)((feeder.chunk.data ? POLLOUT : 0) | (feeder.terminal ? POLLIN : 0))
-	};
+	fds[1] = (struct pollfd){ feeder.ours, (short)events };
 }
 
 static void close_our_end(void)
@@ -134,7 +134,8 @@ static void answer_bells(void)
 static void write_some(void)
 {
 	const size_t left = feeder.chunk.size - feeder.written;
-	const ssize_t done = left ? write(feeder.ours, feeder.chunk.data + feeder.written, left) : 0;
+	const char *rest = feeder.chunk.data + feeder.written;
+	const ssize_t done = left ? write(feeder.ours, rest, left) : 0;
 
 	if (done > 0)
 		feeder.written += done;

@@ -103,7 +103,9 @@ static int mount_current_folder(const struct plan *plan)
 
 	if (is_folder(plan, "copy"))
 		return mount_again(GUEST_FOLDER, dir);
-	return is_folder(plan, "overlay") && strcmp(dir, "/") ? mount_overlay(on_host(dir), dir) : 0;
+	if (is_folder(plan, "overlay") && strcmp(dir, "/"))
+		return mount_overlay(on_host(dir), dir);
+	return 0;
 }
 
 static int mount_index(const struct plan *plan)
@@ -126,7 +128,8 @@ int enter_host_files(const struct plan *plan)
 	if (enter_root(plan) || mount_own_files())
 		return -1;
 	vec_for_each(path, &keep) {
-		if (access(path, F_OK) && !access(on_host(path), F_OK) && mount_again(on_host(path), path))
+		if (access(path, F_OK) && !access(on_host(path), F_OK) &&
+		    mount_again(on_host(path), path))
 			return -1;
 	}
 	if (mount_current_folder(plan))

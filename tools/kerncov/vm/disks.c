@@ -18,7 +18,8 @@ static double parse_size(const char *word)
 {
 	static const char units[] = "KMGT";
 	const size_t digits = strspn(word, "0123456789.");
-	const char *unit = word[digits] ? strchr(units, toupper((unsigned char)word[digits])) : NULL;
+	const int letter = toupper((unsigned char)word[digits]);
+	const char *unit = letter ? strchr(units, letter) : NULL;
 	const char *rest = word + digits + !!unit;
 	char *end;
 	double number = strtod(word, &end);

@@ -63,8 +63,9 @@ enum feed_kind feed_choose(const struct vec *command, bool terminal)
 			 is_bare_shell(command)))
 		return FEED_TERMINAL;
 	/* nohup leaves an input that is open only for writing. */
-	if ((S_ISCHR(input.st_mode) && !stat("/dev/null", &null) && input.st_rdev == null.st_rdev) ||
-	    (fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY)
+	if ((fcntl(STDIN_FILENO, F_GETFL) & O_ACCMODE) == O_WRONLY)
+		return FEED_NONE;
+	if (S_ISCHR(input.st_mode) && !stat("/dev/null", &null) && input.st_rdev == null.st_rdev)
 		return FEED_NONE;
 	return FEED_PIPE;
 }

@@ -205,8 +205,9 @@ static int add_folder_copy(const struct packer *pk)
 	if (pk->job->folder != FOLDER_COPY)
 		return 0;
 	vec_for_each(path, &pk->job->copied) {
-		if (cpio_add_copy(pk->cpio, path_of(GUEST_FOLDER "%s", path_below(path, pk->job->dir)),
-				  path))
+		const char *name = path_of(GUEST_FOLDER "%s", path_below(path, pk->job->dir));
+
+		if (cpio_add_copy(pk->cpio, name, path))
 			return -1;
 	}
 	return 0;

@@ -158,7 +158,8 @@ static int pack_links(struct archive *cpio, const char *dir)
 							format(GUEST_KERNEL_MODULES "/%s", name);
 
 		if (target && strcmp(name, TEXT_INDEX) && strcmp(name, BINARY_INDEX) &&
-		    strcmp(name, OURS) && cpio_add_link(cpio, path_of(GUEST_INDEX "/%s", name), target))
+		    strcmp(name, OURS) &&
+		    cpio_add_link(cpio, path_of(GUEST_INDEX "/%s", name), target))
 			return -1;
 	}
 	return 0;

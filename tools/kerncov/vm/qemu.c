@@ -37,7 +37,7 @@ static const char *user_option(const struct machine *machine, const char *name)
 
 	for (size_t i = 0; i < machine->qemu_args.len; i++) {
 		if (is_option(machine->qemu_args.at[i], name))
-			value = machine->qemu_args.at[i + 1] ?: "";
+			value = i + 1 < machine->qemu_args.len ? machine->qemu_args.at[i + 1] : "";
 	}
 	return value;
 }
@@ -84,7 +84,8 @@ bool qemu_has_our_memory(const struct machine *machine)
 	       !user_setting(machine, "memory-backend=");
 }
 
-static void add_memory(struct vec *argv, struct arena *arena, const struct machine *machine, int ram)
+static void add_memory(struct vec *argv, struct arena *arena, const struct machine *machine,
+		       int ram)
 {
 	const char *users = user_option(machine, "m"), *size = machine->memory, *unit;
 
@@ -107,8 +108,8 @@ static void add_share(struct vec *argv, struct arena *arena, const char *tag, co
 		      const char *model)
 {
 	vec_add_all(argv, "-fsdev",
-		    arena_format(arena, "local,id=%s,path=%s,multidevs=remap,security_model=%s", tag,
-				 quote(arena, path), model),
+		    arena_format(arena, "local,id=%s,path=%s,multidevs=remap,security_model=%s",
+				 tag, quote(arena, path), model),
 		    "-device",
 		    arena_format(arena, "virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag));
 }
@@ -144,7 +145,8 @@ static int add_disks(struct vec *argv, struct arena *arena, const struct machine
 					 i, quote(arena, file), disk->qcow2 ? "qcow2" : "raw",
 					 disk->file ? "" : ",cache=unsafe,discard=unmap",
 					 disk->read_only ? ",readonly=on" : ""),
-			    "-device", arena_format(arena, "virtio-blk-pci,drive=kerncov-disk%zu", i));
+			    "-device",
+			    arena_format(arena, "virtio-blk-pci,drive=kerncov-disk%zu", i));
 	}
 	return 0;
 }
@@ -192,7 +194,8 @@ int qemu_command(struct vec *argv, struct arena *arena, const struct job *job,
 				 quote(arena, files->dir)),
 		    "-serial", "chardev:console");
 	vec_add_all(argv, "-kernel",
-		    files->vmlinux < 0 ? machine->kernel : arena_format(arena, FD_PATH, files->vmlinux),
+		    files->vmlinux < 0 ? machine->kernel :
+					 arena_format(arena, FD_PATH, files->vmlinux),
 		    "-initrd", arena_format(arena, FD_PATH, files->initramfs));
 	add_shares(argv, arena, job, files->exchange);
 	if (add_disks(argv, arena, machine, files->dir))

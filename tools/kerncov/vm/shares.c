@@ -132,7 +132,8 @@ static int unmap(const struct share *share)
 
 	/* A folder comes after its files, since its mode may shut them off. */
 	while ((file = fts_read(walk))) {
-		if ((file->fts_info == FTS_F || file->fts_info == FTS_DP) && restore(file->fts_path))
+		if ((file->fts_info == FTS_F || file->fts_info == FTS_DP) &&
+		    restore(file->fts_path))
 			result = fail_errno("cannot give %s the mode that it had in the guest",
 					    file->fts_path);
 	}

@@ -31,25 +31,25 @@ static bool is_suitable(const struct job *job)
 }
 
 /* By the kernel's x86 boot protocol. It is empty unless we know its format. */
-static struct blob find_payload(struct blob image)
+static struct blob find_payload(char *image, size_t size)
 {
 	enum { SETUP_SECTORS_AT = 0x1f1, PAYLOAD_AT = 0x248, SECTOR = 512 };
 	struct { __u32 offset, size; } payload;
 	const char *compressor;
 	size_t start;
 
-	if (image.size < PAYLOAD_AT + sizeof(payload))
+	if (size < PAYLOAD_AT + sizeof(payload))
 		return (struct blob){};
-	memcpy(&payload, image.data + PAYLOAD_AT, sizeof(payload));
-	start = ((size_t)(__u8)image.data[SETUP_SECTORS_AT] + 1) * SECTOR + payload.offset;
-	if (start + payload.size > image.size || payload.size < SECTOR)
+	memcpy(&payload, image + PAYLOAD_AT, sizeof(payload));
+	start = ((size_t)(__u8)image[SETUP_SECTORS_AT] + 1) * SECTOR + payload.offset;
+	if (start + payload.size > size || payload.size < SECTOR)
 		return (struct blob){};
-	compressor = compressor_of(image.data + start, payload.size);
+	compressor = compressor_of(image + start, payload.size);
 	if (!compressor)
 		return (struct blob){};
 	/* The unpacked size follows the data, but for gzip it is a part of it. */
 	return (struct blob){
-		.data = image.data + start,
+		.data = image + start,
 		.size = payload.size - (strcmp(compressor, "gzip") ? sizeof(__u32) : 0),
 	};
 }
@@ -84,7 +84,7 @@ int vmlinux_unpack(const struct job *job, int *fd)
 	if (read_file(path, &image))
 		return -1;
 	data = image.data;
-	payload = find_payload(image);
+	payload = find_payload(data, image.size);
 	if (!payload.size)
 		return 0;
 	*fd = memfd_create("vmlinux", 0);

@@ -149,24 +149,24 @@ char *kernel_find_modules(const char *dir, const char *release)
 }
 
 /* The release that a bzImage's setup header points to (the kernel's x86 boot protocol), or NULL. */
-static const char *x86_release(struct blob image)
+static const char *x86_release(const char *image, size_t size)
 {
 	enum { MAGIC_AT = 0x202, VERSION_AT = 0x20e, VERSION_BASE = 0x200 };
 	__u16 at = 0;
 
-	if (image.size > VERSION_AT + sizeof(at) && !memcmp(image.data + MAGIC_AT, "HdrS", 4))
-		memcpy(&at, image.data + VERSION_AT, sizeof(at));
-	return at && (size_t)at + VERSION_BASE < image.size ? image.data + VERSION_BASE + at : NULL;
+	if (size > VERSION_AT + sizeof(at) && !memcmp(image + MAGIC_AT, "HdrS", 4))
+		memcpy(&at, image + VERSION_AT, sizeof(at));
+	return at && (size_t)at + VERSION_BASE < size ? image + VERSION_BASE + at : NULL;
 }
 
 /* The release in the banner of an arm64 Image, whose header names none, or NULL. */
-static const char *arm64_release(struct blob image)
+static const char *arm64_release(const char *image, size_t size)
 {
 	static const char banner[] = "Linux version ";
-	const char *at = image.data, *end = at + image.size;
+	const char *at = image, *end = at + size;
 	enum { MAGIC_AT = 0x38 };
 
-	if (image.size < MAGIC_AT + 4 || memcmp(image.data + MAGIC_AT, "ARM\x64", 4))
+	if (size < MAGIC_AT + 4 || memcmp(image + MAGIC_AT, "ARM\x64", 4))
 		return NULL;
 	while ((at = memmem(at, end - at, banner, strlen(banner)))) {
 		at += strlen(banner);
@@ -186,9 +186,9 @@ char *kernel_image_release(const char *image, bool *arm64)
 	if (read_unpacked(image, FILE_LIMIT, &blob))
 		return NULL;
 	data = blob.data;
-	release = x86_release(blob);
+	release = x86_release(data, blob.size);
 	*arm64 = !release;
-	release = release ?: arm64_release(blob);
+	release = release ?: arm64_release(data, blob.size);
 	if (release)
 		return xcopy(release, strcspn(release, " "));
 	notice("%s is not an x86 bzImage, or an arm64 Image or Image.gz", image);
