@@ -9,7 +9,7 @@ set -euo pipefail
 
 qemu="qemu-system-x86"
 [ "$(uname -m)" != aarch64 ] || qemu="qemu-system-arm"
-run=(make binutils clang-22 llvm-22-dev libclang-22-dev "$qemu" kmod)
+run=(make patch binutils clang-22 llvm-22-dev libclang-22-dev "$qemu" kmod)
 use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
 	libjansson-dev liblzo2-dev libsnappy-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
@@ -21,6 +21,8 @@ reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdate
 	python3-selenium python3-yaml)
 arm64=(qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 signing=(openssl ovmf)
+# What the builds of Debian's DKMS packages need.
+drivers=(gawk libxtables-dev pkgconf)
 
 case ${*: -1} in
 run) wanted=("${run[@]}") ;;
@@ -28,9 +30,10 @@ use) wanted=("${use[@]}") ;;
 deb) wanted=("${use[@]}" dpkg-dev) ;;
 check) wanted=("${check[@]}") ;;
 test) wanted=("${test[@]}") ;;
-test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark makedumpfile) ;;
+test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark makedumpfile
+	"${drivers[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark "${arm64[@]}" g++
-	clang-{15,16} llvm-{15,16}-dev debootstrap makedumpfile patchelf) ;;
+	clang-{15,16} llvm-{15,16}-dev ccache debootstrap makedumpfile patchelf "${drivers[@]}") ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)

@@ -4,7 +4,9 @@
 import os
 import re
 import shutil
+import subprocess
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from harness import (AWKWARD, HERE, KERNELS, TOP, Guest, Kernel, bare_qemu, boot,
@@ -18,6 +20,8 @@ BUILTIN = KERNELS['builtin']
 TESTED = [kernel for kernel in KERNELS.values() if 'whole' not in kernel.name]
 BUILT_IN = [kernel for kernel in TESTED if kernel.runtime == 'builtin']
 RELOADING = [kernel for kernel in TESTED if kernel != BUILTIN]
+TINY_MODULE = '#include <linux/module.h>\nstatic int __used one(void) { return 1; }\n' \
+              'MODULE_LICENSE("GPL");\n'
 MEASURED = ['--only', 'fs/proc/*', '--only', 'kernel/sys.c', '--skip', 'fs/proc/meminfo.c']
 
 
@@ -127,6 +131,20 @@ def work_for(kernel: Kernel) -> Path:
     work.mkdir()
     (work / 'kerncov-work').write_text('format 1\n')
     return work
+
+
+def files_in(folder: Path, files: dict[str, str]) -> Path:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text)
+        (folder / name).chmod(0o755 if text.startswith('#!') else 0o644)
+    return folder
+
+
+def build_module(work: Path, source: Path, *options: str, args: Sequence[str] = (),
+                 status: int = 0) -> 'subprocess.CompletedProcess[str]':
+    return kerncov('build', '-w', work, '--kdir', STOCK.dir(), *options, source, '--', *args,
+                   status=status)
 
 
 def runtime_folder(work: Path) -> Path:

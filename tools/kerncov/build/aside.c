@@ -7,7 +7,6 @@
 
 /* These outlast a killed build, so that the next one can restore. */
 #define ASIDE		"aside"
-#define FILES		ASIDE "/files"
 #define PLACE		ASIDE "/place"		/* where in obj/ they belong */
 
 #define SYMBOLS		"Module.symvers"
@@ -29,20 +28,21 @@ int aside_put(const struct work *work, const char *copy)
 	if (!real || strcmp(real, copy))
 		return 0;
 	return update_file(work_path(work, PLACE), place, strlen(place)) ?:
-	       relocate(copy, work_path(work, FILES));
+	       relocate(copy, work_path(work, ASIDE_FILES));
 }
 
 /* Put back what is aside, if anything is, in place of a build that did not succeed. */
 int aside_restore(const struct work *work)
 {
+	const char *files = work_path(work, ASIDE_FILES);
 	struct blob text;
 
-	if (is_dir(work_path(work, FILES)) && !try_read_file(work_path(work, PLACE), &text)) {
+	if (is_dir(files) && !try_read_file(work_path(work, PLACE), &text)) {
 		char *place __scoped = path_clean(text.data);
 		const char *copy = path_of("%s/obj%s", work->dir, place);
 
 		free(text.data);
-		if (remove_tree(copy) || relocate(work_path(work, FILES), copy))
+		if (remove_tree(copy) || relocate(files, copy))
 			return -1;
 	}
 	return remove_tree(work_path(work, ASIDE));
@@ -56,7 +56,7 @@ int aside_lend_symbols(const struct work *work, const char *source, const char *
 	vec_for_each(build, &work->latest) {
 		const char *below = path_below(build->source, source);
 		char *rest __scoped = mirror_path(below ?: "", "");
-		const char *symbols = path_of("%s/" FILES "%s/" SYMBOLS, work->dir, rest);
+		const char *symbols = path_of("%s/" ASIDE_FILES "%s/" SYMBOLS, work->dir, rest);
 
 		if (*rest && is_file(symbols) &&
 		    copy_file(symbols, path_of("%s%s/" SYMBOLS, copy, rest)))
@@ -94,6 +94,7 @@ static int keep_products(const char *from, const char *to)
 /* After the build of @source in @copy has been recorded, keep only what other builds made. */
 int aside_drop(const struct work *work, const char *source, const char *copy)
 {
+	const char *files = work_path(work, ASIDE_FILES);
 	const struct build *build;
 	bool shared = false;
 
@@ -103,7 +104,7 @@ int aside_drop(const struct work *work, const char *source, const char *copy)
 				  path_below(source, build->source);
 	}
 	unlink(work_path(work, PLACE));
-	if (shared && is_dir(work_path(work, FILES)) && keep_products(work_path(work, FILES), copy))
+	if (shared && is_dir(files) && keep_products(files, copy))
 		return -1;
 	return remove_tree(work_path(work, ASIDE));
 }

@@ -9,6 +9,8 @@
 
 #include "work/work.h"
 
+#define ASIDE_FILES	"aside/files"
+
 __must_check int aside_put(const struct work *work, const char *copy);
 __must_check int aside_lend_symbols(const struct work *work, const char *source, const char *copy);
 __must_check int aside_restore(const struct work *work);

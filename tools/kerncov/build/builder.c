@@ -92,6 +92,7 @@ int builder_record(struct builder *builder, const char *source, const char *copy
 		.copy = copy,
 		.mode = builder->req->mode,
 		.clang = llvm_major(builder->kb.clang.version),
+		.llvm_dir = builder->kb.llvm_dir,
 		.evidence = &evidence,
 	};
 	const struct binary *binary;

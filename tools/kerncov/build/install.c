@@ -63,8 +63,10 @@ static int check_version(const char *tree)
 	line = strstr(text, "\nVERSION =");
 	if (!line || sscanf(line, " VERSION = %3d PATCHLEVEL = %3d", &major, &minor) != 2)
 		return fail("%s/Makefile states no kernel version", tree);
-	if (major * 1000 + minor < 6001 || major * 1000 + minor > 7003)
-		return fail("%s is Linux %d.%d, and kerncov knows 6.1 to 7.3", tree, major, minor);
+	if (major * 1000 + minor < 6001)
+		return fail("%s is Linux %d.%d, and kerncov needs 6.1 or later", tree, major,
+			    minor);
+	notice_if_newer(tree, path_of("%d.%d", major, minor));
 	return 0;
 }
 

@@ -4,17 +4,16 @@
 
 #include "build/kbuild.h"
 #include "build/runtime.h"
+#include "build/tools.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/parallel.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/record.h"
-#include "lib/signal.h"
 #include "lib/text.h"
 
 #define GLUE		"Makefile.kerncov"
-#define MODPOST_LINES	4
 
 /* Kbuild passes paths through make and the shell unquoted. */
 bool kbuild_accepts(unsigned char byte)
@@ -59,7 +58,7 @@ static bool is_tool_arg(const char *arg)
 {
 	static const char *const starts[] = {
 		"LLVM=", "LLVM_IAS=", "CC=", "LD=", "ARCH=", "CROSS_COMPILE=", "V=",
-		"CONFIG_KERNCOV_", NULL
+		"AR=", "NM=", "OBJCOPY=", "OBJDUMP=", "READELF=", "STRIP=", "CONFIG_KERNCOV_", NULL
 	};
 
 	return starts_with_any(arg, starts);
@@ -68,25 +67,15 @@ static bool is_tool_arg(const char *arg)
 /* It needs kbuild_close() after an error too. */
 int kbuild_open(struct kbuild *kb, const char *kdir, const struct vec *make_args)
 {
-	const char *llvm = make_value(make_args, "LLVM") ?: getenv("LLVM"), *arg;
-	const char *clang = kb->clang.command;
 	const struct config *config = &kb->kernel.config;
+	const char *arg;
 
-	if (llvm && !*llvm)
-		llvm = NULL;
 	if (!arena_keep(&kb->arena, need_program("make", "make")) ||
 	    kernel_open(&kb->kernel, kdir) || check_path(kb->kernel.dir, "move it") ||
-	    choose_clang(&kb->clang, &kb->kernel, llvm, make_value(make_args, "CC")))
+	    tools_choose(kb, make_args))
 		return -1;
 	kb->foreign = kb->clang.version != config_clang_version(config);
 
-	/* Keep to the linker that the kernel was built with. */
-	if (!llvm && config_is_set(config, "LD_IS_LLD"))
-		vec_add(&kb->tool_args,
-			arena_format(&kb->arena, "LLVM=%s",
-				     after(clang, "clang-") ? after(clang, "clang") : "1"));
-	/* Debian's headers set CC after Kbuild has looked at LLVM. */
-	vec_add(&kb->tool_args, arena_format(&kb->arena, "CC=%s", clang));
 	if (config_is_set(config, "ARM64"))
 		vec_add(&kb->tool_args, "ARCH=arm64");
 	else if (config_is_set(config, "X86_64"))
@@ -95,8 +84,10 @@ int kbuild_open(struct kbuild *kb, const char *kdir, const struct vec *make_args
 		return fail("%s is not for x86-64 or arm64", kb->kernel.dir);
 
 	vec_for_each(arg, make_args) {
-		/* The kernel's folder is the output folder already, and CC is there. */
-		if (!after(arg, "O=") && !after(arg, "CC="))
+		/* The kernel's folder or the copy is the output folder already, and CC is there. */
+		if (after(arg, "MO=") || after(arg, "KBUILD_EXTMOD_OUTPUT="))
+			notice("%s is not needed: the objects go to the work folder", arg);
+		else if (!after(arg, "O=") && !after(arg, "CC="))
 			vec_add(is_tool_arg(arg) ? &kb->tool_args : &kb->user_args, arg);
 	}
 	return 0;
@@ -111,6 +102,21 @@ void kbuild_close(struct kbuild *kb)
 	arena_free(&kb->arena);
 }
 
+/* Write the variables of the environment that begin with one of @starts. */
+void put_environment(FILE *out, const char *const starts[])
+{
+	struct vec settings __scoped_vec = {};
+	const char *text;
+
+	for (char **variable = environ; *variable; variable++) {
+		if (starts_with_any(*variable, starts))
+			vec_add(&settings, *variable);
+	}
+	vec_sort_texts(&settings);
+	vec_for_each(text, &settings)
+		put_record(out, "environment", text);
+}
+
 /* Write the kernel, the compiler and those settings that apply to the runtime too. */
 void kbuild_describe(const struct kbuild *kb, FILE *out)
 {
@@ -119,7 +125,6 @@ void kbuild_describe(const struct kbuild *kb, FILE *out)
 		"CROSS_COMPILE=", "C_INCLUDE_PATH=", "EXTRA_", "KAFLAGS=", "KBUILD_", "KCFLAGS=",
 		"KCPPFLAGS=", "LDFLAGS_", "LLVM", NULL
 	};
-	struct vec settings __scoped_vec = {};
 	const char *text;
 
 	fprintf(out, "%s\n%s\n", kb->kernel.dir, kb->clang.banner);
@@ -127,13 +132,7 @@ void kbuild_describe(const struct kbuild *kb, FILE *out)
 		if (!after(text, "V="))
 			put_record(out, "argument", text);
 	}
-	for (char **variable = environ; *variable; variable++) {
-		if (starts_with_any(*variable, heeded))
-			vec_add(&settings, *variable);
-	}
-	vec_sort_texts(&settings);
-	vec_for_each(text, &settings)
-		put_record(out, "environment", text);
+	put_environment(out, heeded);
 }
 
 /* Have each make read @name, one of the scripts in @dir, before all else. */
@@ -156,68 +155,37 @@ int kbuild_prepare(struct kbuild *kb, const char *runtime)
 	unsetenv("MAKEFLAGS");
 	unsetenv("MAKELEVEL");
 	unsetenv("KBUILD_OUTPUT");
+	unsetenv("KBUILD_EXTMOD_OUTPUT");
+	/* ccache would make the objects' paths relative. */
+	setenv("CCACHE_BASEDIR", "", 1);
 	use_glue(runtime, GLUE);
 	setenv("KERNCOV_KDIR", kb->kernel.dir, 1);
 	setenv("KERNCOV_FOREIGN", kb->foreign ? path_of("%d", kb->clang.version) : "", 1);
 	return 0;
 }
 
-/* Print @line with @to in place of each @from. */
-static void print_replaced(const char *line, const char *from, const char *to)
-{
-	const char *found;
-
-	while ((found = strstr(line, from))) {
-		fprintf(stderr, "%.*s%s", (int)(found - line), line, to);
-		line = found + strlen(from);
-	}
-	fputs(line, stderr);
-}
-
-/* modpost takes the coverage mapping, which is rightly not loaded, for a slip in assembly code. */
-static bool is_mapping_complaint(const char *line)
-{
-	static int lines_left;
-	static bool in_one;
-
-	if (strstr(line, "(__llvm_cov") && strstr(line, "unexpected non-allocatable section"))
-		lines_left = MODPOST_LINES;
-	/* In older kernels a blank line follows. */
-	in_one = lines_left ? lines_left-- : in_one && *line == '\n';
-	return in_one;
-}
-
-/* Run one @step in @dir. Its messages say @shown for @dir, so that they lead to the real source. */
-static int run_make(const struct kbuild *kb, const char *step, const char *dir, const char *shown,
-		    const struct vec *args)
+/* Return the exit code, or -1. */
+static int call_make(const struct kbuild *kb, struct build_log *log, const struct vec *args)
 {
 	const char *jobs = path_of("-j%d", nr_cpus());
 	struct vec argv __scoped_vec = {};
-	char *line __scoped = NULL;
-	size_t room = 0;
-	FILE *pipe;
-	pid_t pid;
-	int code;
 
 	vec_add_all(&argv, "make", "--no-print-directory", jobs, "-C", kb->kernel.dir);
 	vec_add_list(&argv, (const char *const *)kb->tool_args.at);
 	vec_add_list(&argv, (const char *const *)args->at);
-	setenv("KERNCOV_STEP", step, 1);
-	setenv("PWD", dir, 1);
+	return log_run(log, &argv);
+}
 
-	pid = spawn(&argv, (struct spawn){ .dir = dir, .pipe = &pipe });
-	if (pid < 0)
-		return -1;
-	while (!interrupted && getline(&line, &room, pipe) > 0) {
-		if (!is_mapping_complaint(line))
-			print_replaced(line, dir, shown);
-	}
-	fclose(pipe);
-	code = wait_for(pid);
-	if (code > 0 && !is_file(path_of("%s/outside", kb->runtime)))
-		return fail("the build of %s with %s failed; make's messages are above", shown,
-			    kb->clang.command);
-	return code < 0 ? -1 : 0;
+/* Run one @step in @dir. */
+static int run_make(const struct kbuild *kb, const char *step, const char *dir,
+		    const struct vec *args)
+{
+	struct build_log log = { dir, dir };
+	int code;
+
+	setenv("KERNCOV_STEP", step, 1);
+	code = call_make(kb, &log, args);
+	return code > 0 ? log_fail(&log, kb->clang.command) : code;
 }
 
 /* Build kerncov.ko in @dir, which has a copy of the runtime's source and the glue. */
@@ -233,7 +201,7 @@ int kbuild_runtime(const struct kbuild *kb, const char *dir)
 	notice("building kerncov.ko for %s with %s", release, kb->clang.command);
 	vec_add_all(&args, "-s", folder, "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules");
 	use_glue(dir, kb->foreign ? "Makefile.foreign" : NULL);
-	result = run_make(kb, "runtime", dir, dir, &args);
+	result = run_make(kb, "runtime", dir, &args);
 	use_glue(kb->runtime, GLUE);
 	return result;
 }
@@ -256,38 +224,44 @@ static int write_module_flags(const struct kbuild *kb, const char *copy, const c
 	return write_file(path_of("%s/module.flags", kb->runtime), flags, strlen(flags));
 }
 
-/*
- * Build @copy, which is of the folder @source. *@outside is then NULL, or a
- * folder that must be mirrored before another try.
- */
-int kbuild_module(struct kbuild *kb, const char *copy, const char *source, bool loadable,
-		  const char **outside)
+/* Set the glue up for @copy, which is of the folder @source. */
+int kbuild_start_module(const struct kbuild *kb, const char *copy, const char *source,
+			bool loadable)
 {
-	const char *request = path_of("%s/outside", kb->runtime), *folder = path_of("M=%s", copy);
-	struct vec args __scoped_vec = {};
-	struct blob line;
-
-	*outside = NULL;
+	setenv("KERNCOV_STEP", "module", 1);
 	setenv("KERNCOV_ALL", "y", 1);
 	setenv("KERNCOV_LOADABLE", loadable ? "y" : "", 1);
+	return write_module_flags(kb, copy, source);
+}
+
+/* Build the copy that @log is for. Return the exit code, or -1. */
+int kbuild_module(const struct kbuild *kb, struct build_log *log)
+{
+	const char *folder = path_of("M=%s", log->dir);
+	struct vec args __scoped_vec = {};
+
 	vec_add_all(&args, folder, "modules");
 	vec_add_list(&args, (const char *const *)kb->user_args.at);
-	if (write_module_flags(kb, copy, source) || run_make(kb, "module", copy, source, &args))
-		return -1;
+	return call_make(kb, log, &args);
+}
 
-	if (try_read_file(request, &line))
-		return 0;
+/* The folder outside the copy that Kbuild has stopped short of, or NULL. The caller frees it. */
+char *kbuild_take_outside(const struct kbuild *kb)
+{
+	const char *request = path_of("%s/outside", kb->runtime);
+	char *line = try_read_text(request);
+
 	unlink(request);
-	*outside = arena_format(&kb->arena, "%.*s", (int)line.size - 1, line.data);
-	free(line.data);
-	return 0;
+	if (line && *line)
+		line[strlen(line) - 1] = '\0';
+	return line;
 }
 
 /* With @all, consider every file; otherwise the configuration and the Makefiles choose. */
 int kbuild_tree(const struct kbuild *kb, bool all)
 {
 	setenv("KERNCOV_ALL", all ? "y" : "", 1);
-	return run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &kb->user_args);
+	return run_make(kb, "tree", kb->kernel.dir, &kb->user_args);
 }
 
 /* Install a tree's modules below @root, for modprobe. */
@@ -302,7 +276,7 @@ int kbuild_install_modules(const struct kbuild *kb, const char *root)
 		return -1;
 	vec_add_all(&args, format("INSTALL_MOD_PATH=%s", root), format("DEPMOD=%s", depmod));
 	add_words(&args, "-s modules_install");
-	result = run_make(kb, "tree", kb->kernel.dir, kb->kernel.dir, &args);
+	result = run_make(kb, "tree", kb->kernel.dir, &args);
 	/* These links would lead whoever copies the work folder into the tree. */
 	unlink(path_of("%s/lib/modules/%s/build", root, release));
 	unlink(path_of("%s/lib/modules/%s/source", root, release));

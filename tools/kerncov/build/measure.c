@@ -124,6 +124,9 @@ int measure_export(const struct build_request *req, const struct kbuild *kb, con
 {
 	if (export_flags(req, kb) || export_raw_version(req->mode, kb) || pass_export(req, kb))
 		return -1;
+	/* ccache does not keep the log that names skipped decisions. */
+	if (req->mode->decisions)
+		setenv("CCACHE_DISABLE", "1", 1);
 	setenv("KERNCOV_CONTINUOUS", req->continuous ? "y" : "", 1);
 	setenv("KERNCOV_SELECT", req->only.len || req->skip.len ? "y" : "", 1);
 	export_list("KERNCOV_ONLY", &req->only, "\n");

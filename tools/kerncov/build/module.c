@@ -2,9 +2,11 @@
 /* Building a module folder, in a copy. */
 #include <sys/utsname.h>
 
+#include "build/answers.h"
 #include "build/aside.h"
 #include "build/builder.h"
 #include "build/cache.h"
+#include "build/compile.h"
 #include "build/measure.h"
 #include "build/mirror.h"
 #include "build/sign.h"
@@ -54,26 +56,10 @@ static int check_kernel(const struct kernel *kernel, const struct mode *mode)
 				    kernel->dir, needed[i]);
 	}
 	release = kernel_release(kernel);
-	return release ? 0 : -1;
-}
-
-/* Kbuild stops rather than write through a link, as for "foo-y += ../lib/bar.o". */
-static int compile(struct builder *builder, const char *copy, bool loadable)
-{
-	struct vec mirrored __scoped_vec = {};
-	const char *outside;
-
-	for (;;) {
-		if (kbuild_module(&builder->kb, copy, builder->req->source, loadable, &outside))
-			return -1;
-		if (!outside)
-			return 0;
-		if (vec_has(&mirrored, outside))
-			return fail("the build would write to %s", outside);
-		vec_add(&mirrored, outside);
-		if (mirror_neighbour(outside, work_path(&builder->work, "obj")))
-			return -1;
-	}
+	if (!release)
+		return -1;
+	notice_if_newer(kernel->dir, release);
+	return 0;
 }
 
 static int build_copy(struct builder *builder, const char *copy)
@@ -81,20 +67,16 @@ static int build_copy(struct builder *builder, const char *copy)
 	const struct build_request *req = builder->req;
 	const struct kbuild *kb = &builder->kb;
 	const struct work *work = &builder->work;
-	const char *objects = work_path(work, "obj");
 	bool loadable = !has_gcov(&kb->kernel, req->mode) &&
 			!config_is_set(&kb->kernel.config, "KERNCOV");
 	ssize_t measured;
 
-	if (aside_put(work, copy) || mirror_module(req->source, objects) ||
-	    aside_lend_symbols(work, req->source, copy) || measure_export(req, kb, copy) ||
+	if (aside_put(work, copy) || measure_export(req, kb, copy) ||
 	    (loadable && cache_get_runtime(kb)) ||
-	    compile(builder, copy, loadable && !req->profile) || measure_check_globs(req, kb) ||
-	    builder_read_modules(builder, copy, objects))
+	    kbuild_start_module(kb, copy, req->source, loadable && !req->profile) ||
+	    answers_lend(kb) || compile_module(builder, copy) || answers_keep(kb) ||
+	    measure_check_globs(req, kb))
 		return -1;
-	if (!builder->binaries.len)
-		return fail("%s built no module; if its obj-m depends on an option, give that after '--', as in CONFIG_FOO=m",
-			    req->source);
 	measured = builder_survey(builder, copy, req->source);
 	if (!measured && !req->profile)
 		return fail("no file of %s was measured; check --only, --skip and GCOV_PROFILE",
@@ -115,10 +97,8 @@ int build_module(const struct build_request *req)
 	char *copy __scoped = NULL;
 	int result;
 
-	if (!is_file(path_of("%s/Makefile", req->source)) &&
-	    !is_file(path_of("%s/Kbuild", req->source)))
-		return fail("%s has no Makefile or Kbuild; name a module's folder or a kernel tree",
-			    req->source);
+	if (compile_check(req))
+		return -1;
 	if (open_kernel(&builder.kb, req) || check_kernel(&builder.kb.kernel, req->mode) ||
 	    builder_enter(&builder))
 		return -1;

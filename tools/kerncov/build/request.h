@@ -10,6 +10,9 @@ struct build_request {
 	const char *work;
 	const char *kdir;	/* for a module; NULL for the running kernel */
 	const char *source;	/* absolute */
+	const char *command;	/* the module's own build, or NULL */
+	bool no_dkms;
+	bool clean;		/* reuse nothing of the last build */
 	const struct mode *mode;
 	const char *profile;	/* to optimise with, in place of measuring */
 	const char *sign_key;	/* NULL, or a file or a PKCS#11 URI */

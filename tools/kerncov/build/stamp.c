@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 
 #include "build/stamp.h"
+#include "lib/clock.h"
 #include "lib/file.h"
 #include "lib/output.h"
 #include "lib/path.h"
@@ -47,7 +48,15 @@ void stamp_add_toolchain(struct stamp *stamp, const struct kbuild *kb)
 	for (size_t i = 0; i < ARRAY_SIZE(sources); i++)
 		stamp_add(stamp, path_of("%s/%s", kb->kernel.source, sources[i]));
 	add_programs(stamp, kb->clang.command);
-	add_programs(stamp, make_value(&kb->tool_args, "LD") ?: "ld");
+	add_programs(stamp, kb->linker);
+}
+
+static void add_outside(struct stamp *stamp, const char *path, const char *dir)
+{
+	char *clean __scoped = path_below(path, dir) ? path_clean(path) : NULL;
+
+	if (!clean || !path_below(clean, dir))
+		stamp_add(stamp, path);
 }
 
 /* Kbuild writes "source_OBJECT := FILE", and below "deps_OBJECT := \", one "  FILE \" a line. */
@@ -66,10 +75,10 @@ static void add_listed(struct stamp *stamp, const char *record, const char *obje
 			continue;
 		if (ends_with(line, " \\"))
 			line[strlen(line) - 2] = '\0';
-		if (*name != '/')
-			stamp_add(stamp, path_of("%s/%s", make_dir, name));
-		else if (!path_below(name, objects))
-			stamp_add(stamp, name);
+		/* Since Linux 6.13, make runs in the module's folder. */
+		if (*name != '/' && strstr(name, "../"))
+			add_outside(stamp, path_of("%s/%s", objects, name), objects);
+		add_outside(stamp, *name == '/' ? name : path_of("%s/%s", make_dir, name), objects);
 	}
 }
 
@@ -115,23 +124,41 @@ int stamp_write(const struct stamp *stamp, const char *path)
 
 	if (output_open(&out, path))
 		return -1;
+	out.renewable = true;
 	vec_for_each(file, &stamp->paths)
 		put_record(out.file, state_of(file, buffer), file);
 	return output_close(&out);
 }
 
-/* False too if there is no stamp at @path. */
-bool stamp_holds(const char *path)
+/* With @newer_is_fine, a file may have changed if it is now newer than the stamp. */
+static bool holds(const char *path, bool newer_is_fine)
 {
 	char *text __scoped = try_read_text(path);
 	char *rest = text, *state, *file;
 	char buffer[PATH_MAX + 1];
+	struct stat stamp, st;
 
+	if (!text || !*text || stat(path, &stamp))
+		return false;
 	while (next_record(&rest, &state, &file)) {
-		if (*state && strcmp(state, state_of(file, buffer)))
+		if (!*state || !strcmp(state, state_of(file, buffer)))
+			continue;
+		if (!newer_is_fine || stat(file, &st) || !is_later(st.st_mtim, stamp.st_mtim))
 			return false;
 	}
-	return text && *text;
+	return true;
+}
+
+/* False too if there is no stamp at @path. */
+bool stamp_holds(const char *path)
+{
+	return holds(path, false);
+}
+
+/* Whether make will notice each change by itself. */
+bool stamp_holds_for_make(const char *path)
+{
+	return holds(path, true);
 }
 
 void stamp_free(struct stamp *stamp)

@@ -22,6 +22,7 @@ void stamp_add_toolchain(struct stamp *stamp, const struct kbuild *kb);
 void stamp_add_dependencies(struct stamp *stamp, const char *objects, const char *make_dir);
 __must_check int stamp_write(const struct stamp *stamp, const char *path);
 bool stamp_holds(const char *path);
+bool stamp_holds_for_make(const char *path);
 void stamp_free(struct stamp *stamp);
 
 #endif /* KERNCOV_BUILD_STAMP_H */

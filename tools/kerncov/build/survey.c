@@ -16,11 +16,17 @@ struct surveyor {
 	struct arena arena;	/* for one object at a time */
 };
 
+static const char *absolute(struct surveyor *sv, const char *name)
+{
+	return *name == '/' ? name :
+	       arena_format(&sv->arena, "%s/%s", sv->binary->make_dir ?: sv->dir, name);
+}
+
 static const char *users_path(struct surveyor *sv, const char *path)
 {
-	const char *rest = *path == '/' ? path_below(path, sv->dir) : path;
+	const char *whole = absolute(sv, path), *rest = path_below(whole, sv->dir);
 
-	return arena_keep(&sv->arena, path_clean(rest ? path_of("%s/%s", sv->shown, rest) : path));
+	return arena_keep(&sv->arena, path_clean(rest ? path_of("%s/%s", sv->shown, rest) : whole));
 }
 
 /* A file's text, or NULL if there is none. */
@@ -58,7 +64,7 @@ static void read_log(struct surveyor *sv, const char *path)
 /* Kbuild keeps each object's command, and then "source_OBJECT := FILE". */
 static void survey_object(struct surveyor *sv, const char *name)
 {
-	const char *object = *name == '/' ? name : path_of("%s/%s", sv->dir, name);
+	const char *object = absolute(sv, name);
 	const char *base = path_base(object), *source, *reason = NULL;
 	const char *command = text_of(sv,
 				      path_of("%.*s.%s.cmd", (int)(base - object), object, base));

@@ -25,6 +25,11 @@ static void parse(struct build_request *req, int argc, char **argv)
 			 "the work folder (default: " DEFAULT_WORK ")"),
 		OPT_TEXT(0, "kdir", "DIR", &req->kdir,
 			 "the kernel to build a module for (default: the running one)"),
+		OPT_TEXT(0, "command", "CMD", &req->command,
+			 "build a module with this shell command, such as './configure && make' "
+			 "(default: as dkms.conf says, or else with Kbuild)"),
+		OPT_FLAG(0, "no-dkms", &req->no_dkms, "call Kbuild though there is a dkms.conf"),
+		OPT_FLAG(0, "clean", &req->clean, "compile all of a module's files again"),
 		OPT_TEXT(0, "mode", "gcov|source|mcdc|pgo", &mode,
 			 "gcov (default): lines and branches; source: regions too; "
 			 "mcdc: MC/DC too; pgo: a profile for the optimiser"),
@@ -80,8 +85,9 @@ static int build(struct build_request *req)
 {
 	bool tree = is_kernel_dir(req->source);
 
-	if (tree && req->kdir)
-		usage_error("--kdir is for modules, and %s is a kernel tree", req->source);
+	if (tree && (req->kdir || req->command || req->no_dkms || req->clean))
+		usage_error("--kdir, --command, --no-dkms and --clean are for modules, and %s is a kernel tree",
+			    req->source);
 	if (!req->mode)
 		req->mode = tree ? tree_mode(req) : find_mode("gcov");
 	if (!req->mode || (req->profile && check_profile(req->profile)))

@@ -8,15 +8,15 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "work/llvm.h"
-#include "work/llvm.h"
 
 /* Index @count raw profiles that are like @profile's, as @dir/profdata. */
 static int index_raw(const struct profile *profile, const struct blob *raws, size_t count,
 		     const char *dir)
 {
 	const struct build *build = profile->origin.build;
-	char *tool __scoped = choose_exact_llvm("llvm-profdata", build ? build->clang :
-						llvm_for_raw_version(profile->raw->shape.version));
+	const int major = build ? build->clang : llvm_for_raw_version(profile->raw->shape.version);
+	char *tool __scoped = choose_exact_llvm("llvm-profdata", major,
+						build ? build->llvm_dir : NULL);
 	struct arena arena __scoped_arena = {};
 	struct vec argv __scoped_vec = {};
 
@@ -78,7 +78,7 @@ int export_profile(const struct profile *profile, struct blob raw, export_visito
 
 	if (temp_dir(&dir) || index_raw(profile, &raw, 1, dir.path))
 		return -1;
-	tool = choose_exact_llvm("llvm-cov", build->clang);
+	tool = choose_exact_llvm("llvm-cov", build->clang, build->llvm_dir);
 	if (!tool)
 		return -1;
 	/* The functions say all that the files would, and do not depend on this filter. */

@@ -78,7 +78,7 @@ static char *resolve_relative(const struct selection *selection, const struct or
 	/* Kbuild compiles in the kernel's folder, or since Linux 6.13 in a module's own. */
 	if (build && build->kernel_dirs.len) {
 		if (!is_tree(build) && !after(name, "./include/") && !after(name, "./arch/"))
-			vec_add(&dirs, xstrdup(build->source));
+			vec_add(&dirs, format("%s%s", build->source, build->subfolder));
 		vec_add(&dirs, xstrdup(build->kernel_dirs.at[0]));
 	}
 	if (beside)

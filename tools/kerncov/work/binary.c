@@ -125,6 +125,7 @@ void binaries_free(struct vec *binaries)
 		free(binary->path);
 		free(binary->name);
 		free(binary->id);
+		free(binary->make_dir);
 		vec_free(&binary->depends);
 		vec_free(&binary->units);
 		vec_free(&binary->unmeasured);

@@ -9,6 +9,9 @@
 #include "lib/unpack.h"
 #include "work/kernel.h"
 
+#define NEWEST_MAJOR	7
+#define NEWEST_MINOR	3
+
 int config_read(struct config *config, const char *path)
 {
 	struct blob blob;
@@ -102,6 +105,22 @@ char *kernel_release(const struct kernel *kernel)
 		return xcopy(quote + 1, strcspn(quote + 1, "\""));
 	notice("%s is missing; build that kernel first", path);
 	return NULL;
+}
+
+/* @release starts as "7.3" does. */
+bool is_newer_than_known(const char *release)
+{
+	int major = 0, minor = 0;
+
+	return sscanf(release, "%3d.%3d", &major, &minor) == 2 &&
+	       (major != NEWEST_MAJOR ? major > NEWEST_MAJOR : minor > NEWEST_MINOR);
+}
+
+void notice_if_newer(const char *dir, const char *release)
+{
+	if (is_newer_than_known(release))
+		notice("%s is Linux %s, and kerncov knows 6.1 to %d.%d; trying it all the same",
+		       dir, release, NEWEST_MAJOR, NEWEST_MINOR);
 }
 
 /* The root that @dir's package was unpacked under; "" if it is installed. */

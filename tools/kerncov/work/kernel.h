@@ -32,6 +32,8 @@ bool is_kernel_dir(const char *dir);
 __must_check int kernel_open(struct kernel *kernel, const char *dir);
 void kernel_close(struct kernel *kernel);
 char *kernel_release(const struct kernel *kernel);
+bool is_newer_than_known(const char *release);
+void notice_if_newer(const char *dir, const char *release);
 char *kernel_find_image(const char *dir, const char *release);
 char *kernel_find_modules(const char *dir, const char *release);
 char *kernel_image_release(const char *image, bool *arm64);

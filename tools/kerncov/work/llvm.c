@@ -3,6 +3,7 @@
 #include <linux/kerncov_profraw.h>
 
 #include "lib/error.h"
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
@@ -22,11 +23,17 @@ void add_words(struct vec *words, const char *command)
 	}
 }
 
-static bool is_installed(const char *name)
+bool is_installed(const char *name)
 {
 	char *path __scoped = find_program(name);
 
 	return path;
+}
+
+/* What Kbuild calls the program @name under LLVM=@llvm. The caller frees it. */
+char *llvm_program(const char *llvm, const char *name)
+{
+	return format("%s%s%s", ends_with(llvm, "/") ? llvm : "", name, *llvm == '-' ? llvm : "");
 }
 
 /* The version that @tool states after @label, or 0. This fills in its banner. */
@@ -38,9 +45,13 @@ static int ask_version(struct llvm_tool *tool, const char *label)
 	int major, minor, patch;
 	const char *text;
 
-	add_words(&argv, command);
+	/* A path may have a space in it. */
+	if (is_file(command))
+		vec_add(&argv, xstrdup(command));
+	else
+		add_words(&argv, command);
 	/* Older versions of llvm-profdata take options only after a subcommand. */
-	add_words(&argv, strstr(command, "llvm-profdata") ? "merge --version" : "--version");
+	add_words(&argv, strstr(path_base(command), "llvm-profdata") ? "merge --version" : "--version");
 	output = output_of(&argv);
 	text = strstr(output ?: "", label);
 	if (!text || sscanf(text + strlen(label), "%2d.%2d.%2d", &major, &minor, &patch) != 3)
@@ -57,10 +68,13 @@ static int try_tool(struct llvm_tool *tool, const char *name, const char *label,
 	return llvm_major(tool->version);
 }
 
-/* Find @name of version @wanted, or else the newest. The version is 0 if there is none. */
+/*
+ * Find @name of version @wanted, or else the newest that is known, or else a
+ * newer one. The version is 0 if there is none.
+ */
 static void find_tool(struct llvm_tool *tool, const char *name, const char *label, int wanted)
 {
-	struct llvm_tool newer;
+	struct llvm_tool other;
 	int plain;
 
 	if (wanted && try_tool(tool, name, label, wanted) == wanted)
@@ -68,9 +82,15 @@ static void find_tool(struct llvm_tool *tool, const char *name, const char *labe
 	plain = try_tool(tool, name, label, 0);
 	if (plain && plain == wanted)
 		return;
-	for (int major = LLVM_NEWEST; major >= LLVM_OLDEST && major > plain; major--) {
-		if (try_tool(&newer, name, label, major)) {
-			*tool = newer;
+	for (int major = LLVM_NEWEST; major >= LLVM_OLDEST && major != plain; major--) {
+		if (try_tool(&other, name, label, major)) {
+			*tool = other;
+			return;
+		}
+	}
+	for (int major = LLVM_NEWEST + 1; plain < LLVM_OLDEST && major <= LLVM_LAST; major++) {
+		if (try_tool(&other, name, label, major)) {
+			*tool = other;
 			return;
 		}
 	}
@@ -123,24 +143,26 @@ int choose_clang(struct llvm_tool *clang, const struct kernel *kernel, const cha
 {
 	int major;
 
-	if (cc)
-		path_print(clang->command, "%s", cc);
-	else if (llvm)
-		path_print(clang->command, "%sclang%s", ends_with(llvm, "/") ? llvm : "",
-			   *llvm == '-' ? llvm : "");
-	if (cc || llvm)
+	if (cc || llvm) {
+		char *command __scoped = cc ? xstrdup(cc) : llvm_program(llvm, "clang");
+
+		path_print(clang->command, "%s", command);
 		clang->version = ask_version(clang, CLANG_LABEL);
-	else
+	} else {
 		find_tool(clang, "clang", CLANG_LABEL,
 			  llvm_major(config_clang_version(&kernel->config)));
+	}
 
 	major = llvm_major(clang->version);
 	if (!clang->version)
 		return fail("%s is not an installed clang; on Debian, install the package clang-%d",
 			    clang->command, LLVM_STABLE);
-	if (major < LLVM_OLDEST || major > LLVM_NEWEST)
+	if (major < LLVM_OLDEST)
 		return fail("%s is clang %d, and kerncov knows %d to %d; choose one with '-- LLVM=-N'",
 			    clang->command, major, LLVM_OLDEST, LLVM_NEWEST);
+	if (major > LLVM_NEWEST)
+		notice("%s is clang %d, and kerncov knows %d to %d; trying it all the same",
+		       clang->command, major, LLVM_OLDEST, LLVM_NEWEST);
 	return check_clang_fits(kernel, major);
 }
 
@@ -159,12 +181,17 @@ int llvm_for_raw_version(__u64 version)
 
 /*
  * The program @name from clang @major's own release: each reads only its own raw
- * version. The caller frees the command. NULL on an error.
+ * version. It may be where $LLVM says, in @dir unless that is NULL, or in PATH.
+ * The caller frees the command. NULL on an error.
  */
-char *choose_exact_llvm(const char *name, int major)
+char *choose_exact_llvm(const char *name, int major, const char *dir)
 {
+	char *named __scoped = llvm_program(getenv("LLVM") ?: "", name);
 	struct llvm_tool tool;
 
+	if ((strcmp(named, name) && try_tool(&tool, named, LLVM_LABEL, 0) == major) ||
+	    (dir && try_tool(&tool, path_of("%s/%s", dir, name), LLVM_LABEL, 0) == major))
+		return xstrdup(tool.command);
 	find_tool(&tool, name, LLVM_LABEL, major);
 	if (llvm_major(tool.version) == major)
 		return xstrdup(tool.command);

@@ -115,11 +115,18 @@ int work_make_way(struct work *work, const struct origin *origin)
 	return copy_file(path_of("%s/.config", kdir), work_path(work, "kernel/config"));
 }
 
+/* Where in the module's folder Kbuild was called for @binary, if that matters; otherwise "". */
+static const char *make_dir_of(const struct origin *origin, const struct binary *binary)
+{
+	return binary->make_dir ? path_below(binary->make_dir, origin->copy) : "";
+}
+
 /* Keep the file @name if it is the module's, so that reports show the text that was compiled. */
-static int keep_source(const char *dir, const struct origin *origin, const char *name)
+static int keep_source(const char *dir, const struct origin *origin, const char *below,
+		       const char *name)
 {
 	char *path __scoped = path_clean(*name == '/' ? name :
-					 path_of("%s/%s", origin->source, name));
+					 path_of("%s%s/%s", origin->source, below, name));
 	const char *rest = path_below(path, origin->source);
 	const char *compiled = path_of("%s%s", origin->copy, rest ?: "");
 	const char *kept = path_of("%s/source%s", dir, rest ?: "");
@@ -127,7 +134,8 @@ static int keep_source(const char *dir, const struct origin *origin, const char 
 	return rest && is_file(compiled) && !is_file(kept) ? copy_file(compiled, kept) : 0;
 }
 
-static int keep_named_sources(const char *dir, const struct origin *origin, const char *notes)
+static int keep_named_sources(const char *dir, const struct origin *origin, const char *below,
+			      const char *notes)
 {
 	const char *name;
 	struct gcno gcno;
@@ -139,7 +147,7 @@ static int keep_named_sources(const char *dir, const struct origin *origin, cons
 	if (gcno_parse(&gcno, blob))
 		result = fail("%s is not in a format that kerncov knows", notes);
 	vec_for_each(name, &gcno.files)
-		result = result ?: keep_source(dir, origin, name);
+		result = result ?: keep_source(dir, origin, below, name);
 	gcno_free(&gcno);
 	free(blob.data);
 	return result;
@@ -177,7 +185,8 @@ static int keep_files(const char *dir, const struct origin *origin, const struct
 		char *clean __scoped = path_clean(notes);
 
 		if (copy_file(notes, path_of("%s/gcov%s", dir, clean)) ||
-		    (origin->copy && keep_named_sources(dir, origin, notes)))
+		    (origin->copy &&
+		     keep_named_sources(dir, origin, make_dir_of(origin, binary), notes)))
 			return -1;
 	}
 	if (!origin->mode->mapped)
@@ -204,11 +213,14 @@ static int write_info(const struct work *work, const char *dir, const struct ori
 	put_record(out.file, "name", binary->name);
 	put_record(out.file, "file", path_base(binary->path));
 	put_record(out.file, "source", origin->source);
+	if (*make_dir_of(origin, binary))
+		put_record(out.file, "subfolder", make_dir_of(origin, binary));
 	put_record(out.file, "mode", origin->mode->name);
 	if (origin->mode->mapped)
 		put_record(out.file, "alias",
 			   origin->copy ? path_below(origin->copy, objects) : origin->source);
 	fprintf(out.file, "clang %d\n", origin->clang);
+	put_known(out.file, "llvm", origin->llvm_dir);
 	put_known(out.file, "compiler", origin->evidence->compiler);
 	put_known(out.file, "config", origin->evidence->config);
 	put_known(out.file, "revision", origin->evidence->revision);

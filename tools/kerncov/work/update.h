@@ -14,6 +14,7 @@ struct origin {
 	const char *copy;	/* the copy of it that was compiled; NULL for a kernel tree */
 	const struct mode *mode;
 	int clang;		/* major version */
+	const char *llvm_dir;	/* its folder, if the user named that; or NULL */
 	const struct evidence *evidence;
 };
 

@@ -46,6 +46,7 @@ static void parse_info(struct build *build, char *text)
 
 	build->mode = find_mode("gcov");
 	build->alias = "/";
+	build->subfolder = "";
 	while (next_record(&text, &key, &value)) {
 		if (!strcmp(key, "name"))
 			build->name = value;
@@ -53,8 +54,12 @@ static void parse_info(struct build *build, char *text)
 			build->file = path_base(value);
 		else if (!strcmp(key, "source"))
 			build->source = value;
+		else if (!strcmp(key, "subfolder"))
+			build->subfolder = value;
 		else if (!strcmp(key, "clang"))
 			build->clang = (int)strtol(value, NULL, 10);
+		else if (!strcmp(key, "llvm"))
+			build->llvm_dir = value;
 		else if (!strcmp(key, "compiler"))
 			build->evidence.compiler = value;
 		else if (!strcmp(key, "config"))

@@ -21,9 +21,11 @@ struct build {
 	const char *name;
 	const char *file;	/* its file name, without a folder */
 	const char *source;	/* the folder that the user gave */
+	const char *subfolder;	/* "", or the "/NAME" below it that relative names start from */
 	const struct mode *mode;
 	const char *alias;	/* what a coverage mapping calls @source */
 	int clang;		/* major version */
+	const char *llvm_dir;	/* its folder, if the user named that; or NULL */
 	struct evidence evidence;
 	struct vec kernel_dirs;	/* the kernel's build and source folders */
 	struct vec units;	/* .gcda names, as path_clean() gives them */

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Running a build, passing its messages on, and saying why it failed. */
+#include <fnmatch.h>
+
+#include "build/log.h"
+#include "lib/error.h"
+#include "lib/process.h"
+#include "lib/signal.h"
+#include "lib/text.h"
+
+#define MODPOST_LINES	4
+
+/* modpost takes the coverage mapping, which is rightly not loaded, for a slip in assembly code. */
+static bool is_mapping_complaint(const char *line)
+{
+	static int lines_left;
+	static bool in_one;
+
+	if (strstr(line, "(__llvm_cov") && strstr(line, "unexpected non-allocatable section"))
+		lines_left = MODPOST_LINES;
+	/* In older kernels a blank line follows. */
+	in_one = lines_left ? lines_left-- : in_one && *line == '\n';
+	return in_one;
+}
+
+/* @line with @to in place of each @from. The caller frees it. */
+static char *replace(const char *line, const char *from, const char *to)
+{
+	struct blob text;
+	FILE *out = blob_open(&text);
+
+	for (const char *found; (found = strstr(line, from)); line = found + strlen(from))
+		fprintf(out, "%.*s%s", (int)(found - line), line, to);
+	fputs(line, out);
+	blob_close(out);
+	return text.data;
+}
+
+static bool matches(const char *line, const char *pattern)
+{
+	return !fnmatch(pattern, line, FNM_EXTMATCH);
+}
+
+static void take_line(struct build_log *log, const char *raw)
+{
+	char *line __scoped = replace(raw, log->dir, log->shown);
+
+	fputs(line, stderr);
+	log->make_failed |= matches(line, "*([! ]): \\*\\*\\* *");
+	log->code_failed |= !!after(line, "ERROR: modpost: ");
+	if (log->clang_failed || !strstr(line, "error"))
+		return;
+	if (!*log->error && (strstr(line, ": error: ") || strstr(line, ": fatal error: ")))
+		snprintf(log->error, sizeof(log->error), "%.*s", (int)strcspn(line, "\n"), line);
+	/* GCC, which may compile a driver's programs, says neither. */
+	log->clang_failed = *log->error && (matches(line, "* error?(s) generated.\n") ||
+					    matches(line, "clang*([! ]): error: *"));
+	log->code_failed |= log->clang_failed;
+}
+
+/* Return the exit code, or -1. */
+int log_run(struct build_log *log, const struct vec *argv)
+{
+	struct group group __scoped_group = {};
+	char *line __scoped = NULL;
+	size_t room = 0;
+	FILE *pipe;
+	pid_t pid;
+
+	setenv("PWD", log->dir, 1);
+	if (log->whole_group && group_start(&group))
+		return -1;
+	pid = spawn(argv, (struct spawn){ .dir = log->dir, .pipe = &pipe, .group = group.id });
+	if (pid < 0)
+		return -1;
+	while (!interrupted && getline(&line, &room, pipe) > 0) {
+		if (!is_mapping_complaint(line))
+			take_line(log, line);
+	}
+	fclose(pipe);
+	return wait_for(pid);
+}
+
+/* Say why a build with @clang has failed, and return -1. */
+int log_fail(const struct build_log *log, const char *clang)
+{
+	if (log->clang_failed)
+		return fail("%s cannot compile the code of %s, and kerncov can use no other compiler than clang; the first error is: %s",
+			    clang, log->shown, log->error);
+	return fail("the build of %s with %s failed; make's messages are above", log->shown, clang);
+}

@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Which programs a build uses, and when it compiles kerncov.ko again."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fixtures import STOCK, TINY_MODULE, files_in, work_for
+from harness import TOP, kerncov, read_lcov, run, scratch
+from tiers import tier
+
+# It stands for Kbuild: it tells its variables, and builds kerncov.ko but nothing else.
+MAKEFILE = '''VERSION = 6
+NAMES = LLVM CC LD OBJCOPY MO KBUILD_EXTMOD_OUTPUT
+modules:
+\t$(foreach name,$(NAMES),$(info $(KERNCOV_STEP):$(name)=$($(name))|))
+\t@[ $(KERNCOV_STEP) = runtime ] && : >$(M)/kerncov.ko && : >$(M)/Module.symvers
+'''
+
+
+def clang(version):
+    return f'#!/bin/sh\necho clang version {version}.0.0\n'
+
+
+class Machine:
+    """A kernel that clang 19 and lld have built, and a PATH with only some programs."""
+
+    def __init__(self, *programs, release='6.12.0'):
+        self.top = files_in(scratch(), {
+            'linux/Makefile': MAKEFILE, 'driver/Makefile': '',
+            'linux/include/generated/utsrelease.h': f'#define UTS_RELEASE "{release}"\n',
+            'linux/.config': 'CONFIG_CLANG_VERSION=190000\n' + ''.join(
+                f'CONFIG_{name}=y\n'
+                for name in ('X86_64', 'MODULES', 'DEBUG_FS', 'KALLSYMS', 'LD_IS_LLD')),
+            **{f'bin/{name}': clang(name[6:] or 19) if name.startswith('clang') else
+               '#!/bin/sh\nexec "$@"\n' for name in programs}})
+        (self.top / 'bin/make').symlink_to(shutil.which('make'))
+
+    def build(self, *args, **environment):
+        return kerncov('build', '-w', scratch() / 'work', '--inexact', '--kdir', self.top / 'linux',
+                       self.top / 'driver', '--', *args, status=1,
+                       env={'PATH': f'{self.top}/bin', 'XDG_CACHE_HOME': f'{self.top}/cache',
+                            **environment}).stderr
+
+    def variables(self, *args, **environment):
+        return dict(re.findall(r'module:(\w+)=(.*?)\|', self.build(*args, **environment)))
+
+
+@pytest.mark.parametrize('programs, args, wanted', [
+    ('clang-19 ld.lld-19 llvm-objcopy-19', [], {'LLVM': '-19', 'LD': 'ld', 'OBJCOPY': ''}),
+    ('clang-19 ld.lld', [], {'LLVM': '-19', 'LD': 'ld.lld', 'OBJCOPY': 'objcopy'}),
+    ('clang-19 ld.lld', ['LLVM=-19', 'LD=mine'], {'LLVM': '-19', 'LD': 'mine'}),
+    ('clang ld.lld-14 ld.lld-19', [], {'LLVM': '1', 'CC': 'clang', 'LD': 'ld.lld-19'}),
+    ('ccache clang-19 clang-22 ld.lld ld.lld-19', ['CC=ccache clang-19'],
+     {'LLVM': '-19', 'CC': 'ccache clang-19', 'LD': 'ld'}),
+    ('clang-22 clang-77 ld.lld', [], {'CC': 'clang-22'}),
+])
+def test_kbuild_is_given_only_programs_that_are_installed(programs, args, wanted):
+    """Where kerncov leaves LD to Kbuild, this Makefile shows make's default."""
+    assert wanted.items() <= Machine(*programs.split()).variables(*args).items()
+
+
+def test_missing_linker_is_named_before_anything_is_compiled():
+    assert Machine('clang-19').build() == \
+        'kerncov: ld.lld is not installed; on Debian, install the package lld-19\n'
+
+
+def test_objects_stay_in_the_work_folder():
+    variables = Machine('clang', 'ld.lld').variables('MO=/a', KBUILD_EXTMOD_OUTPUT='/b')
+    assert variables['MO'] == variables['KBUILD_EXTMOD_OUTPUT'] == ''
+
+
+def test_newer_clang_and_kernel_get_a_notice_and_a_try():
+    said = Machine('clang-77', 'ld.lld', release='12.0.0').build()
+    assert re.search('clang-77 is clang 77, .* trying it', said) and 'module:CC=clang-77|' in said
+    assert re.search('is Linux 12.0.0, .* trying it', said)
+    assert 'trying it' not in Machine('clang', 'ld.lld', release='7.3.9').build()
+    assert 'module:' not in Machine('clang-13', 'ld.lld').build('LLVM=-13')
+
+
+def test_runtime_is_built_once_for_a_kernel_and_a_compiler():
+    """Each of these builds has a work folder of its own."""
+    machine = Machine('clang-19', 'clang-22', 'ld.lld')
+
+    def builds_it(*args):
+        said = machine.build(*args)
+        assert 'module:CC' in said
+        return 'runtime:CC' in said
+
+    assert [builds_it(), builds_it(), builds_it('LLVM=-22'), builds_it('FOO=1')] == \
+        [True, False, True, False]
+    for upgraded in 'linux/.config', 'bin/clang-19', 'bin/ld.lld':
+        os.utime(machine.top / upgraded, (1, 1))
+        assert [builds_it(), builds_it()] == [True, False]
+
+
+@tier('all')
+def test_report_finds_the_llvm_that_the_build_was_given():
+    folder, work = scratch(), work_for(STOCK)
+    for program in Path('/usr/lib/llvm-19/bin').iterdir():
+        (folder / program.name).symlink_to(program)
+    kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--mode', 'source', '--inexact',
+            TOP / 'samples', '--', f'LLVM={folder}/')
+    kerncov('run', '-w', work, '--', TOP / 'samples/test.sh')
+
+    def report(status=0, **environment):
+        return kerncov('report', '-w', work, '--lcov', '-', status=status,
+                       env={'PATH': '/nonexistent', **environment}).stdout
+
+    counts = report()
+    assert read_lcov(counts)[f'{TOP}/samples/eval.c'].functions['rpn_eval'] == 3
+    moved = folder.rename(scratch() / 'my llvm')
+    report(status=1)
+    assert report(LLVM=f'{moved}/') == counts
+
+
+@tier('all')
+def test_ccache_gives_the_same_module_and_notes():
+    source, work = files_in(scratch(), {'Kbuild': 'obj-m := a.o\n', 'a.c': TINY_MODULE}), \
+        work_for(STOCK)
+    environment = {**os.environ, 'CCACHE_DIR': str(scratch()), 'CCACHE_BASEDIR': '/'}
+
+    def build():
+        kerncov('build', '-w', work, '--kdir', STOCK.dir(), '--clean', source, '--',
+                'CC=ccache clang-19', env=environment)
+        statistics = run('ccache', '--print-stats', env=environment).stdout
+        return sum(map(int, re.findall(r'cache_hit\t(\d+)', statistics))), \
+            [path.read_bytes() for path in [work / 'modules/a.ko', *work.glob('builds/**/*.gcno')]]
+
+    hits, first = build()
+    more_hits, second = build()
+    assert more_hits > hits and first == second and len(first) == 2
