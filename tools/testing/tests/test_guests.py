@@ -175,7 +175,7 @@ def test_real_driver_covers_its_write_path():
     assert functions['writeboost_ctr'] == functions['writeboost_dtr'] == 1
 
 
-def files_in(folder):
+def contents_of(folder):
     return {str(path.relative_to(folder)): path.is_file() and path.read_bytes()
             for path in folder.rglob('*')}
 
@@ -261,7 +261,7 @@ def test_current_folder_is_writable_and_the_hosts_is_untouched(boot):
     said, folder, *_ = boot()
     assert said['folder'].split() == ['edited:guest', 'edited:host', 'new/made:made',
                                       'new/moved:host']
-    assert files_in(folder) == files_in(folder_to_change())
+    assert contents_of(folder) == contents_of(folder_to_change())
 
 
 @tier('ci')
