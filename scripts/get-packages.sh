@@ -33,7 +33,8 @@ test) wanted=("${test[@]}") ;;
 test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark makedumpfile
 	"${drivers[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark "${arm64[@]}" g++
-	clang-{15,16} llvm-{15,16}-dev ccache debootstrap makedumpfile patchelf "${drivers[@]}") ;;
+	clang-{15,16} llvm-{15,16}-dev ccache debootstrap makedumpfile patchelf rsync
+	"${drivers[@]}") ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)

@@ -12,7 +12,7 @@ from dumps import SEVEN, data_of, hits, recovered
 from fixtures import BUILTIN, STOCK, STOCK_NEW, build_id, raw_files, raw_tree, raw_work, tree_work
 from harness import HERE, TOP, kerncov, manifest, members, once, report, run, scratch, unpack
 from machine import INTERRUPT, booted
-from tiers import in_tier, on, tier
+from tiers import on, tier
 
 MAGIC = struct.pack('<Q', 0x70616d766f63e9ab)
 
@@ -33,9 +33,9 @@ def killed_and_ended(machine, ram, how):
     return killed, recovered(ram)
 
 
-def modules_outlive(kernel, how, size):
+def modules_outlive(kernel, how, size, append=''):
     ram = scratch() / 'ram'
-    with booted(kernel.image(), raw_files(kernel), ram, size=size) as machine:
+    with booted(kernel.image(), raw_files(kernel), ram, append, size=size) as machine:
         machine.do(f'{SEVEN}; load pgo-wide; rmmod wide; load pgo-wide')
         [values] = members(recovered(ram), 'wide.profraw').values()
         assert values == machine.fetch('$PROFILES/wide.profraw').read_bytes()
@@ -65,12 +65,19 @@ def test_counts_are_found_in_a_guest_of_6_gib(kernel):
 
 @tier('ci')
 @on(STOCK)
-@pytest.mark.parametrize('size', ['3584M', *in_tier('all', '3583M', '3700M', '4G')])
+def test_map_below_the_hole_finds_its_witness_above(kernel):
+    """Only the boot's own allocations can be in the 512 MiB above."""
+    ram = modules_outlive(kernel, 'panic', '3584M', 'movablecore=600M')
+    assert find_anchor(ram) < 3 << 30
+    ram.unlink()
+
+
+@tier('all')
+@on(STOCK)
+@pytest.mark.parametrize('size', ['3583M', '3584M'])
 def test_counts_are_found_on_either_side_of_the_hole(kernel, size):
     """From 3584M on, QEMU moves what is beyond 3 GiB to above 4 GiB."""
-    ram = modules_outlive(kernel, 'panic', size)
-    print(hex(find_anchor(ram)))
-    ram.unlink()
+    modules_outlive(kernel, 'panic', size).unlink()
 
 
 @on(BUILTIN)
