@@ -159,7 +159,8 @@ bool dump_read_reserved(const struct dump *dump, __u64 address, void *data, size
 {
 	int fd __scoped_fd = dump->live ? open("/dev/mem", O_RDONLY | O_CLOEXEC) : -1;
 	const size_t before = address % getpagesize();
-	char *pages = mmap(NULL, before + size, PROT_READ, MAP_SHARED, fd, (off_t)(address - before));
+	char *pages = mmap(NULL, before + size, PROT_READ, MAP_SHARED, fd,
+			   (off_t)(address - before));
 
 	if (pages == MAP_FAILED)
 		return false;

@@ -56,7 +56,9 @@ static bool read_header(const struct dump *dump, struct blocks *blocks, __u32 *s
 /* A dump that ran out of room has places that were never filled in. */
 static bool read_place(const struct dump *dump, __u64 number, struct page_place *place)
 {
-	return dump_read_file(dump, dump->places + number * sizeof(*place), place, sizeof(*place)) &&
+	const __u64 at = dump->places + number * sizeof(*place);
+
+	return dump_read_file(dump, at, place, sizeof(*place)) &&
 	       place->offset > dump->places && place->size <= dump->page_size;
 }
 

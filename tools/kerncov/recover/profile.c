@@ -100,7 +100,8 @@ static bool subtract(struct profraw *raw, const struct map_item *item)
 		subtract_count(&raw->counts.counters[i], before->counts.counters[i]);
 	for (size_t i = 0; fits && i < raw->shape.nr_sites * MAP_SLOTS; i++) {
 		if (raw->counts.values[i].value == before->counts.values[i].value)
-			subtract_count(&raw->counts.values[i].count, before->counts.values[i].count);
+			subtract_count(&raw->counts.values[i].count,
+				       before->counts.values[i].count);
 	}
 	if (before)
 		profraw_free(before);

@@ -127,7 +127,8 @@ static int save_results(const struct batch *batch)
 {
 	struct results *results = batch->results;
 	const size_t count = batch->queue.tests.len;
-	int status = results_finish(results, save_whole(batch), batch->nr_guests > 1 || batch->status);
+	int status = results_finish(results, save_whole(batch),
+				    batch->nr_guests > 1 || batch->status);
 
 	if (results->nr_tests < count)
 		status = fail("%zu of the %zu tests have no capture", count - results->nr_tests,

@@ -150,7 +150,8 @@ static bool put_next(struct ktap *ktap, FILE *out)
 	passage = ktap->passages.at[ktap->next];
 	if (passage->test && !ktap->began) {
 		put_plan(ktap, out);
-	} else if (put_output(ktap, out, passage, first) || put_output(ktap, out, passage, !first)) {
+	} else if (put_output(ktap, out, passage, first) ||
+		   put_output(ktap, out, passage, !first)) {
 		return true;
 	} else if (!passage->ended) {
 		return false;

@@ -172,7 +172,9 @@ static int claim_logs(struct results *results, const struct work *work, int numb
 	results->logs = number > 1 ?
 		arena_format(&results->arena, "%s/" LOGS "-%d", work->dir, number) :
 		arena_text(&results->arena, work_path(work, LOGS));
-	return (is_dir(results->logs) && remove_tree(results->logs)) ? -1 : make_dirs(results->logs);
+	if (is_dir(results->logs) && remove_tree(results->logs))
+		return -1;
+	return make_dirs(results->logs);
 }
 
 /* Shards of a list may run at once, each with its own -o. Only one of them gets the usual name. */

@@ -160,7 +160,9 @@ static bool read_request(const struct runner *runner, struct request *request)
 		outcome_parse(outcome, key, value);
 	}
 	if (late)
-		*outcome = (struct outcome){ NULL, RESULT_TIMEOUT, NO_STATUS, outcome->milliseconds };
+		*outcome = (struct outcome){
+			NULL, RESULT_TIMEOUT, NO_STATUS, outcome->milliseconds
+		};
 	else if (!outcome->status)
 		outcome->result = RESULT_PASSED;
 	else if (test && outcome->status != NO_STATUS)
@@ -340,7 +342,8 @@ void runner_end(struct runner *runner)
 		end_serving(runner);
 	if (runner->role == ROLE_LIST)
 		end_listing(runner);
-	note_status(runner, results_add_console(runner->batch->results, runner->boot.files.console));
+	note_status(runner,
+		    results_add_console(runner->batch->results, runner->boot.files.console));
 	runner_free(runner);
 }
 

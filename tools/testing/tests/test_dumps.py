@@ -49,7 +49,7 @@ def with_disk(disk):
 
 @once
 def crashed():
-    """A kernel's last snapshot, its dump by QEMU and by kdump, and what the capture kernel saved."""
+    """A kernel's last snapshot, its dumps by QEMU and kdump, and the capture kernel's capture."""
     work, folder = work_for(STOCK), scratch()
     kerncov('build', '-w', work, '--kdir', STOCK.dir(), MODULES, '--', 'NAMES=vast one')
     with booted(STOCK.image(), {**kdump_files(), 'modules/vast.ko': work / 'modules/vast.ko'},
@@ -154,7 +154,8 @@ def test_core_may_have_more_segments_than_its_header_can_state():
 
 @pytest.mark.parametrize('options', ['-d 31', '-E -d 31', '-F -c -d 31'])
 def test_dump_that_is_cut_short_gives_no_wrong_count(options):
-    copy, size = shutil.copy(filtered(options), scratch() / 'dump'), filtered(options).stat().st_size
+    copy = shutil.copy(filtered(options), scratch() / 'dump')
+    size = copy.stat().st_size
     for part in reversed(range(20)):
         os.truncate(copy, size * part // 20 + 100)
         capture = scratch() / 'capture.tar'

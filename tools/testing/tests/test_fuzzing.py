@@ -53,7 +53,8 @@ def small_kdump():
 
 
 def flattened(dump):
-    return b'makedumpfile'.ljust(4096, b'\0') + struct.pack('>QQ', 0, len(dump)) + dump + b'\xff' * 16
+    header = b'makedumpfile'.ljust(4096, b'\0')
+    return header + struct.pack('>QQ', 0, len(dump)) + dump + b'\xff' * 16
 
 
 @once

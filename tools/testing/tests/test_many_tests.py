@@ -128,7 +128,8 @@ def test_junit_file_has_each_result_and_its_output():
     assert [suite.get(key) for key in ('tests', 'failures', 'errors', 'skipped')] == list('8131')
     assert [case.get('name') for case in suite] == [name for _, name, *_ in EVENTS]
     assert ']]>' in suite[0].findtext('system-out') and suite[2].find('skipped') is not None
-    assert 'status 3' in suite[1].find('failure').get('message') and float(suite[1].get('time')) >= 1
+    assert 'status 3' in suite[1].find('failure').get('message')
+    assert float(suite[1].get('time')) >= 1
     assert 'as asked' in suite[4].findtext('error')
 
 
@@ -142,9 +143,10 @@ def test_which_lists_a_named_test_by_its_line():
 def test_jobs_and_shards_add_up_to_the_list():
     """The first test of a shard ends only once the second has begun, so in another guest."""
     work, shared, folders = copy_of(one_and_die('gcov')), scratch(), [scratch(), scratch()]
-    lines = [f'echo start; until [ -e {shared}/go ]; do sleep 1; done; echo end; {call(1)}', call(2),
-             f'echo between; touch {shared}/go; {call(4)}', call(8), call(16)]
-    done = run_list(work, lines, '--shard', '1/2', '--jobs', '2', '--share', shared, '-o', folders[0])
+    lines = [f'echo start; until [ -e {shared}/go ]; do sleep 1; done; echo end; {call(1)}',
+             call(2), f'echo between; touch {shared}/go; {call(4)}', call(8), call(16)]
+    done = run_list(work, lines, '--shard', '1/2', '--jobs', '2', '--share', shared,
+                    '-o', folders[0])
     assert re.match(r'KTAP version 1\n1..3\nstart\nend\nok 1 .*\nbetween\nok 2 ', done.stdout)
     assert hits(work, folders[0]) == hits(work, work / 'capture.tar') == 1 + 4 + 16
     run_list(work, lines, '--shard', '2/2', '-o', folders[1])
@@ -157,7 +159,8 @@ def test_jobs_and_shards_add_up_to_the_list():
 @tier('ci')
 def test_failed_set_up_shows_in_every_result():
     work, junit = copy_of(one_and_die('gcov')), scratch() / 'junit.xml'
-    done = run_list(work, ['true', ': more'], '--junit', junit, '--', 'sh', '-c', 'exit 7', status=7)
+    done = run_list(work, ['true', ': more'], '--junit', junit, '--', 'sh', '-c', 'exit 7',
+                    status=7)
     assert as_kunit_reads(done.stdout) == [('true', 'FAIL'), (': more', 'FAIL')]
     assert [error.get('message') for error in ElementTree.parse(junit).iter('error')] == \
         ['did not run'] * 2
