@@ -67,8 +67,9 @@ done
 # The last that matches wins. Only the first needs no pattern.
 [ -n "${MAKE_MATCH[0]}" ] && command= || command=${MAKE[0]}
 for index in "${!MAKE_MATCH[@]}"; do
-	[[ -z ${MAKE[index]} || -z ${MAKE_MATCH[index]} || ! $kernelver =~ ${MAKE_MATCH[index]} ]] ||
-		command=${MAKE[index]}
+	if [[ -n ${MAKE_MATCH[index]} && $kernelver =~ ${MAKE_MATCH[index]} ]]; then
+		command=${MAKE[index]:-$command}
+	fi
 done
 command=${command:-make -C $kernel_source_dir M=$KERNCOV_ROOT}
 command=${command/#make /make -j$parallel_jobs KERNELRELEASE=$kernelver }

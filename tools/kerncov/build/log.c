@@ -9,6 +9,7 @@
 #include "lib/text.h"
 
 #define MODPOST_LINES	4
+#define FOR_SCRIPTS	"in GCC's words: "	/* see scripts/shims/wording.sed */
 
 /* modpost takes the coverage mapping, which is rightly not loaded, for a slip in assembly code. */
 static bool is_mapping_complaint(const char *line)
@@ -74,7 +75,7 @@ int log_run(struct build_log *log, const struct vec *argv)
 	if (pid < 0)
 		return -1;
 	while (!interrupted && getline(&line, &room, pipe) > 0) {
-		if (!is_mapping_complaint(line))
+		if (!is_mapping_complaint(line) && !after(line, FOR_SCRIPTS))
 			take_line(log, line);
 	}
 	fclose(pipe);

@@ -26,8 +26,8 @@ static void parse(struct build_request *req, int argc, char **argv)
 		OPT_TEXT(0, "kdir", "DIR", &req->kdir,
 			 "the kernel to build a module for (default: the running one)"),
 		OPT_TEXT(0, "command", "CMD", &req->command,
-			 "build a module with this shell command, such as './configure && make' "
-			 "(default: as dkms.conf says, or else with Kbuild)"),
+			 "build a module with this shell command, such as './configure && make'; "
+			 "by default dkms.conf is followed, or else Kbuild is called"),
 		OPT_FLAG(0, "no-dkms", &req->no_dkms, "call Kbuild though there is a dkms.conf"),
 		OPT_FLAG(0, "clean", &req->clean, "compile all of a module's files again"),
 		OPT_TEXT(0, "mode", "gcov|source|mcdc|pgo", &mode,

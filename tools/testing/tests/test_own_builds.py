@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 """Drivers that bring a build of their own: dkms.conf, --command, and flags meant for GCC."""
 
+import os
+import re
+
 import dkms_survey
 from fixtures import STOCK, TINY_MODULE, build_module, files_in, work_for
-from harness import HERE, kerncov, report, run, scratch
+from harness import HERE, TOP, kerncov, report, run, scratch
 from tiers import tier
 
 
@@ -134,6 +137,22 @@ def test_command_gets_kerncovs_kernel_and_each_module_is_measured():
     assert 'never called Kbuild' in build('true', status=1).stderr
     assert 'failed' in build('exit 3', status=1).stderr
     assert modules_in(work) == ['a', 'b']
+
+
+def test_scripts_find_gccs_words_for_what_is_missing():
+    for code, words in [
+            ('struct absent s;', "storage size of .* isn't known"),
+            ('void f(void) { struct absent s; }', "storage size of .* isn't known"),
+            ('struct s { int a; } s;\nint *p = &s.b;', "'struct s' has no member named 'b'"),
+            ('struct s { int a; } s = { .b = 1 };', "'struct s' has no member named 'b'"),
+            ('int f(void) { return g(); }', "implicit declaration of function 'g'"),
+            ('#include <absent.h>', 'absent.h: No such file or directory')]:
+        gcc, clang = (run(compiler, '-Werror', '-fsyntax-only', '-xc', '-', input=code, status=1,
+                          env={**os.environ, 'LC_ALL': 'C'}).stderr
+                      for compiler in ('gcc', 'clang-22'))
+        both = run('sed', '-f', TOP / 'scripts/shims/wording.sed', input=clang).stdout
+        assert re.search(words, gcc) and re.search(words, both) and not re.search(words, clang)
+        assert re.sub("(?m)^in GCC's words: .*\n", '', both) == clang
 
 
 @tier('ci')
