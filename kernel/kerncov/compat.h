@@ -33,6 +33,11 @@ static inline const void *kerncov_module_rodata(const struct module *mod, size_t
 }
 #endif
 
+/* Linux 6.17 made struct module_use private to the loader. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#define KERNCOV_HAS_MODULE_USE
+#endif
+
 /* reserve_mem= came with Linux 6.11. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 11, 0)
 static inline int reserve_mem_find_by_name(const char *name, phys_addr_t *start, phys_addr_t *size)

@@ -54,7 +54,7 @@ const Elf_Sym *kerncov_module_symbol(const struct module *mod, const char *name,
 #ifdef MODULE
 static bool depends_on_runtime(const struct module *mod)
 {
-#ifdef CONFIG_MODULE_UNLOAD
+#if defined(CONFIG_MODULE_UNLOAD) && defined(KERNCOV_HAS_MODULE_USE)
 	const struct module_use *use;
 
 	/* Only the loading task adds to this list. */
@@ -63,6 +63,9 @@ static bool depends_on_runtime(const struct module *mod)
 			return true;
 	}
 	return false;
+#elif defined(CONFIG_MODULE_UNLOAD)
+	/* All that shows is whether it depends on any module. */
+	return !list_empty(&mod->target_list);
 #else
 	/* Such a kernel keeps no record. */
 	return true;

@@ -76,7 +76,7 @@ else
 	# A trial in a temporary folder, as a configure script makes.
 	export MAKEFILES=$KERNCOV_DIR/scripts/Makefile.clang
 fi
-kbuild+=("$name=$real" KBUILD_OUTPUT= "MO=$output" "KBUILD_EXTMOD_OUTPUT=$output")
+kbuild+=("$name=$real" "KBUILD_OUTPUT=$KERNCOV_KDIR" "MO=$output" "KBUILD_EXTMOD_OUTPUT=$output")
 exec {out}>&1
 "${kbuild[@]}" 2>&1 >&"$out" | LC_ALL=C sed -u -f "$KERNCOV_DIR/scripts/shims/wording.sed" >&2
 exit "${PIPESTATUS[0]}"
