@@ -3,7 +3,6 @@
 
 import json
 import re
-import shlex
 import shutil
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from fixtures import STOCK_NEW, work_for
 from harness import get_kernel, kerncov, once, run, scratch
 from mapped import (HEAD, MAIN, assert_table_agrees_with_lcov, function_of, mapped_program, plugin,
                     write_build_capture)
+from operators import account, assert_accounted_for, parsed
 from outputs import json_report
 from tiers import in_tier, tier
 
@@ -237,27 +237,6 @@ def test_table_agrees_with_lcov_summary_beside_exact_arcs():
     assert_table_agrees_with_lcov(in_a_guest())
 
 
-OPERATOR = re.compile(r'&&|\|\|')
-
-
-def operators_of(command_file, source):
-    """The lines of source's files that have && or ||, as written and after preprocessing."""
-    command = command_file.read_text().split('\n')[0].partition(' := ')[2]
-    words = shlex.split(command.partition(' ; ')[0])
-    words = [word for word in words[:words.index('-c')]
-             if not re.match('-f(pass-)?plugin|-Wp,-MMD', word)] + [words[-1]]
-    output = run(*words, '-E', cwd=STOCK_NEW.dir()).stdout
-    parts = re.split(r'^# (\d+) "(.*)".*\n', output, flags=re.M)
-    found = set()
-    for first, path, text in zip(parts[1::3], map(Path, parts[2::3]), parts[3::3]):
-        if path.parent.name == source.name:
-            written = (source / path.name).read_text().split('\n')
-            found |= {(path.name, number)
-                      for number, line in enumerate(text.split('\n'), int(first))
-                      if OPERATOR.search(line) and OPERATOR.search(written[number - 1])}
-    return found
-
-
 @pytest.mark.parametrize('folder, names', [
     ('fs/minix', 'bitmap dir file inode itree_v1 itree_v2 namei'.split()),
     ('lib', 'glob kstrtox rbtree string_helpers'.split())], ids=['minix', 'lib'])
@@ -274,18 +253,10 @@ def test_each_operator_of_real_code_is_accounted_for(folder, names):
     report = as_json(work, write_build_capture(re.search(r'build ID (\w+)', built)[1],
                                                'boot 1\ngeneration 0\nwindow 1\n'))
 
-    measured = [(file['name'], one) for file in report['files'] for one in file['decisions']]
-    skipped = [re.fullmatch(r'.*/(.*?):(\d+):\d+: .*', text).groups()
-               for text in report['not_measured']]
-    operators = set().union(*(operators_of(next(work.rglob(f'.{name}.o.cmd')), source)
-                              for name in names))
-    assert len(operators) > 20
-    for name, line in operators:
-        text = (source / name).read_text().split('\n')
-        spans = [(one['line'], one['last_line']) for file, one in measured if file == name]
-        starts = [int(first) for file, first in skipped if file == name and int(first) <= line]
-        assert any(first <= line <= last for first, last in spans) or \
-            any(';' not in ''.join(text[first - 1:line - 1]) for first in starts), (name, line)
-    print(f'{folder}: {len(operators)} lines, {len(measured)} decisions, {len(skipped)} more '
-          f'not measured: {report["not_measured"]}')
-    assert len(measured) >= 0.95 * (len(measured) + len(skipped))
+    copy = Path(f'{work}/obj{source}')
+    operators = parsed(copy, [copy / f'.{name}.o.cmd' for name in names], STOCK_NEW.dir())
+    assert_accounted_for(report, source, operators)
+
+    # The check can fail.
+    next(file for file in report['files'] if file['decisions'])['decisions'].pop()
+    assert 'absent' in account(report, source, operators)
