@@ -188,6 +188,35 @@ def make_in(out, *args):
     run('make', '-s', '-j2', '-C', BUILTIN.dir() / 'source', f'O={out}', *args)
 
 
+@tier('ci')
+@on(BUILTIN)
+def test_plain_make_keeps_the_choice_of_files(kernel):
+    build_tree(kernel, '--atomic', *MEASURED)
+    objects = [kernel.dir() / name
+               for name in ('fs/proc/cmdline.o', 'fs/proc/meminfo.o', 'init/version.o')]
+
+    def make(*args):
+        """Compile the objects again, and return their commands and what make said."""
+        for path in objects:
+            path.unlink()
+        said = run('make', '-C', kernel.dir(), f'LLVM=-{kernel.clang}', *args,
+                   *(path.relative_to(kernel.dir()) for path in objects))
+        return commands(), said.stdout + said.stderr
+
+    def commands():
+        return [path.with_name(f'.{path.name}.cmd').read_text().split('\n')[0] for path in objects]
+
+    def measured():
+        return [path for path in objects if '__llvm_gcov_ctr' in run('llvm-nm-19', path).stdout]
+
+    before = commands()
+    after, said = make('CONFIG_LLVM_COV_KERNEL_MCDC=y')
+    assert 'no longer holds, as now CONFIG_LLVM_COV_KERNEL_MCDC=y' in said and not measured()
+    after, said = make()
+    assert "Measuring the files that 'kerncov build' chose" in said
+    assert after == before and measured() == objects[:1]
+
+
 @tier('all')
 @on(BUILTIN)
 def test_gcc_keeps_the_kernels_own_runtime(kernel):
