@@ -13,6 +13,7 @@
 int cmd_build(int argc, char **argv);
 int cmd_collect(int argc, char **argv);
 int cmd_install_tree(int argc, char **argv);
+int cmd_kunit(int argc, char **argv);
 int cmd_merge(int argc, char **argv);
 int cmd_recover(int argc, char **argv);
 int cmd_report(int argc, char **argv);

@@ -16,6 +16,7 @@ static const struct command {
 } commands[] = {
 	{ "build", cmd_build, "build a module or a kernel tree with coverage" },
 	{ "run", cmd_run, "run a command on that build in QEMU, and save a capture" },
+	{ "kunit", cmd_kunit, "build and run a tree's KUnit suites, and report on each" },
 	{ "collect", cmd_collect, "save a capture on the machine under test" },
 	{ "recover", cmd_recover, "get a capture out of a dead kernel's memory" },
 	{ "merge", cmd_merge, "add captures up" },

@@ -26,6 +26,7 @@ static int hand_over(int argc, char **argv)
 
 HANDED_OVER(cmd_build);
 HANDED_OVER(cmd_install_tree);
+HANDED_OVER(cmd_kunit);
 HANDED_OVER(cmd_report);
 HANDED_OVER(cmd_run);
 HANDED_OVER(cmd_which);
