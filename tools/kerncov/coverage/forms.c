@@ -2,18 +2,13 @@
 /* Add up the copies of a function that its units have. */
 #include "coverage/draft.h"
 
-static bool same_array(const void *a, const void *b, size_t size)
-{
-	return !size || a == b || (a && b && !memcmp(a, b, size));
-}
-
 static bool same_outline(const struct outline *a, const struct outline *b)
 {
 	return a->derived == b->derived && a->nr_lines == b->nr_lines &&
 	       a->nr_forks == b->nr_forks &&
-	       same_array(a->lines, b->lines, a->nr_lines * sizeof(*a->lines)) &&
-	       same_array(a->forks, b->forks, a->nr_forks * sizeof(*a->forks)) &&
-	       same_array(a->targets, b->targets, a->nr_branches * sizeof(*a->targets));
+	       same_bytes(a->lines, b->lines, a->nr_lines * sizeof(*a->lines)) &&
+	       same_bytes(a->forks, b->forks, a->nr_forks * sizeof(*a->forks)) &&
+	       same_bytes(a->targets, b->targets, a->nr_branches * sizeof(*a->targets));
 }
 
 static bool starts_at(const struct function *fn, const struct outline *outline)

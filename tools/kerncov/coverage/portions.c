@@ -149,13 +149,11 @@ static void add_totals_as_portions(const struct coverage *cov, struct vec *reach
 	}
 }
 
-/* Hand the sources in @reached to @visit, unless it is NULL, and clear them for the next test. */
 static int visit_reached(struct vec *reached, const char *test, test_visitor visit, void *context)
 {
 	struct portion *portions __scoped = xcalloc(reached->len, sizeof(*portions));
 	struct source *source;
 	size_t count = 0;
-	int result;
 
 	vec_sort(reached, compare_sources);
 	vec_for_each(source, reached) {
@@ -164,12 +162,17 @@ static int visit_reached(struct vec *reached, const char *test, test_visitor vis
 		if (source->nr_lines)
 			portions[count++] = (struct portion){ source, source->portion };
 	}
-	result = visit ? visit(context, test, portions, count) : -1;
+	return visit(context, test, portions, count);
+}
+
+static void clear_reached(const struct vec *reached)
+{
+	struct source *source;
+
 	vec_for_each(source, reached) {
 		memset(source->portion, 0, source->nr_items * sizeof(*source->portion));
 		source->in_portion = false;
 	}
-	return result;
 }
 
 int visit_tests(struct coverage *cov, test_visitor visit, void *context)
@@ -193,7 +196,8 @@ int visit_tests(struct coverage *cov, test_visitor visit, void *context)
 			add_arc_portions(by_index, test, &reached);
 			result = add_profile_portions(cov, test, &reached);
 		}
-		result = visit_reached(&reached, test->name, result ? NULL : visit, context);
+		result = result ?: visit_reached(&reached, test->name, visit, context);
+		clear_reached(&reached);
 		if (result)
 			break;
 	}

@@ -5,11 +5,6 @@
 #include "format/gcda.h"
 #include "format/profraw.h"
 
-static bool same_bytes(const void *a, const void *b, size_t size)
-{
-	return !size || !memcmp(a, b, size);
-}
-
 bool profraw_same_shape(const struct profraw *a, const struct profraw *b)
 {
 	const struct profraw_shape *x = &a->shape, *y = &b->shape;

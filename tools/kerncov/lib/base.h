@@ -23,6 +23,12 @@
 /* -1, 0 or 1, as qsort() wants. */
 #define COMPARE(a, b)	(((a) > (b)) - ((a) < (b)))
 
+/* Unlike memcmp(), it takes the NULL that stands for an array which is empty or absent. */
+static inline bool same_bytes(const void *a, const void *b, size_t size)
+{
+	return !size || a == b || (a && b && !memcmp(a, b, size));
+}
+
 struct blob {
 	char *data;		/* followed by a NUL, unless its source says otherwise */
 	size_t size;
