@@ -7,7 +7,7 @@
 __printf(2, 0) static void say(const char *cause, const char *fmt, va_list args)
 {
 	char *text __scoped = vformat(fmt, args);
-	char *safe __scoped = escape(text);
+	char *safe __scoped = printable(text);
 
 	fprintf(stderr, "kerncov: %s%s%s\n", safe, cause ? ": " : "", cause ?: "");
 }

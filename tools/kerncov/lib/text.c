@@ -30,18 +30,29 @@ char *hex(const void *data, size_t size)
 	return text;
 }
 
-/* @text made safe for one line of a file or a terminal. */
-char *escape(const char *text)
+static char *in_octal(const char *text, char except)
 {
 	char *safe = xcalloc(4 * strlen(text) + 1, 1), *out = safe;
 
 	for (; *text; text++) {
-		if (capture_escapes(*text))
+		if (capture_escapes(*text) && *text != except)
 			out += sprintf(out, "\\%03o", (unsigned char)*text);
 		else
 			*out++ = *text;
 	}
 	return safe;
+}
+
+/* A name on one line of a file or a terminal, in a form that a program can undo. */
+char *escape(const char *text)
+{
+	return in_octal(text, 0);
+}
+
+/* Likewise, text that only people read. A backslash stays, as in the source's '\0'. */
+char *printable(const char *text)
+{
+	return in_octal(text, '\\');
 }
 
 /* What follows @prefix in @text, or NULL if it does not start so. */

@@ -318,7 +318,7 @@ void print_losses(const struct report *report, FILE *out)
 	fprintf(out, "\nLines in the base: %s. %s\n", ratio_of(report->base->totals.of[LINES]),
 		report->base->losses.len ? "No longer covered:" : "All that it covered still is.");
 	vec_for_each(loss, &report->base->losses) {
-		char *text __scoped = loss_text(loss), *safe __scoped = escape(text);
+		char *text __scoped = loss_text(loss), *safe __scoped = printable(text);
 
 		fprintf(out, "  %s\n", safe);
 	}

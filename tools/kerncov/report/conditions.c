@@ -152,7 +152,7 @@ void put_lcov_conditions(FILE *out, const struct source *source)
 		index = gather_line(&conditions, &source->decisions, index);
 		for (size_t i = 0; i < 2 * conditions.len; i++) {
 			const struct condition *condition = conditions.at[i / 2];
-			char *text __scoped = escape(condition->text);
+			char *text __scoped = printable(condition->text);
 
 			fprintf(out, "MCDC:%u,%zu,%c,%d,%zu,%s\n", first->line, conditions.len,
 				"tf"[i % 2], condition->shown, i / 2, text);

@@ -169,7 +169,7 @@ static void put_caveats(FILE *out, const struct report *report)
 
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {
 		vec_for_each(text, &report->caveats[kind]) {
-			char *safe __scoped = escape(text);
+			char *safe __scoped = printable(text);
 
 			fprintf(out, "TN:,%s: %s\n", caveat_titles[kind], safe);
 		}

@@ -15,7 +15,7 @@
  */
 static void put_code(FILE *out, const char *text, bool in_table)
 {
-	char *safe __scoped = escape(text);
+	char *safe __scoped = printable(text);
 	size_t fence = 1;
 	const char *pad;
 

@@ -16,7 +16,7 @@ static __printf(1, 2) void print_remark(const char *fmt, ...)
 	va_start(args, fmt);
 	text = vformat(fmt, args);
 	va_end(args);
-	safe = escape(text);
+	safe = printable(text);
 	printf("%16s^ %s\n", "| ", safe);
 }
 

@@ -185,7 +185,7 @@ static void print_list(FILE *out, const char *title, const struct vec *texts, bo
 	if (shown)
 		fprintf(out, "\n%s\n", title);
 	for (size_t i = 0; i < shown; i++) {
-		char *safe __scoped = escape(texts->at[i]);
+		char *safe __scoped = printable(texts->at[i]);
 
 		fprintf(out, "  %s\n", safe);
 	}

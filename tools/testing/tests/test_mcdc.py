@@ -95,6 +95,17 @@ def test_conditions_have_their_own_text_and_place():
          [(9, 'ODD(c)'), (9, 'x > 0 [in SMALL]'), (9, 'x < 9 [in SMALL]')]]
 
 
+def test_a_conditions_text_keeps_its_backslashes():
+    condition, out = r"b == '\0'", scratch()
+    program = function_of(f'sink = a && {condition};')
+    report = 'report', '-w', program.work, program.profile()
+    patch = f'--- a/f.c\n+++ b/f.c\n@@ -3,0 +4 @@\n+sink = a && {condition};\n'
+    assert f'`{condition}` needs' in kerncov(*report, '--markdown', out / 'md').stdout
+    assert f'`{condition}` needs' in (out / 'md').read_text()
+    assert f'`{condition}` needs' in kerncov(*report, '--show', 'f.c').stdout
+    assert f'`{condition}` needs' in kerncov(*report, '--diff', '-', input=patch).stderr
+
+
 def test_macros_decisions_belong_to_the_file_that_has_their_operators():
     program = function_of('sink = in_range(a, 0, 1) + is_digit(b);\n'
                           'wait_for(a || !b);\nTWICE(a, b);',
