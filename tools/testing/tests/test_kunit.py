@@ -11,7 +11,12 @@ from operators import assert_accounted_for, parsed
 from outputs import json_report
 from tiers import on, tier
 
-KUNITCONFIG = 'CONFIG_KUNIT=y\nCONFIG_KUNIT_ALL_TESTS=y\nCONFIG_MINIX_FS=y\n'
+KUNITCONFIG = '''CONFIG_KUNIT=y
+CONFIG_KUNIT_ALL_TESTS=y
+CONFIG_KUNIT_FAULT_TEST=y
+CONFIG_MINIX_FS=y
+''' + ''.join(f'# CONFIG_{name} is not set\n' for name in
+              'IPV6 INET_DIAG ETHTOOL_NETLINK VT INPUT SERIO ACPI IO_URING'.split())
 
 
 def tree():
