@@ -2,21 +2,15 @@
 """kerncov kunit, on the suites of Linux's own lib/."""
 
 import re
+import shutil
 
 import pytest
 
 from fixtures import BUILTIN
-from harness import kerncov, once, read_lcov, run, scratch
+from harness import HERE, kerncov, once, read_lcov, run, scratch
 from operators import assert_accounted_for, parsed
 from outputs import json_report
 from tiers import on, tier
-
-KUNITCONFIG = '''CONFIG_KUNIT=y
-CONFIG_KUNIT_ALL_TESTS=y
-CONFIG_KUNIT_FAULT_TEST=y
-CONFIG_MINIX_FS=y
-''' + ''.join(f'# CONFIG_{name} is not set\n' for name in
-              'IPV6 INET_DIAG ETHTOOL_NETLINK VT INPUT SERIO ACPI IO_URING'.split())
 
 
 def tree():
@@ -30,7 +24,7 @@ def build_dir():
 @once
 def suites_run():
     here = scratch()
-    (here / 'lib.kunitconfig').write_text(KUNITCONFIG)
+    shutil.copy(HERE / 'configs/lib.kunitconfig', here)
     kerncov('kunit', '--kunitconfig', 'lib.kunitconfig', '--build-dir', build_dir(), '--mode',
             'mcdc', '--only', 'lib/*', '--only', 'fs/minix/*', '--junit', 'junit.xml', tree(), '--',
             f'LLVM=-{BUILTIN.clang}', cwd=here, timeout=7200)
