@@ -77,6 +77,17 @@ else
 	export MAKEFILES=$KERNCOV_DIR/scripts/Makefile.clang
 fi
 kbuild+=("$name=$real" "KBUILD_OUTPUT=$KERNCOV_KDIR" "MO=$output" "KBUILD_EXTMOD_OUTPUT=$output")
+
+# A script may take such an error for the kernel's answer, and hide it.
+gcc_only='function definition is not allowed here|fields must have a constant size|unknown argument'
+found=$KERNCOV_DIR/gcc-only
 exec {out}>&1
-"${kbuild[@]}" 2>&1 >&"$out" | LC_ALL=C sed -u -f "$KERNCOV_DIR/scripts/shims/wording.sed" >&2
-exit "${PIPESTATUS[0]}"
+"${kbuild[@]}" 2>&1 >&"$out" | LC_ALL=C sed -Eun "p; /error: ($gcc_only)/w $found.$$" |
+	LC_ALL=C sed -u -f "$KERNCOV_DIR/scripts/shims/wording.sed" >&2
+status=${PIPESTATUS[0]}
+if [ -s "$found.$$" ]; then
+	mv "$found.$$" "$found"
+else
+	rm "$found.$$"
+fi
+exit "$status"

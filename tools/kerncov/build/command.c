@@ -10,7 +10,8 @@
 #include "lib/temp.h"
 #include "lib/text.h"
 
-#define CALLS	"kbuild.calls"
+#define CALLS		"kbuild.calls"
+#define GCC_ONLY	"gcc-only"
 
 static int put_shim(const struct kbuild *kb, const char *name, const char *script)
 {
@@ -99,7 +100,21 @@ int command_from_dkms(struct command *command, const struct kbuild *kb, struct b
 /* Return the exit code, or -1. */
 int command_run(const struct command *command, const struct kbuild *kb, struct build_log *log)
 {
-	return run_bash(kb, log, (const char *const[]){ "-c", "--", command->text, NULL });
+	const char *path = path_of("%s/" GCC_ONLY, kb->runtime);
+	char *error __scoped = NULL;
+	int code;
+
+	unlink(path);
+	code = run_bash(kb, log, (const char *const[]){ "-c", "--", command->text, NULL });
+	error = try_read_text(path);
+	if (!error)
+		return code;
+	error[strcspn(error, "\n")] = '\0';
+	/* Unless it is the build's own error, the user has not seen it. */
+	if (!strstr(log->error, strstr(error, "error: ") ?: error))
+		notice("a trial compilation failed on what only GCC accepts, so the build may be configured wrongly: %s",
+		       error);
+	return code;
 }
 
 /* The folders that Kbuild was called for, one a line, or NULL. The caller frees it. */

@@ -29,7 +29,8 @@ def compare(name: str, kernel: Kernel, source: Path, edited: str) -> None:
                         'CONFIG_DEBUG_INFO_BTF_MODULES=', 'modules']
     ours, plain = typical(
         rebuild(lambda folder: kerncov('build', '-w', work, '--kdir', kernel.dir(), folder).stderr),
-        rebuild(lambda folder: run(*make, f'M={folder}').stdout))
+        rebuild(lambda folder: run(*make, f'M={folder}',
+                                   env={**os.environ, 'PWD': str(folder)}).stdout))
     judge(f'After a one-line edit of {name}, build takes {ours:.2f} s, which is '
           f'{ours / plain:.2f} times what plain make takes (target 1.3).', ours <= 1.3 * plain)
 

@@ -134,6 +134,9 @@ def test_command_gets_kerncovs_kernel_and_each_module_is_measured():
     assert listing(top) == before and not [*elsewhere.iterdir()]
     # Its mkdir fails on what the last build left.
     assert 'starting again' in build('./configure && make').stderr
+    (source / 'a/a.c').write_text('void f(void) { void nested(void) {} }\n')
+    hidden = build('make -C $KDIR M=$PWD/a a.o 2>/dev/null', status=1).stderr
+    assert 'only GCC accepts' in hidden and 'only GCC accepts' not in done.stderr
     assert 'never called Kbuild' in build('true', status=1).stderr
     assert 'failed' in build('exit 3', status=1).stderr
     assert modules_in(work) == ['a', 'b']
