@@ -53,7 +53,7 @@ static int ask_version(struct llvm_tool *tool, const char *label)
 	/* Older versions of llvm-profdata take options only after a subcommand. */
 	add_words(&argv, strstr(path_base(command), "llvm-profdata") ? "merge --version" : "--version");
 	output = output_of(&argv);
-	text = strstr(output ?: "", label);
+	text = output ? strstr(output, label) : NULL;
 	if (!text || sscanf(text + strlen(label), "%2d.%2d.%2d", &major, &minor, &patch) != 3)
 		return 0;
 	snprintf(tool->banner, sizeof(tool->banner), "%.*s", (int)strcspn(output, "\n"), output);
