@@ -57,14 +57,17 @@ def preprocessed(command_file: Path, overlay: Path, cwd: Path) -> str:
     return run(*words, '-ivfsoverlay', overlay, '-w', '-E', source, cwd=cwd).stdout
 
 
-def parsed(folder: Path, command_files: Iterable[Path], cwd: Path) -> set[tuple[Operator, str, int]]:
+def parsed(folder: Path, command_files: Iterable[Path],
+           cwd: Path) -> set[tuple[Operator, str, int]]:
     """Each operator, with the file and line that use it if it is in a macro's definition."""
     overlay, operators = tag(folder)
     found = set()
     for command_file in command_files:
-        parts = re.split(r'^# (\d+) "(.*)".*\n', preprocessed(command_file, overlay, cwd), flags=re.M)
+        output = preprocessed(command_file, overlay, cwd)
+        parts = re.split(r'^# (\d+) "(.*)".*\n', output, flags=re.M)
         for first, path, text in zip(parts[1::3], parts[2::3], parts[3::3]):
-            for line, code in enumerate(text.split('\n') if 'OPERATOR_' in text else [], int(first)):
+            lines = text.split('\n') if 'OPERATOR_' in text else []
+            for line, code in enumerate(lines, int(first)):
                 for number in filter(None, re.findall(rf'{QUOTED}|\bOPERATOR_(\d+)', code)):
                     one = operators[int(number)]
                     found.add((one, str((cwd / path).resolve().relative_to(folder)), line)

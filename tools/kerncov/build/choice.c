@@ -66,7 +66,8 @@ static int save_settings(const struct kernel *tree)
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++) {
 		fprintf(out.file, "kerncov-then += CONFIG_%s=%s\n", options[i],
 			config_value(&tree->config, options[i]));
-		fprintf(out.file, "kerncov-now += CONFIG_%s=$(CONFIG_%s)\n", options[i], options[i]);
+		fprintf(out.file, "kerncov-now += CONFIG_%s=$(CONFIG_%s)\n", options[i],
+			options[i]);
 	}
 	fputs("ifeq ($(kerncov-then),$(kerncov-now))\nKERNCOV_STEP := tree\nKERNCOV_ALL := y\n",
 	      out.file);

@@ -47,8 +47,7 @@ static void parse(struct request *req, int argc, char **argv)
 		OPT_TEXT('w', "work", "DIR", &req->build.work,
 			 "the work folder (default: " DEFAULT_WORK ")"),
 		OPT_LIST(0, "kunitconfig", "PATH", &req->kunitconfigs,
-			 "the file, or its folder (default: TREE/.kunitconfig, or else "
-			 "TREE/.kunit/.kunitconfig); may be repeated"),
+			 "the file, or its folder (default: TREE, or else TREE/.kunit); may be repeated"),
 		OPT_TEXT(0, "build-dir", "DIR", &req->build.source,
 			 "where to build the kernel (default: TREE/.kerncov)"),
 		OPT_TEXT(0, "mode", "MODE", &mode, "gcov (default), source or mcdc"),
@@ -124,8 +123,10 @@ static int report_suites(const struct request *req, const char *captures, const 
 	if (remove_tree(folder) || make_dirs(folder))
 		return -1;
 	vec_for_each(name, &names) {
+		const char *capture = path_of("%s/%s", captures, name);
+
 		if (ends_with(name, ".tar") && !interrupted)
-			status = report_suite(req, path_of("%s/%s", captures, name), folder) ?: status;
+			status = report_suite(req, capture, folder) ?: status;
 	}
 	notice("each suite's table and lcov file are in %s", folder);
 	vec_add_all(&args, "--html", html, "--", captures);

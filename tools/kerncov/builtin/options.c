@@ -146,6 +146,7 @@ const char *parse_folder(int argc, char **argv, const struct usage *usage,
 	if (first == own)
 		usage_error("name the folder to build");
 	if (first < own - 1)
-		usage_error("%s: give one folder, and make's arguments after '--'", argv[first + 1]);
+		usage_error("%s: give one folder, and make's arguments after '--'",
+			    argv[first + 1]);
 	return argv[first];
 }

@@ -22,7 +22,7 @@ static int hand_over(int argc, char **argv)
 }
 
 #define HANDED_OVER(name) \
-	int name(int argc, char **argv) __attribute__((__alias__("hand_over")))
+	int name(int argc, char **argv) __alias("hand_over")
 
 HANDED_OVER(cmd_build);
 HANDED_OVER(cmd_install_tree);

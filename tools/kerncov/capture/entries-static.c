@@ -155,7 +155,8 @@ int entries_next(struct entries *in, struct entry *entry)
 			return -1;
 	}
 	if (result <= 0)
-		return !result && (in->name || in->link) ? give_up(in, "it ends too early") : result;
+		return !result && (in->name || in->link) ? give_up(in, "it ends too early") :
+							   result;
 	if (header.type == TAR_SPARSE)
 		return give_up(in, SPARSE);
 

@@ -102,7 +102,7 @@ static void watch_signal(int number, void (*handler)(int number))
 	signal(number, handler);
 }
 
-static volatile sig_atomic_t time_is_up;
+static _Atomic bool time_is_up;
 
 static void note_alarm(int signal)
 {

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #define ARRAY_SIZE(a)	(sizeof(a) / sizeof(*(a)))
+#define __alias(name)	__attribute__((__alias__(name)))
 #define __aligned(n)	__attribute__((__aligned__(n)))
 #define __cleanup(f)	__attribute__((__cleanup__(f)))
 #define __must_check	__attribute__((__warn_unused_result__))

@@ -4,7 +4,7 @@
 
 const char *kdump_open(struct dump *dump, __u64 file_size)
 {
-	return "is in makedumpfile's compressed format, which kerncov reads and kerncov-static does not";
+	return "is in makedumpfile's compressed format, which only the full kerncov reads";
 }
 
 size_t kdump_read(const struct dump *dump, __u64 offset, void *data, size_t size)

@@ -176,7 +176,7 @@ static const char *read_part(const struct found_map *map, const struct kerncov_m
 		return NULL;
 	if (map->memory.flat || map->memory.cut_short || index != MAP_SAVED)
 		return "has counts that are not in the dump";
-	return "has counts that are not in the dump; if they are in reserved RAM, the next boot has them in kerncov/previous.tar";
+	return "has counts outside the dump; for reserved RAM, see the next boot's previous.tar";
 }
 
 static bool is_live(unsigned int index)

@@ -20,7 +20,8 @@ struct crew {
 
 static void count_crew(struct crew *crew)
 {
-	crew->serving = crew->booting = 0;
+	crew->serving = 0;
+	crew->booting = 0;
 	for (long i = 0; i < crew->size; i++) {
 		const struct runner *runner = crew->runners[i];
 

@@ -78,7 +78,7 @@ static size_t put_lines(FILE *out, struct blob text, bool last, bool *mid_line)
 static bool put_output(struct ktap *ktap, FILE *out, const struct passage *passage, int stream)
 {
 	int fd __scoped_fd = open(log_path(passage->logs, stream), O_RDONLY | O_CLOEXEC);
-	typeof(&ktap->streams[0]) state = &ktap->streams[stream];
+	struct ktap_stream *state = &ktap->streams[stream];
 	static char buffer[CHUNK + 1];
 	/* A log that stayed empty is removed. */
 	const ssize_t got = fd < 0 ? 0 : pread(fd, buffer, CHUNK, state->at);
@@ -150,17 +150,17 @@ static bool put_next(struct ktap *ktap, FILE *out)
 	passage = ktap->passages.at[ktap->next];
 	if (passage->test && !ktap->began) {
 		put_plan(ktap, out);
-	} else if (put_output(ktap, out, passage, first) ||
-		   put_output(ktap, out, passage, !first)) {
+		ktap->to = STDOUT_FILENO;
 		return true;
-	} else if (!passage->ended) {
-		return false;
-	} else {
-		if (passage->test)
-			put_result(ktap, out, passage);
-		memset(ktap->streams, 0, sizeof(ktap->streams));
-		ktap->next++;
 	}
+	if (put_output(ktap, out, passage, first) || put_output(ktap, out, passage, !first))
+		return true;
+	if (!passage->ended)
+		return false;
+	if (passage->test)
+		put_result(ktap, out, passage);
+	memset(ktap->streams, 0, sizeof(ktap->streams));
+	ktap->next++;
 	ktap->to = STDOUT_FILENO;
 	return true;
 }

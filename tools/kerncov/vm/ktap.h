@@ -18,7 +18,7 @@ struct ktap {
 
 	struct vec passages;		/* struct passage */
 	size_t next;			/* the one that is being printed */
-	struct {
+	struct ktap_stream {
 		off_t at;
 		bool mid_line;
 	} streams[2];

@@ -86,7 +86,7 @@ int queue_add_suites(struct queue *queue, const struct vec *names, bool rerun)
 	vec_sort_texts(&all);
 	for (enum test_kind kind = TEST_RERUN; kind <= TEST_BOOT; kind++) {
 		for (size_t i = 0; i < all.len; i++) {
-			if ((rerun && vec_has(names, all.at[i])) == (kind == TEST_RERUN))
+			if (kind == (rerun && vec_has(names, all.at[i]) ? TEST_RERUN : TEST_BOOT))
 				add_suite(queue, kind, all.at[i], queue->job->tests.len + i + 1);
 		}
 	}

@@ -187,7 +187,8 @@ static int send_order(struct runner *runner, const struct listed_test *test)
 	if (open_passing(&out, turn_path(runner, GUEST_ORDER)))
 		return -1;
 	if (test) {
-		put_record(out.file, test->command ? "command" : "suite", test->command ?: test->name);
+		put_record(out.file, test->command ? "command" : "suite",
+			   test->command ?: test->name);
 		fprintf(out.file, "timeout %ld\n", test->timeout);
 	}
 	return output_close(&out);
@@ -313,7 +314,8 @@ static void end_listing(struct runner *runner)
 
 	console_listed_suites(runner->boot.console, &names);
 	if (!names.len)
-		note_status(runner, fail("this kernel does not list its suites, so those after the crash are missing"));
+		note_status(runner,
+			    fail("this kernel does not list its suites; later ones are missing"));
 	note_status(runner, queue_add_suites(&runner->batch->queue, &names, false));
 }
 
