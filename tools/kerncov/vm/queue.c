@@ -93,6 +93,21 @@ int queue_add_suites(struct queue *queue, const struct vec *names, bool rerun)
 	return 0;
 }
 
+/* Take back @test, a suite that has started, and put it last, for a boot of its own. */
+void queue_retry_suite(struct queue *queue, struct listed_test *test)
+{
+	void **tests = queue->tests.at;
+
+	for (size_t i = 0; i + 1 < queue->tests.len; i++) {
+		if (tests[i] == test) {
+			tests[i] = tests[i + 1];
+			tests[i + 1] = test;
+		}
+	}
+	queue->next--;
+	test->kind = TEST_BOOT;
+}
+
 void queue_close(struct queue *queue)
 {
 	vec_release(&queue->tests);

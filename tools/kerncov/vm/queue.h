@@ -18,6 +18,7 @@ void queue_open(struct queue *queue, const struct job *job);
 void queue_note_suites(struct queue *queue, const char *console, enum result unfinished);
 bool queue_died_in_suite(const struct queue *queue);
 __must_check int queue_add_suites(struct queue *queue, const struct vec *names, bool rerun);
+void queue_retry_suite(struct queue *queue, struct listed_test *test);
 void queue_close(struct queue *queue);
 
 /* The test that is to start next, or NULL. */

@@ -119,6 +119,15 @@ static void end_test(struct runner *runner, struct outcome outcome, const char *
 	const bool ran = outcome.result;
 	char *reason __scoped = NULL;
 
+	/* Linux's own bitfields and iov_iter are __init code that debugfs offers to run again. */
+	if (test->kind == TEST_RERUN && test->outcome.result <= RESULT_PASSED &&
+	    (outcome.result == RESULT_FAILED || outcome.result == RESULT_CRASHED)) {
+		notice("%s passed at first, and cannot be run twice in one boot", test->name);
+		runner->passage->test = NULL;
+		end_passage(runner);
+		queue_retry_suite(&runner->batch->queue, test);
+		return;
+	}
 	if (outcome.result < test->outcome.result) {
 		outcome.result = test->outcome.result;
 		console = test->console;

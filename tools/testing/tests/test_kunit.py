@@ -3,6 +3,7 @@
 
 import re
 import shutil
+from xml.etree import ElementTree
 
 import pytest
 
@@ -27,12 +28,12 @@ def suites_run():
     shutil.copy(HERE / 'configs/lib.kunitconfig', here)
     kerncov('kunit', '--kunitconfig', 'lib.kunitconfig', '--build-dir', build_dir(), '--mode',
             'mcdc', '--only', 'lib/*', '--only', 'fs/minix/*', '--junit', 'junit.xml', tree(), '--',
-            f'LLVM=-{BUILTIN.clang}', cwd=here, timeout=7200)
+            f'LLVM=-{BUILTIN.clang}', cwd=here, timeout=7200, status=None)
     return here / 'kerncov-out'
 
 
 def calls(suite, source, function):
-    [lcov] = suites_run().glob(f'suites/*{suite}.info')
+    [lcov] = suites_run().glob(f'suites/*{suite.replace("_", "-")}.info')
     counts = read_lcov(lcov.read_text()).get(f'{tree()}/{source}')
     return counts.functions[function] if counts else 0
 
@@ -43,11 +44,17 @@ def test_each_suite_has_a_report_of_its_own(kernel):
     work = suites_run()
     assert len(list(work.glob('suites/*.txt'))) == len(list(work.glob('tests/*.tar'))) > 25
     assert (work / 'suites/html/index.html').is_file()
+    # With clang 19, that suite expects a __counted_by() that Kconfig has turned off.
+    cases = ElementTree.parse(work.parent / 'junit.xml').iter('testcase')
+    assert {case.get('name') for case in cases
+            if case.find('failure') is not None or case.find('error') is not None} <= {'overflow'}
     # This suite makes one call for each row of its table.
     rows = re.findall(r'^\t\{ \w+, ', (tree() / 'lib/math/tests/int_pow_kunit.c').read_text(), re.M)
     assert calls('int_pow', 'lib/math/int_pow.c', 'int_pow') == len(rows) > 5
     assert calls('list_sort', 'lib/math/int_pow.c', 'int_pow') == 0
     assert calls('list_sort', 'lib/list_sort.c', 'list_sort') == 1
+    # This one is __init code, which a rerun does not find.
+    assert calls('bitfields', 'lib/bitfield_kunit.c', 'test_bitfields_variables') == 1
 
 
 @tier('all')
