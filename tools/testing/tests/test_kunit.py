@@ -26,9 +26,11 @@ def build_dir():
 def suites_run():
     here = scratch()
     shutil.copy(HERE / 'configs/lib.kunitconfig', here)
+    # The macros of these three expand to millions of regions.
+    skips = [f'--skip=lib/{name}_kunit.c' for name in ('bitfield', 'fortify', 'overflow')]
     kerncov('kunit', '--kunitconfig', 'lib.kunitconfig', '--build-dir', build_dir(), '--mode',
-            'mcdc', '--only', 'lib/*', '--only', 'fs/minix/*', '--junit', 'junit.xml', tree(), '--',
-            f'LLVM=-{BUILTIN.clang}', cwd=here, timeout=7200, status=None)
+            'mcdc', '--only', 'lib/*', '--only', 'fs/minix/*', *skips, '--junit', 'junit.xml',
+            tree(), '--', f'LLVM=-{BUILTIN.clang}', cwd=here, timeout=7200, status=None)
     return here / 'kerncov-out'
 
 
@@ -44,7 +46,7 @@ def test_each_suite_has_a_report_of_its_own(kernel):
     work = suites_run()
     assert len(list(work.glob('suites/*.txt'))) == len(list(work.glob('tests/*.tar'))) > 25
     assert (work / 'suites/html/index.html').is_file()
-    # With clang 19, that suite expects a __counted_by() that Kconfig has turned off.
+    # clang 19 gets __counted_by() wrong there. bitfields and iov_iter fail if they are rerun.
     cases = ElementTree.parse(work.parent / 'junit.xml').iter('testcase')
     assert {case.get('name') for case in cases
             if case.find('failure') is not None or case.find('error') is not None} <= {'overflow'}
@@ -53,8 +55,6 @@ def test_each_suite_has_a_report_of_its_own(kernel):
     assert calls('int_pow', 'lib/math/int_pow.c', 'int_pow') == len(rows) > 5
     assert calls('list_sort', 'lib/math/int_pow.c', 'int_pow') == 0
     assert calls('list_sort', 'lib/list_sort.c', 'list_sort') == 1
-    # This one is __init code, which a rerun does not find.
-    assert calls('bitfields', 'lib/bitfield_kunit.c', 'test_bitfields_variables') == 1
 
 
 @tier('all')
