@@ -136,7 +136,7 @@ static void add_nested(struct search *s, struct member *member)
 {
 	const char *name = member->path ?: whole_name(s, member->name, strlen(member->name));
 	/* Opening a pipe could wait for good. A link that leads nowhere is to be named as such. */
-	const bool plain = member->path ? is_file(name) || access(name, F_OK) : !!member->blob.data;
+	const bool plain = member->path ? !is_special(name) : !!member->blob.data;
 
 	if (member->path && s->all->output && same_file(name, s->all->output))
 		captures_omit(s->all, false,

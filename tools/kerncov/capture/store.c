@@ -113,7 +113,7 @@ static int write_new(struct storing *st, struct blob *blob, bool add)
 	const char *unlocked = NULL;
 	bool old;
 
-	if (!is_stdout(st->path) && (is_file(st->path) || access(st->path, F_OK)))
+	if (!is_stdout(st->path) && !is_special(st->path))
 		unlocked = lock_beside(st);
 	if (interrupted || (add && unlocked && take_own_name(&st->path, unlocked)))
 		return -1;

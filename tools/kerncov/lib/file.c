@@ -23,6 +23,14 @@ bool is_file(const char *path)
 	return !stat(path, &st) && S_ISREG(st.st_mode);
 }
 
+/* It exists, and is no plain file. One look, since another process may be creating it. */
+bool is_special(const char *path)
+{
+	struct stat st;
+
+	return !stat(path, &st) && !S_ISREG(st.st_mode);
+}
+
 bool is_dir(const char *path)
 {
 	struct stat st;

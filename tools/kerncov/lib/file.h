@@ -12,6 +12,7 @@
 
 void close_scoped(const int *fd);
 bool is_file(const char *path);
+bool is_special(const char *path);
 bool is_dir(const char *path);
 bool is_link(const char *path);
 bool same_file(const char *a, const char *b);

@@ -79,6 +79,15 @@ def test_writers_at_once_are_exact(writers):
         assert f'runs {2 * writers}' in manifest(total)
 
 
+@pytest.mark.parametrize('looks', [1, 2, 3])
+def test_writer_locks_a_total_that_appears_while_it_looks(looks):
+    total = scratch() / 'total.tar'
+    shutil.copy(pair(1, 0), total)
+    traced('-P', total, '-e', f'inject=%%stat:error=ENOENT:when=1..{looks}', 'merge', '--add', '-o',
+           total, pair(2, 1))
+    assert (total.parent / '.total.tar.lock').exists() and counts(total) == (3, 1)
+
+
 @tier('ci')
 def test_two_guests_write_to_one_share():
     share = scratch()
