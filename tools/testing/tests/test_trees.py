@@ -66,17 +66,18 @@ def test_unknown_tree_is_left_alone(name):
 # /proc/cmdline is shown once for each reading of it.
 SCRIPT = '''echo >/sys/kernel/debug/gcov/reset
 for i in 1 2 3; do read -r line </proc/cmdline; done
-bash "$0" "$1/gathered.tar.gz"
-cp -r /sys/kernel/debug/gcov /tmp && tar -cf "$1/copied.tar" -C /tmp gcov
-cat /sys/module/kernel/parameters/gcov_persist 2>/dev/null || :'''
+cat /sys/module/kernel/parameters/gcov_persist 2>/dev/null || :
+'''
+GATHER = '''bash "$0" "$1/gathered.tar.gz"
+cp -r /sys/kernel/debug/gcov /tmp && tar -cf "$1/copied.tar" -C /tmp gcov'''
 
 
-def run_and_gather(work, *before):
+def run_script(work, script, *before):
     share = scratch()
     share.chmod(0o777)
-    done = run(*before, installed(), 'run', '-w', work, '--share', share, '--append',
-               'kunit.enable=0 gcov_persist=0', '--', 'sh', '-ec', SCRIPT, gather_script(), share,
-               cwd='/')
+    done = run(*before, installed(), 'run', '-w', work, '--share', share, '--cpus', '1',
+               '--timeout', '1800', '--append', 'kunit.enable=0 gcov_persist=0', '--', 'sh', '-ec',
+               script, gather_script(), share, cwd='/')
     return share, done.stdout
 
 
@@ -85,10 +86,10 @@ def moved_run(kernel):
     """A run by a user who is not root, in a work folder that has been moved."""
     work = copy_of(tree_work(kernel))
     if os.getuid():
-        return work, *run_and_gather(work)
+        return work, run_script(work, SCRIPT)[1]
     run('chown', '-R', 'nobody', work)
-    return work, *run_and_gather(work, 'setpriv', '--reuid=nobody', '--regid=nogroup',
-                                 '--clear-groups')
+    return work, run_script(work, SCRIPT, 'setpriv', '--reuid=nobody', '--regid=nogroup',
+                            '--clear-groups')[1]
 
 
 def readings(counts):
@@ -129,7 +130,7 @@ def test_vmlinux_window_is_the_difference_of_snapshots(kernel):
 
 @on(BUILTIN)
 def test_build_run_and_report(kernel):
-    work, _, output = moved_run(kernel)
+    work, output = moved_run(kernel)
     counts = report(work)
     assert readings(counts) == 3 and output.endswith('N\n')
     measured = {'/'.join(Path(path).parts[-2:]) for path in counts if path.endswith('.c')}
@@ -137,9 +138,11 @@ def test_build_run_and_report(kernel):
     assert all(name == 'kernel/sys.c' or name.startswith('proc/') for name in measured)
 
 
+@tier('ci')
 @on(BUILTIN)
 def test_gather_script_and_copies_still_work(kernel):
-    work, share, _ = moved_run(kernel)
+    work = copy_of(tree_work(kernel))
+    share, _ = run_script(work, SCRIPT + GATHER)
     run('tar', '-xf', 'copied.tar', cwd=share)
     assert readings(report(work, share / 'gathered.tar.gz')) == 3
     # With no work folder, the links lead to the notes.
@@ -235,7 +238,7 @@ def test_kernels_own_runtime_works_too(kernel):
     """This is the kernel's last test: it leaves the folder without our exports."""
     work = build_tree(kernel, *MEASURED, '--', 'CONFIG_KERNCOV=', 'CONFIG_LLVM_COV_KERNEL=')
     assert ' kerncov_lock\n' not in (kernel.dir() / 'System.map').read_text()
-    share, _ = run_and_gather(work)
+    share, _ = run_script(work, SCRIPT + GATHER)
     assert readings(report(work)) == readings(report(work, share / 'gathered.tar.gz')) == 3
 
 
