@@ -102,8 +102,9 @@ static int read_pax(struct entries *in, char *text, size_t size)
 		char *record;
 		const long length = strtol(text, &record, 10);
 
-		if (length <= record - text + 1 || length > end - text || *record++ != ' ')
+		if (length <= record - text + 1 || length > end - text || *record != ' ')
 			return give_up(in, "it has a bad pax header");
+		record++;
 		text += length;
 		text[-1] = '\0';
 		if (after(record, "path="))

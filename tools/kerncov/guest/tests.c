@@ -17,6 +17,7 @@
 
 struct order {
 	const struct plan *plan;
+	char *text;		/* what the next two point into */
 	const char *command;
 	const char *suite;
 	unsigned int timeout;
@@ -104,15 +105,15 @@ static int send_request(const struct plan *plan, unsigned long turn, const struc
 }
 
 /* Wait for the answer. @order then points into the result, which the caller frees. */
-static char *await_order(unsigned long turn, struct order *order)
+static void await_order(unsigned long turn, struct order *order)
 {
 	const char *path = path_of(GUEST_ORDER, turn);
-	char *text, *rest, *key, *value;
+	char *rest, *key, *value;
 
-	while (!(text = try_read_text(path)))
+	while (!(order->text = try_read_text(path)))
 		usleep(NAP_USECS);
 	unlink(path);
-	for (rest = text; next_record(&rest, &key, &value);) {
+	for (rest = order->text; next_record(&rest, &key, &value);) {
 		if (!strcmp(key, "command"))
 			order->command = value;
 		else if (!strcmp(key, "suite"))
@@ -120,7 +121,11 @@ static char *await_order(unsigned long turn, struct order *order)
 		else if (!strcmp(key, "timeout"))
 			order->timeout = strtoul(value, NULL, 10);
 	}
-	return text;
+}
+
+static void order_free(struct order *order)
+{
+	free(order->text);
 }
 
 /* Tests inherit this. Short of memory, the kernel then kills them before the set-up's daemons. */
@@ -138,9 +143,9 @@ int run_tests(const struct plan *plan)
 
 	offer_tests_first();
 	for (unsigned long turn = 0; !send_request(plan, turn, &report); turn++) {
-		struct order order = { plan, .report = &report };
-		char *text __scoped = await_order(turn, &order);
+		struct order order __cleanup(order_free) = { plan, .report = &report };
 
+		await_order(turn, &order);
 		if (!order.command && !order.suite)
 			return 0;
 		run_test(&order);
