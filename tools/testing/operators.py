@@ -31,7 +31,8 @@ class Operator:
 
 def tag(folder: Path) -> tuple[Path, list[Operator]]:
     """An overlay with which clang sees folder tagged, and the operator that each tag stands for."""
-    copy, operators = scratch(), []
+    copy = scratch()
+    operators: list[Operator] = []
     for path in folder.rglob('*.[ch]'):
         name, text = str(path.relative_to(folder)), path.read_text('latin-1')
         ends = [found.end() for found in re.finditer(rf'{SKIPPED}|(&&|\|\|)', text, re.S | re.M)
@@ -68,8 +69,8 @@ def parsed(folder: Path, command_files: Iterable[Path],
         for first, path, text in zip(parts[1::3], parts[2::3], parts[3::3]):
             lines = text.split('\n') if 'OPERATOR_' in text else []
             for line, code in enumerate(lines, int(first)):
-                for number in filter(None, re.findall(rf'{QUOTED}|\bOPERATOR_(\d+)', code)):
-                    one = operators[int(number)]
+                tags: list[str] = re.findall(rf'{QUOTED}|\bOPERATOR_(\d+)', code)
+                for one in (operators[int(number)] for number in tags if number):
                     found.add((one, str((cwd / path).resolve().relative_to(folder)), line)
                               if one.in_macro else (one, one.name, one.place[0]))
     return found
@@ -110,4 +111,7 @@ def assert_accounted_for(report: dict[str, Any], source: Path,
     print(f'{source.name}: {len(operators)} operators:',
           {verdict: len(places) for verdict, places in sorted_out.items()})
     assert 'absent' not in sorted_out
-    assert len(sorted_out['measured']) >= 0.95 * len(operators) > 20
+    # lib/errname.c has one in each index of a table.
+    at_run_time = sum(len(places) for verdict, places in sorted_out.items()
+                      if 'only the compiler' not in verdict)
+    assert len(sorted_out['measured']) >= 0.95 * at_run_time > 20

@@ -3,6 +3,7 @@
 
 import re
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
@@ -77,8 +78,10 @@ def test_kunit_py_keeps_the_choice_of_files(kernel):
 @pytest.mark.parametrize('folder', ['lib', 'fs/minix'])
 def test_each_operator_of_a_kernels_folder_is_accounted_for(kernel, folder):
     report = json_report('-w', suites_run())
-    commands = [path.with_name(f'.{path.stem}.o.cmd')
-                for path in (build_dir() / folder).rglob('*.gcno')]
+    # The linker leaves out the members of lib.a that nothing uses.
+    linked = re.findall(rf'{re.escape(str(build_dir() / folder))}/\S*\.gcda',
+                        run('strings', build_dir() / 'vmlinux').stdout)
+    commands = [path.with_name(f'.{path.stem}.o.cmd') for path in map(Path, linked)]
     print(len(commands), 'units')
     assert_accounted_for(report, tree() / folder, parsed(tree() / folder, commands, build_dir()))
 
