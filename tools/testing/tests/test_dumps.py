@@ -172,8 +172,8 @@ def test_static_tool_reads_a_flattened_core_and_names_what_it_cannot():
     static, capture = TOP / 'build/kerncov-static', scratch() / 'capture.tar'
     run(static, 'recover', '-o', capture, filtered('-F -E -d 31'))
     assert data_of(capture) == crashed().data
-    assert 'which kerncov reads' in run(static, 'recover', '-o', capture, filtered('-F -c -d 31'),
-                                        status=1).stderr
+    refused = run(static, 'recover', '-o', capture, filtered('-F -c -d 31'), status=1)
+    assert 'compressed format, which only the full kerncov reads' in refused.stderr
 
 
 @tier('all')
