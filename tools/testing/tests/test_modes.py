@@ -155,7 +155,7 @@ def test_refusals_name_the_cause():
 
 
 @tier('ci')
-def test_mcdc_keeps_werror_for_all_but_a_skipped_decision():
+def test_mcdc_keeps_werror_but_not_for_a_skipped_decision():
     source, work = scratch(), work_for(STOCK)
     (source / 'Makefile').write_text('obj-m := a.o\nccflags-y := -Werror\n')
 
@@ -166,7 +166,7 @@ def test_mcdc_keeps_werror_for_all_but_a_skipped_decision():
                        'CC=clang-22', status=status).stderr
 
     assert re.search(r'warning: unsupported MC/DC.*\[-Wpgo-coverage]', build('', 0))
-    assert 'error: unused variable' in build('int idle;', 1)
+    assert 'error: excess elements' in build('int one[1] = { 1, 2 };', 1)
 
 
 def test_profile_with_the_counters_of_a_gpu_is_refused():
