@@ -47,7 +47,7 @@ static void parse(struct request *req, int argc, char **argv)
 		OPT_TEXT('w', "work", "DIR", &req->build.work,
 			 "the work folder (default: " DEFAULT_WORK ")"),
 		OPT_LIST(0, "kunitconfig", "PATH", &req->kunitconfigs,
-			 "the file, or its folder (default: TREE, or else TREE/.kunit); may be repeated"),
+			 "the file or its folder (default: TREE or TREE/.kunit); may be repeated"),
 		OPT_TEXT(0, "build-dir", "DIR", &req->build.source,
 			 "where to build the kernel (default: TREE/.kerncov)"),
 		OPT_TEXT(0, "mode", "MODE", &mode, "gcov (default), source or mcdc"),

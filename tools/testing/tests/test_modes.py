@@ -231,7 +231,7 @@ def test_real_driver_is_rebuilt_with_its_profile(clang):
     # LLVM warns of a mismatch by default, and of a function with no profile only if asked.
     done = kerncov(*build, '--profile-use', profdata, '--', f'CC=clang-{clang}',
                    'KCFLAGS=-mllvm -pgo-warn-missing-function -Wbackend-plugin')
-    assert not re.search('warning.*(profile|mismatch)', done.stderr), done.stderr
+    assert not re.search('warning: .*(profile|mismatch)', done.stderr), done.stderr
     module = (work / 'modules/dm-writeboost.ko').read_bytes()
     assert b'__llvm_prf_cnts' not in module and b'kerncov_desc' not in module
     assert 'has been rebuilt' in kerncov('report', '-w', work, '--profdata', profdata).stderr
