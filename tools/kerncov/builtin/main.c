@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov: from a kernel source folder to a coverage report. */
-#include <malloc.h>
 #include <signal.h>
 
 #include "builtin/builtin.h"
@@ -73,8 +72,6 @@ int main(int argc, char **argv)
 	/* Inherited as ignored, it would hide the exit status of every child. */
 	signal(SIGCHLD, SIG_DFL);
 	signals_end_tool();
-	/* Threads that grow and trim their heaps in small steps hold each other up. */
-	mallopt(M_TOP_PAD, 16 << 20);
-	mallopt(M_MMAP_THRESHOLD, 16 << 20);
+	tune_heap();
 	return finish(chosen->run(argc - 1, argv + 1));
 }

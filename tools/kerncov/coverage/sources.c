@@ -3,6 +3,7 @@
 #include "coverage/draft.h"
 #include "lib/error.h"
 #include "lib/file.h"
+#include "lib/parallel.h"
 #include "lib/text.h"
 
 #define MISSING_SHOWN	5
@@ -186,20 +187,37 @@ int compare_sources(const void *a, const void *b)
 	       strcmp(x->kept ?: "", y->kept ?: "");
 }
 
+struct checked_source {
+	const struct source *source;
+	bool missing;
+	bool changed;
+};
+
+static void check_source(void *all, size_t index)
+{
+	struct checked_source *one = (struct checked_source *)all + index;
+	const struct source *source = one->source;
+
+	one->missing = !is_file(source->path);
+	one->changed = !one->missing && source->kept &&
+		       files_differ(source->kept, source->path) > 0;
+}
+
 /* Warn of sources that are gone, or that no longer have the lines that were counted. */
 void check_sources(const struct coverage *cov)
 {
-	const struct source *source;
+	struct checked_source *all __scoped = xcalloc(cov->sources.len, sizeof(*all));
 	size_t missing = 0;
 
-	vec_for_each(source, &cov->sources) {
-		if (!is_file(source->path)) {
-			if (++missing <= MISSING_SHOWN)
-				notice("cannot find %s", source->path);
-		} else if (source->kept && files_differ(source->kept, source->path) > 0) {
+	for (size_t i = 0; i < cov->sources.len; i++)
+		all[i].source = cov->sources.at[i];
+	parallel_for(cov->sources.len, check_source, all);
+	for (const struct checked_source *one = all; one < all + cov->sources.len; one++) {
+		if (one->missing && ++missing <= MISSING_SHOWN)
+			notice("cannot find %s", one->source->path);
+		if (one->changed)
 			notice("%s has changed since the build; line numbers are those of %s",
-			       source->path, source->kept);
-		}
+			       one->source->path, one->source->kept);
 	}
 	if (missing)
 		notice("%zu source file%s not found; if they have moved, give --map OLD=NEW",

@@ -184,9 +184,9 @@ static void look_for_markers(void *context, size_t index)
 			       is_file(path_of("%s" JUSTIFY_SUFFIX, source->path));
 	if (!path || try_read_file(path, &blob))
 		return;
-	search->found[index] |= memmem(blob.data, blob.size, STEM, strlen(STEM)) ||
-				memmem(blob.data, blob.size, JUSTIFY_MARKER,
-				       strlen(JUSTIFY_MARKER));
+	/* strstr() is several times as fast as memmem(), but stops at a NUL. */
+	for (const char *at = blob.data; at < blob.data + blob.size; at += strlen(at) + 1)
+		search->found[index] |= strstr(at, STEM) || strstr(at, JUSTIFY_MARKER);
 	free(blob.data);
 }
 
