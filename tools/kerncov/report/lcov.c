@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report as an lcov file; geninfo(1) describes the format. */
 #include <ctype.h>
+#include <fcntl.h>
 
 #include "lib/error.h"
 #include "lib/parallel.h"
@@ -247,7 +248,7 @@ int write_lcov(struct report *report, FILE *out)
 {
 	struct part *parts __scoped = xcalloc(report->nr_files, sizeof(*parts));
 	const struct part *end = parts + report->nr_files;
-	size_t differences = 0;
+	size_t differences = 0, size = 0;
 	int result = 0;
 
 	parallel_for(report->nr_files, make_part, &(struct parts){ report, parts });
@@ -255,7 +256,10 @@ int write_lcov(struct report *report, FILE *out)
 	for (const struct part *part = parts; part < end; part++) {
 		fwrite(part->text.data, 1, part->record_at, out);
 		differences += part->nr_differences;
+		size += part->text.size;
 	}
+	/* Where the file system can reserve the room at once, writing and renaming are quicker. */
+	fallocate(fileno(out), FALLOC_FL_KEEP_SIZE, 0, (off_t)size);
 	if (differences)
 		notice("the lcov file differs where lcov 2.3 would refuse it; its first lines name the places, %zu in all",
 		       differences);

@@ -177,12 +177,12 @@ static void look_for_markers(void *context, size_t index)
 {
 	const struct search *search = context;
 	const struct source *source = search->report->files[index].source;
-	const char *path = source->excluded ? NULL : source_text(source);
 	struct blob blob;
 
-	search->found[index] = !source->excluded &&
-			       is_file(path_of("%s" JUSTIFY_SUFFIX, source->path));
-	if (!path || try_read_file(path, &blob))
+	if (source->excluded)
+		return;
+	search->found[index] = is_file(path_of("%s" JUSTIFY_SUFFIX, source->path));
+	if (try_read_file(source->kept ?: source->path, &blob))
 		return;
 	/* strstr() is several times as fast as memmem(), but stops at a NUL. */
 	for (const char *at = blob.data; at < blob.data + blob.size; at += strlen(at) + 1)
