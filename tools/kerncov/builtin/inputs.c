@@ -84,8 +84,11 @@ void inputs_free(struct inputs *in)
 {
 	struct work *work;
 
+	/* The exit that follows frees these far sooner, but the sanitizer must see no leak. */
+#ifdef __SANITIZE_ADDRESS__
 	coverage_free(&in->cov);
 	captures_free(&in->captures);
+#endif
 	patch_free(&in->patch);
 	vec_for_each(work, &in->selection.works)
 		work_close(work);

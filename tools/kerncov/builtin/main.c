@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov: from a kernel source folder to a coverage report. */
+#include <malloc.h>
 #include <signal.h>
 
 #include "builtin/builtin.h"
@@ -72,6 +73,8 @@ int main(int argc, char **argv)
 	/* Inherited as ignored, it would hide the exit status of every child. */
 	signal(SIGCHLD, SIG_DFL);
 	signals_end_tool();
-	tune_heap();
+	/* Threads that grow and trim their heaps in small steps hold each other up. */
+	mallopt(M_TOP_PAD, 64 << 20);
+	mallopt(M_MMAP_THRESHOLD, 16 << 20);
 	return finish(chosen->run(argc - 1, argv + 1));
 }

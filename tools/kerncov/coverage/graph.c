@@ -3,7 +3,7 @@
 
 #include "coverage/graph.h"
 
-/* So many are sorted by insertion, which beats qsort() on what is nearly sorted. */
+/* So many fit on the stack. They are nearly sorted, so insertion beats qsort(). */
 #define FEW		64
 /* Through blocks without lines, which may form a loop. */
 #define MOST_STEPS	8
@@ -132,11 +132,9 @@ static void make_forks(struct graph *graph, const struct making *mk)
 	}
 }
 
-/* The caller frees them. */
-static struct block_notes *list_blocks(const struct gcno_function *fn)
+static void list_blocks(struct block_notes *blocks, const struct gcno_function *fn)
 {
-	struct block_notes *blocks = xcalloc(fn->nr_blocks, sizeof(*blocks));
-
+	memset(blocks, 0, fn->nr_blocks * sizeof(*blocks));
 	for (const struct gcno_line *line = fn->lines; line < fn->lines + fn->nr_lines; line++) {
 		blocks[line->block].first = blocks[line->block].first ?: line;
 		blocks[line->block].last = line;
@@ -145,7 +143,6 @@ static struct block_notes *list_blocks(const struct gcno_function *fn)
 		blocks[arc->from].nr_arcs++;
 		blocks[arc->from].next = arc->to;
 	}
-	return blocks;
 }
 
 static bool is_wanted(const struct gcno_function *fn, struct source *const *sources)
@@ -169,7 +166,10 @@ static bool is_wanted(const struct gcno_function *fn, struct source *const *sour
 bool graph_make(struct graph *graph, const struct gcno_function *fn, struct source *const *sources,
 		struct arena *arena)
 {
-	struct making mk = { fn, sources, arena };
+	const size_t nr_placed = MAX(fn->nr_lines, fn->nr_arcs) + 1;
+	struct block_notes few_blocks[FEW], *many_blocks __scoped = NULL;
+	struct placed few_placed[FEW], *many_placed __scoped = NULL;
+	struct making mk = { fn, sources, arena, few_blocks, few_placed };
 
 	if (!is_wanted(fn, sources))
 		return false;
@@ -177,12 +177,15 @@ bool graph_make(struct graph *graph, const struct gcno_function *fn, struct sour
 		.outline = { fn->name, { sources[fn->file], fn->line } },
 		.nr_blocks = fn->nr_blocks, .nr_arcs = fn->nr_arcs, .arcs = fn->arcs,
 	};
-	mk.blocks = list_blocks(fn);
-	mk.placed = must_have(malloc((MAX(fn->nr_lines, fn->nr_arcs) + 1) * sizeof(*mk.placed)));
+	if (fn->nr_blocks > FEW || nr_placed > FEW) {
+		many_blocks = xcalloc(fn->nr_blocks, sizeof(*many_blocks));
+		many_placed = xcalloc(nr_placed, sizeof(*many_placed));
+		mk.blocks = many_blocks;
+		mk.placed = many_placed;
+	}
+	list_blocks(mk.blocks, fn);
 	make_lines(graph, &mk);
 	make_forks(graph, &mk);
-	free(mk.blocks);
-	free(mk.placed);
 	/* It was made up, or starts in a header that is not wanted and includes a file that is. */
 	if (!sources[fn->file] || !fn->line)
 		graph->outline.start = graph->outline.lines[0];

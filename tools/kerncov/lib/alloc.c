@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <malloc.h>
 #include <stdarg.h>
-#include <stdint.h>
-#include <sys/mman.h>
 
 #include "lib/alloc.h"
 #include "lib/text.h"
@@ -10,20 +7,11 @@
 /* An arena's chunks double from the first size to the last, so a small arena stays small. */
 #define FIRST_CHUNK	512UL
 #define LAST_CHUNK	(64UL << 10)
-#define HEAP_STEP	(16UL << 20)
-#define HUGE_PAGE	(2UL << 20)
 
 struct arena_item {
 	struct arena_item *next;
-	void *memory;
+	void *memory;		/* or NULL for a chunk, which follows its item */
 };
-
-/* Threads that grow and trim their heaps in small steps hold each other up. */
-void tune_heap(void)
-{
-	mallopt(M_TOP_PAD, HEAP_STEP);
-	mallopt(M_MMAP_THRESHOLD, HEAP_STEP);
-}
 
 /* For what any function returns that fails only for lack of memory. */
 void *must_have(void *memory)
@@ -87,20 +75,15 @@ void *arena_keep(struct arena *arena, void *memory)
 	return memory;
 }
 
-/*
- * A whole kernel's model fills 100 MB, and faults on small pages would take a tenth of
- * a report's time. So advise huge ones where this thread's heap grows next. It is only advice.
- */
-static char *new_chunk(size_t size)
+/* Not zeroed, so that what is left unused of it takes no pages. */
+static void add_chunk(struct arena *arena)
 {
-	static _Thread_local char *advised;
-	char *chunk = xcalloc(size, 1), *next = chunk + -(uintptr_t)chunk % HUGE_PAGE;
+	struct arena_item *item = must_have(malloc(sizeof(*item) + arena->chunk_size));
 
-	if (size == LAST_CHUNK && (uintptr_t)next > (uintptr_t)advised) {
-		madvise(next, HEAP_STEP, MADV_HUGEPAGE);
-		advised = next;
-	}
-	return chunk;
+	*item = (struct arena_item){ arena->items };
+	arena->items = item;
+	arena->next = (char *)(item + 1);
+	arena->left = arena->chunk_size;
 }
 
 /* A zeroed array. */
@@ -120,12 +103,11 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 			if (arena->chunk_size < LAST_CHUNK)
 				arena->chunk_size = 2 * arena->chunk_size ?: FIRST_CHUNK;
 		} while (arena->chunk_size < bytes);
-		arena->next = arena_keep(arena, new_chunk(arena->chunk_size));
-		arena->left = arena->chunk_size;
+		add_chunk(arena);
 	}
 	arena->next += bytes;
 	arena->left -= bytes;
-	return arena->next - bytes;
+	return memset(arena->next - bytes, 0, bytes);
 }
 
 /* The copy is followed by a NUL. */

@@ -21,7 +21,6 @@ struct arena {
 
 #define __scoped_arena	__cleanup(arena_free)
 
-void tune_heap(void);
 void *must_have(void *memory);
 void *xcalloc(size_t count, size_t size);
 void *xgrow(void *ptr, size_t old_count, size_t count, size_t size);

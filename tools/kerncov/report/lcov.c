@@ -20,29 +20,38 @@ struct record {
 	const struct source *source;
 	const __u64 *counts;	/* as for count_in() */
 	struct totals sum;
+	size_t used;
+	char numbers[1024];	/* waiting for @out */
 };
 
-/* A whole kernel has a million numbers, and printf() would take most of the report's time. */
-static char *add_number(char *out, __u64 number, char then)
+static void flush_numbers(struct record *rec)
 {
-	char digits[MOST_DIGITS];
-	int count = 0;
-
-	do {
-		digits[count++] = (char)('0' + number % 10);
-		number /= 10;
-	} while (number);
-	while (count)
-		*out++ = digits[--count];
-	*out++ = then;
-	return out;
+	fwrite_unlocked(rec->numbers, 1, rec->used, rec->out);
+	rec->used = 0;
 }
 
-static void put_number(FILE *out, const char *key, __u64 number, char then)
+/* Add @key, and return where a number can follow. */
+static char *put_key(struct record *rec, const char *key)
 {
-	char text[sizeof("FNDA:") + MOST_DIGITS + 1];
+	if (rec->used + sizeof("BRDA:") + MOST_DIGITS > sizeof(rec->numbers))
+		flush_numbers(rec);
+	while (*key)
+		rec->numbers[rec->used++] = *key++;
+	return rec->numbers + rec->used;
+}
 
-	fwrite_unlocked(text, 1, add_number(stpcpy(text, key), number, then) - text, out);
+/* A whole kernel has a million numbers, which is too many for a call of stdio each. */
+static void put_number(struct record *rec, const char *key, __u64 number, char then)
+{
+	char *out = put_key(rec, key);
+	size_t digits = 1;
+
+	for (__u64 rest = number; rest >= 10; rest /= 10)
+		digits++;
+	rec->used += digits + 1;
+	out[digits] = then;
+	for (; digits; number /= 10)
+		out[--digits] = (char)('0' + number % 10);
 }
 
 /* The format has no escapes, so change only a text that would break the line. */
@@ -55,7 +64,8 @@ static void put_text(FILE *out, const char *text)
 
 static void put_function(struct record *rec, bool counts, const char *name, __u32 line, __u64 count)
 {
-	put_number(rec->out, counts ? "FNDA:" : "FN:", counts ? count : line, ',');
+	put_number(rec, counts ? "FNDA:" : "FN:", counts ? count : line, ',');
+	flush_numbers(rec);
 	put_text(rec->out, name);
 	putc_unlocked('\n', rec->out);
 	rec->sum.of[FUNCTIONS].all += counts;
@@ -83,27 +93,26 @@ static void put_functions(struct record *rec, bool counts)
 
 static void put_line(struct record *rec, const struct line *line)
 {
-	char text[sizeof("BRDA:") + 4 * (MOST_DIGITS + 1UL)], *end;
 	const struct line *host = line->nr_branches && !line->branches_excluded ?
 				  line_for_branches(rec->source, line) : NULL;
 	const __u64 *counts = rec->counts;
 	bool reached = false;
 
-	end = add_number(stpcpy(text, "DA:"), line->number, ',');
-	end = add_number(end, count_in(counts, line), '\n');
-	fwrite_unlocked(text, 1, end - text, rec->out);
+	put_number(rec, "DA:", line->number, ',');
+	put_number(rec, "", count_in(counts, line), '\n');
 
 	for (__u32 i = 0; host && i < line->nr_branches; i++) {
 		const struct branch *branch = &line->branches[i];
 
 		if (!i || branch[-1].fork != branch->fork)
 			reached = fork_was_reached(line, branch->fork, counts);
-		end = add_number(stpcpy(text, "BRDA:"), host->number, ',');
-		end = add_number(end, host == line ? 0 : MOVED_BLOCK + line->number, ',');
-		end = add_number(end, i, ',');
-		end = reached ? add_number(end, count_in(counts, branch), '\n') :
-				stpcpy(end, "-\n");
-		fwrite_unlocked(text, 1, end - text, rec->out);
+		put_number(rec, "BRDA:", host->number, ',');
+		put_number(rec, "", host == line ? 0 : MOVED_BLOCK + line->number, ',');
+		put_number(rec, "", i, ',');
+		if (reached)
+			put_number(rec, "", count_in(counts, branch), '\n');
+		else
+			put_key(rec, "-\n");
 		rec->sum.of[BRANCHES].all++;
 		rec->sum.of[BRANCHES].hit += !!count_in(counts, branch);
 	}
@@ -129,8 +138,8 @@ static void put_record(FILE *out, const char *test, const struct file *file, con
 
 	put_functions(&rec, false);
 	put_functions(&rec, true);
-	put_number(out, "FNF:", sum[FUNCTIONS].all, '\n');
-	put_number(out, "FNH:", sum[FUNCTIONS].hit, '\n');
+	put_number(&rec, "FNF:", sum[FUNCTIONS].all, '\n');
+	put_number(&rec, "FNH:", sum[FUNCTIONS].hit, '\n');
 	for (size_t i = 0; i < source->nr_lines; i++) {
 		if (source->lines[i].excluded)
 			continue;
@@ -138,10 +147,11 @@ static void put_record(FILE *out, const char *test, const struct file *file, con
 		sum[LINES].all++;
 		sum[LINES].hit += !!count_in(counts, &source->lines[i]);
 	}
-	put_number(out, "BRF:", sum[BRANCHES].all, '\n');
-	put_number(out, "BRH:", sum[BRANCHES].hit, '\n');
-	put_number(out, "LF:", sum[LINES].all, '\n');
-	put_number(out, "LH:", sum[LINES].hit, '\n');
+	put_number(&rec, "BRF:", sum[BRANCHES].all, '\n');
+	put_number(&rec, "BRH:", sum[BRANCHES].hit, '\n');
+	put_number(&rec, "LF:", sum[LINES].all, '\n');
+	put_number(&rec, "LH:", sum[LINES].hit, '\n');
+	flush_numbers(&rec);
 	fputs_unlocked("end_of_record\n", out);
 }
 
