@@ -16,13 +16,28 @@
 			"#include \"../../../" TREE_FOLDER "/scripts/vmlinux.lds\"\n" \
 			"#endif\n"
 
+enum place { FILE_END, IN_SCRIPT, IN_LINE };
+
+/* What marks a block. It brings its own line break, so the file need not end in one. */
+static const struct marks {
+	const char *opening, *closing;
+} marks[] = {
+	[FILE_END] = { "\n# " BEGIN "\n", "# " END "\n" },
+	[IN_SCRIPT] = { "\n/* " BEGIN " */\n", "/* " END " */\n" },
+	[IN_LINE] = { " || KERNCOV # " BEGIN, "; " END },
+};
+
 static const struct edit {
 	const char *file;
 	const char *relies_on;
 	const char *block;
-	bool in_script;		/* the block follows @relies_on, not the file's end */
+	enum place place;	/* all but FILE_END follow @relies_on */
+	bool optional;		/* a file without @relies_on needs no block */
 } edits[] = {
 	{
+		/* HAS_LTO_CLANG */
+		"arch/Kconfig", "\tdepends on !GCOV_KERNEL", "", IN_LINE, true
+	}, {
 		"kernel/Makefile", "obj-$(CONFIG_GCOV_KERNEL) += gcov/",
 		"ifdef CONFIG_KERNCOV\n"
 		"obj-y := $(filter-out gcov/,$(obj-y)) kerncov/\n"
@@ -43,10 +58,10 @@ static const struct edit {
 		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.tree\n"
 		"endif\n"
 	}, {
-		"arch/x86/kernel/vmlinux.lds.S", "\tBUG_TABLE\n", SECTIONS, true
+		"arch/x86/kernel/vmlinux.lds.S", "\tBUG_TABLE\n", SECTIONS, IN_SCRIPT
 	}, {
 		"arch/arm64/kernel/vmlinux.lds.S",
-		"\tRW_DATA(L1_CACHE_BYTES, PAGE_SIZE, THREAD_ALIGN)\n", SECTIONS, true
+		"\tRW_DATA(L1_CACHE_BYTES, PAGE_SIZE, THREAD_ALIGN)\n", SECTIONS, IN_SCRIPT
 	},
 };
 
@@ -74,9 +89,7 @@ static int check_version(const char *tree)
 static int prepare_edit(struct vec *texts, const struct edit *edit, const char *tree,
 			bool with_block)
 {
-	/* The block brings its own line break, so the file need not end in one. */
-	const char *opening = edit->in_script ? "\n/* " BEGIN " */\n" : "\n# " BEGIN "\n";
-	const char *closing = edit->in_script ? "/* " END " */\n" : "# " END "\n";
+	const char *opening = marks[edit->place].opening, *closing = marks[edit->place].closing;
 	const char *path = path_of("%s/%s", tree, edit->file), *anchor, *begin, *end;
 	char *dir __scoped = path_dir(path), *text __scoped = NULL;
 	struct blob blob;
@@ -85,6 +98,10 @@ static int prepare_edit(struct vec *texts, const struct edit *edit, const char *
 		return -1;
 	text = blob.data;
 	anchor = strstr(text, edit->relies_on);
+	if (!anchor && edit->optional) {
+		vec_add(texts, xstrdup(text));
+		return 0;
+	}
 	if (!anchor)
 		return fail("%s lacks \"%s\", so this is not a kernel that kerncov knows", path,
 			    edit->relies_on);
@@ -98,7 +115,7 @@ static int prepare_edit(struct vec *texts, const struct edit *edit, const char *
 	if (begin) {
 		end += strlen(closing);
 	} else {
-		begin = edit->in_script ? anchor + strlen(edit->relies_on) : text + strlen(text);
+		begin = edit->place == FILE_END ? strchr(text, 0) : anchor + strlen(edit->relies_on);
 		end = begin;
 	}
 	vec_add(texts, format("%.*s%s%s", (int)(begin - text), text,

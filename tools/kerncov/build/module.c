@@ -44,9 +44,6 @@ static int check_kernel(const struct kernel *kernel, const struct mode *mode)
 	static const char *const needed[] = { "MODULES", "DEBUG_FS", "KALLSYMS" };
 	char *release __scoped = NULL;
 
-	if (mode->raw && config_is_set(&kernel->config, "LTO_CLANG"))
-		return fail("%s has CONFIG_LTO_CLANG, with which only --mode gcov works",
-			    kernel->dir);
 	if (has_gcov(kernel, mode) && !config_clang_version(&kernel->config))
 		return fail("%s has GCC's gcov runtime, which clang's code cannot use; build it with clang, or without CONFIG_GCOV_KERNEL",
 			    kernel->dir);

@@ -21,8 +21,9 @@ def small_tree():
     """The files of a real tree that install-tree looks at."""
     tree = scratch()
     run('cp', '--parents', 'Makefile', 'Kconfig', 'init/main.c', 'kernel/Makefile',
-        'kernel/gcov/Kconfig', 'scripts/Makefile.lib', 'arch/x86/kernel/vmlinux.lds.S',
-        'arch/arm64/kernel/vmlinux.lds.S', tree, cwd=get_kernel('source', '6.12'))
+        'arch/Kconfig', 'kernel/gcov/Kconfig', 'scripts/Makefile.lib',
+        'arch/x86/kernel/vmlinux.lds.S', 'arch/arm64/kernel/vmlinux.lds.S', tree,
+        cwd=get_kernel('source', '6.12'))
     return tree
 
 
@@ -38,7 +39,7 @@ def test_install_twice_and_remove():
     run(installed(), 'install-tree', tree)
     for path, content in contents(tree).items():
         if path in before and content != before[path]:
-            block = rb'(?s)\n(#|/\*) BEGIN kerncov.* END kerncov( \*/)?\n'
+            block = rb'(?s)\n(#|/\*) BEGIN kerncov.* END kerncov( \*/)?\n| \|\| KERNCOV #[^\n]*'
             assert re.sub(block, b'', content[1]) == before[path][1]
         assert path in before or path.parts[:2] == ('kernel', 'kerncov')
 
@@ -185,6 +186,13 @@ def test_runtime_is_ours_and_not_instrumented(kernel):
     objects = list((kernel.dir() / 'kernel/kerncov').rglob('*.o'))
     assert objects and '__llvm_gcov' not in run('llvm-nm-19', *objects).stdout
     assert ' kerncov_lock\n' in (kernel.dir() / 'System.map').read_text()
+
+
+@on(KERNELS['lto'])
+def test_files_that_are_not_measured_keep_lto(kernel):
+    build_tree(kernel, '--atomic', *MEASURED)
+    assert (kernel.dir() / 'fs/proc/meminfo.o').read_bytes().startswith(b'BC')
+    assert (kernel.dir() / 'fs/proc/cmdline.o').read_bytes().startswith(b'\x7fELF')
 
 
 def make_in(out, *args):
