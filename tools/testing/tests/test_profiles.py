@@ -166,7 +166,7 @@ def test_vmlinux_gives_source_coverage(kernel):
 
 
 @tier('all')
-@on(BUILTIN)
+@on(BUILTIN, KERNELS['lto'])
 def test_vmlinux_gives_a_profile_for_the_optimiser(kernel):
     """A site keeps 24 targets. Each initcall runs once, and has no name unless it is measured."""
     work, path = raw_tree(kernel, 'pgo'), scratch() / 'profraw'

@@ -43,8 +43,10 @@ def objects_in(folder, *subfolders):
 
 @on(*TESTED)
 def test_every_global_symbol_has_the_prefix(kernel):
-    defined = {re.sub('^__(pfx|cfi|kcfi_typeid)_', '', name) for name in
-               symbols('--defined-only', *objects_in(runtime_objects(kernel), '.'))}
+    """kCFI defines a type's number for others' functions too, and LTO a stub for an initcall."""
+    defined = {re.sub('^__(pfx|cfi)_', '', name) for name in
+               symbols('--defined-only', *objects_in(runtime_objects(kernel), '.'))
+               if not name.startswith(('__kcfi_typeid_', '__initstub__kmod_kerncov_'))}
     assert defined > EXPORTS
     assert {name for name in defined if not re.match('(__)?kerncov_', name)} <= EXPORTS | {
         'init_module', 'cleanup_module', '__llvm_profile_counter_bias',
