@@ -76,6 +76,18 @@ size_t bom_length(const char *text)
 	return (after(text, "\xef\xbb\xbf") ?: text) - text;
 }
 
+/* Cut a line off *@rest. It may end in LF, CRLF or CR. NULL after the last. */
+char *cut_line(char **rest)
+{
+	char *line = *rest, *end = line + strcspn(line, "\r\n");
+
+	if (!*line)
+		return NULL;
+	*rest = end + (after(end, "\r\n") ? 2 : !!*end);
+	*end = '\0';
+	return line;
+}
+
 /* The bytes of the character at @text, or 0 if they are not UTF-8, or are U+FFFE or U+FFFF. */
 size_t utf8_length(const char *text)
 {

@@ -15,6 +15,7 @@ char *printable(const char *text);
 const char *after(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 size_t bom_length(const char *text);
+char *cut_line(char **rest);
 size_t utf8_length(const char *text);
 
 FILE *blob_open(struct blob *blob);

@@ -274,7 +274,7 @@ static void read_beside(struct justifier *jf, const char *path)
 		return;
 	}
 	rest = data + bom_length(data);
-	for (size_t number = 1; (text = strsep(&rest, "\n")); number++) {
+	for (size_t number = 1; (text = cut_line(&rest)); number++) {
 		struct claim claim;
 		char *place;
 

@@ -85,7 +85,7 @@ int list_read(struct job *job, const char *path)
 {
 	const size_t before = job->tests.len;
 	struct blob list;
-	char *text;
+	char *text, *line;
 
 	if (read_unpacked(path, LIST_LIMIT, &list))
 		return -1;
@@ -93,12 +93,10 @@ int list_read(struct job *job, const char *path)
 	if (strlen(text) != list.size)
 		return fail("%s has NUL bytes, as UTF-16 does; save it as UTF-8", path);
 	text += bom_length(text);
-	for (size_t number = 1; *text; number++) {
-		char *line = text + strspn(text, BLANKS), *end = line + strcspn(line, "\r\n");
+	for (size_t number = 1; (line = cut_line(&text)); number++) {
 		const char *problem;
 
-		text = end + (after(end, "\r\n") ? 2 : !!*end);
-		*end = '\0';
+		line += strspn(line, BLANKS);
 		problem = *line && *line != '#' ? add_test(job, line) : NULL;
 		if (problem)
 			return fail("%s:%zu: %s", path, number, problem);

@@ -55,8 +55,8 @@ f+6 condition `b` in `return a || b;`: said twice
 '''
 
 
-@pytest.mark.parametrize('text', [WHOLE, '\ufeff' + WHOLE.replace('\n', '\r\n')],
-                         ids=['lf', 'crlf'])
+@pytest.mark.parametrize('text', [WHOLE, '\ufeff' + WHOLE.replace('\n', '\r\n'),
+                                  WHOLE.replace('\n', '\r')], ids=['lf', 'crlf', 'cr'])
 def test_justified_is_counted_apart_from_covered(text):
     report = justified_beside(text)
     assert report['totals'] == justified_beside('')['totals']
