@@ -115,7 +115,8 @@ static int prepare_edit(struct vec *texts, const struct edit *edit, const char *
 	if (begin) {
 		end += strlen(closing);
 	} else {
-		begin = edit->place == FILE_END ? strchr(text, 0) : anchor + strlen(edit->relies_on);
+		begin = edit->place == FILE_END ? text + strlen(text) :
+						  anchor + strlen(edit->relies_on);
 		end = begin;
 	}
 	vec_add(texts, format("%.*s%s%s", (int)(begin - text), text,

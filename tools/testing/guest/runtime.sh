@@ -278,6 +278,8 @@ use_proc() {
 
 # Nothing forks while the files are opened, so nothing else uses fs/proc.
 case_vmlinux_windows() {
+	# RCU has yet to free the inodes in /proc of the cases before.
+	sleep 2
 	use_proc
 	exec 4<"$SNAPSHOT" 3<>"$WINDOW"
 	use_proc

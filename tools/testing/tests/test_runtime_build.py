@@ -30,7 +30,8 @@ def runtime_objects(kernel):
 
 
 def symbols(option, *objects):
-    return set(run('llvm-nm-19', '--extern-only', '--format=just-symbols', option,
+    """With LTO the objects are bitcode, which only the same or a later LLVM reads."""
+    return set(run('llvm-nm-22', '--extern-only', '--format=just-symbols', option,
                    *objects).stdout.split()) - {f'{path}:' for path in objects}
 
 
