@@ -105,7 +105,7 @@ def raw_files(kernel: Kernel) -> dict[str, Path | str]:
     work = raw_work(kernel)
     return {**{f'modules/{module.name}': module
                for module in [*work.glob('modules/*.ko'), *work.glob('other/*.ko')]},
-            'objects': f'{work}/obj{MODULES}', 'bin/kerncov': TOP / 'build/kerncov-static'}
+            'objects': f'{work}/obj{MODULES}', 'bin/kerncov': static_tool(kernel.arch)}
 
 
 @once
@@ -188,6 +188,14 @@ def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
     return folder / 'one.ko', str(folder)
 
 
+@once
+def static_tool(arch: str) -> Path:
+    if arch != 'arm64':
+        return TOP / 'build/kerncov-static'
+    run('env', '-u', 'MAKEFLAGS', 'make', '-s', '-C', TOP, 'arm64')
+    return TOP / 'build/kerncov-static-arm64'
+
+
 def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
     def applies(case: str) -> bool:
         # Under KASAN these take minutes, so they are left to DEBUG, which "make test" lacks.
@@ -214,7 +222,7 @@ def runtime_guest(kernel: Kernel) -> Guest:
         **{f'modules/{module.name}': module for module in work.glob('modules/*.ko')},
         'modules/plain.ko': plain, 'plain-objects': plain_objects, 'plain-id': build_id(plain),
         'objects': f'{work}/obj{MODULES}', 'hit-size': str(4 * hit_words),
-        'bin/kerncov': TOP / 'build/kerncov-static', 'awkward': AWKWARD,
+        'bin/kerncov': static_tool(kernel.arch), 'awkward': AWKWARD,
         'modules/stripped.ko': renamed(plain, *no_constructors),
         'modules/stripped-failing.ko': renamed(work / 'modules/failing.ko', *no_constructors),
         # It no longer depends on kerncov.ko.
