@@ -46,8 +46,9 @@ allowed_tiers = TIERS.copy()
 # Text that means something to a shell, a page and a line-based file.
 AWKWARD = 'a "b" <i>&\'$(touch pwned)`id`\\n\nend'
 
-# Only a test can cause the two panics that are left out.
-FAULTS = re.compile(r'^.*(BUG:|BUG at|WARNING:|Oops|INFO: task|CFI failure|detected stall|'
+# Only a test can cause the two panics that are left out. Each text has a character that
+# base64 lacks, since a guest prints its results in that.
+FAULTS = re.compile(r'^.*(BUG:|BUG at|WARNING:|Oops[: ]|INFO: task|CFI failure|detected stall|'
                     r'suspected memory leak|'
                     r'Kernel panic(?! - not syncing: (as asked|sysrq triggered crash))).*$', re.M)
 SANITIZER_REPORT = re.compile(r'^.*(ERROR: \w+Sanitizer|: runtime error: )', re.M)

@@ -19,7 +19,7 @@ import time
 import pytest
 
 from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, installed, line_of,
-                      module_work, sample, work_for, writeboost)
+                      module_work, sample, static_tool, work_for, writeboost)
 from harness import (AWKWARD, KERNCOV, TOP, get_kernel, kerncov, manifest, once, report, run,
                      scratch)
 from tiers import in_tier, on, tier
@@ -401,7 +401,7 @@ def test_postmark_on_a_disk_reaches_our_minix_and_not_the_kernels(kernel):
 @tier('all')
 def test_arm64_kernel_boots_with_a_root_folder():
     source, work, root = TOP / 'samples', scratch() / 'work', get_kernel('root', 'arm64')
-    run('make', '-C', TOP, 'arm64')
+    static_tool('arm64')
     kerncov('build', '-w', work, '--kdir', get_kernel('stock', '6.1:arm64'), source, '--',
             'CROSS_COMPILE=aarch64-linux-gnu-')
     assert 'with --root' in kerncov('run', '-w', work, '--', 'true', status=1).stderr
