@@ -111,7 +111,6 @@ fail_each() {
 		fi
 		rmmod one
 	done
-	[ $losses -gt 0 ]
 }
 
 save_two_calls() {
@@ -125,7 +124,13 @@ case_each_allocation_fails_in_turn() {
 	load fault
 	fail_each true 0
 	[ $nth -gt 10 ]
-	fail_each save_two_calls 2
+	[ $losses -gt 0 ]
+	# A reload has one allocation that loses hit.c. The checkers' own can take its number.
+	for _ in 1 2 3 4 5; do
+		fail_each save_two_calls 2
+		[ $losses = 0 ] || break
+	done
+	[ $losses -gt 0 ]
 }
 
 case_reloads_add_up_and_a_reset_frees_them() {
