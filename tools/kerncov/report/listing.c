@@ -8,7 +8,7 @@ bool listing_read(struct listing *listing, const struct source *source)
 {
 	const char *path = source_text(source);
 	struct blob blob;
-	char *at, *end;
+	char *at, *end, *line;
 
 	*listing = (struct listing){};
 	if (!path || try_read_file(path, &blob))
@@ -18,13 +18,9 @@ bool listing_read(struct listing *listing, const struct source *source)
 	/* clang takes a NUL for a blank. */
 	for (at = blob.data; (at = memchr(at, '\0', end - at));)
 		*at = ' ';
-	for (at = blob.data + bom_length(blob.data); at < end;) {
-		char *stop = at + strcspn(at, "\r\n");
-
-		vec_add(&listing->lines, at);
-		at = stop + 1 + (stop[0] == '\r' && stop[1] == '\n');
-		*stop = '\0';
-	}
+	at = blob.data + bom_length(blob.data);
+	while ((line = cut_line(&at)))
+		vec_add(&listing->lines, line);
 	return true;
 }
 
