@@ -36,13 +36,16 @@ def has_in_order(text, words):
 
 def completions(*lines):
     """What an interactive bash makes of each line, when asked to insert all that completes it."""
-    folder = scratch()
+    folder, programs = scratch(), scratch()
+    # After "make arm64" a third is installed, whose name would complete a line too.
+    for name in 'kerncov', 'kerncov-static':
+        (programs / name).symlink_to(installed().with_name(name))
     (folder / 'a folder').mkdir()
     (folder / 'a.tar').touch()
     script = installed().parents[1] / 'share/bash-completion/completions/kerncov'
     keys = ''.join(f'kerncov {line}\033*\001printf "%s|" \005; echo\n' for line in lines)
     done = run('bash', '--norc', '-i', input=f'. {script}\n{keys}', cwd=folder, env={
-        'PATH': f'{installed().parent}:/usr/bin:/bin', 'INPUTRC': '/dev/null', 'TERM': 'dumb',
+        'PATH': f'{programs}:/usr/bin:/bin', 'INPUTRC': '/dev/null', 'TERM': 'dumb',
         'HISTFILE': '', 'LC_ALL': 'C'})
     return [line.split('|')[1:-1] for line in done.stdout.splitlines()]
 
