@@ -80,6 +80,18 @@ static const char *add_test(struct job *job, const char *line)
 	return NULL;
 }
 
+/* Blanks at a line's ends mean nothing to the shell, except after a backslash. */
+static char *trim(char *line)
+{
+	size_t len;
+
+	line += strspn(line, BLANKS);
+	len = strlen(line);
+	while (len > 1 && strchr(BLANKS, line[len - 1]) && line[len - 2] != '\\')
+		line[--len] = '\0';
+	return line;
+}
+
 /* Add the lines of the file @path, but for blank ones and comments. */
 int list_read(struct job *job, const char *path)
 {
@@ -96,7 +108,7 @@ int list_read(struct job *job, const char *path)
 	for (size_t number = 1; (line = cut_line(&text)); number++) {
 		const char *problem;
 
-		line += strspn(line, BLANKS);
+		line = trim(line);
 		problem = *line && *line != '#' ? add_test(job, line) : NULL;
 		if (problem)
 			return fail("%s:%zu: %s", path, number, problem);

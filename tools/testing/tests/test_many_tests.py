@@ -166,6 +166,12 @@ def test_failed_set_up_shows_in_every_result():
         ['did not run'] * 2
 
 
+@pytest.mark.parametrize('line, name', [('true \t ', 'true'), ('echo a\\   ', 'echo a\\ ')])
+def test_blanks_that_end_a_line_are_no_part_of_its_name(line, name):
+    refusal = run_list(scratch(), [line, f'@name="{name}" false'], status=1).stderr
+    assert refusal.endswith(f'two different tests have the name {name}\n')
+
+
 def test_bad_settings_and_options_are_refused_before_any_boot():
     for lines, cause in [
             (['true', '@timeout=soon true'], ':2: @timeout takes a whole number'),
