@@ -17,6 +17,7 @@
  *	helper FILE	an in-kernel module that the user's may need
  *	runtime FILE	kerncov.ko
  *	module FILE	one of the user's, named after the module
+ *	in-tree FILE	that one came with its kernel, and may find no hardware
  *	params TEXT	parameters for the next module
  *	unload NAME	a module to remove after the command
  *	dir PATH, env NAME=VALUE, arg WORD	the command, if any

@@ -32,6 +32,7 @@ static char *all_params(const char *file, const char *planned, bool runtime)
 	return params.data;
 }
 
+/* Return 0 or an errno. */
 static int load_one(int initramfs, const char *key, const char *file, const char *planned)
 {
 	char *params __scoped = all_params(file, planned, !strcmp(key, "runtime"));
@@ -40,20 +41,38 @@ static int load_one(int initramfs, const char *key, const char *file, const char
 	/* Soft dependencies include drivers for hardware that this guest lacks. */
 	if (syscall(SYS_finit_module, fd, params, 0) && errno != EEXIST && strcmp(key, "helper") &&
 	    strcmp(key, "early"))
-		return fail_errno("cannot load %s", file);
+		return errno;
 	return 0;
 }
 
-/* Load the modules that the plan lists under @key, up to the first that fails. */
+/*
+ * Load the modules that the plan lists under @key, up to the first that fails.
+ * Any real configuration has drivers that find no hardware in a guest. They fail
+ * nothing, and nor do those that then lack a symbol.
+ */
 int load_modules(const struct plan *plan, int initramfs, const char *key)
 {
+	struct vec in_tree __scoped_vec = plan_all(plan, "in-tree");
 	const char *params = "";
+	bool left_out = false;
 
 	for (size_t i = 0; i < plan->keys.len; i++) {
-		if (!strcmp(plan->keys.at[i], key) &&
-		    load_one(initramfs, key, plan->values.at[i], params))
-			return -1;
-		params = strcmp(plan->keys.at[i], "params") ? "" : plan->values.at[i];
+		const char *value = plan->values.at[i];
+		int error = 0;
+
+		if (!strcmp(plan->keys.at[i], key))
+			error = load_one(initramfs, key, value, params);
+		params = strcmp(plan->keys.at[i], "params") ? "" : value;
+		if (!error)
+			continue;
+		if (!vec_has(&in_tree, value))
+			return fail("cannot load %s: %s", value, strerror(error));
+		if (error != ENODEV && !(error == ENOENT && left_out))
+			return fail("cannot load %s: %s; with --no-load, the command loads what it needs",
+				    value, strerror(error));
+		notice("going on without %s, which %s", value,
+		       error == ENODEV ? "finds no device" : "lacks a symbol");
+		left_out = true;
 	}
 	return 0;
 }

@@ -139,6 +139,8 @@ static int add_our_module(struct packer *pk, const struct binary *module)
 	/* A module that the guest's own files depend on has to stay. */
 	if (!dict_get(&pk->packed, module->name))
 		vec_add(&pk->unload, module->name);
+	if (module->in_tree)
+		put_record(pk->plan, "in-tree", path_of("%s.ko", module->name));
 	return pk->job->no_load ? 0 : add_module(pk, "module", module->name, module->path);
 }
 

@@ -42,6 +42,7 @@ static void read_modinfo(struct binary *binary, const Elf_Data *data)
 
 		at += strlen(line) + 1;
 		binary->name = binary->name ?: xstrdup(after(line, "name="));
+		binary->in_tree |= !strcmp(line, "intree=Y");
 		while ((name = strsep(&names, ",")) && *name)
 			vec_add(&binary->depends, module_name(name));
 	}

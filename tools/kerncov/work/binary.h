@@ -10,6 +10,7 @@ struct binary {
 	char *name;		/* the module's, or "vmlinux" */
 	char *id;		/* the GNU build ID in hex */
 	char *make_dir;		/* what Kbuild names its files from, if not the usual folder */
+	bool in_tree;		/* a module that was built as part of its kernel */
 	struct vec depends;	/* module names */
 	struct vec units;	/* .gcda names as the compiler gave them */
 	size_t nr_measured;	/* source files, in any mode */

@@ -18,8 +18,8 @@ import time
 
 import pytest
 
-from fixtures import (MODULES, STOCK, STOCK_NEW, copy_of, exercise_writeboost, installed, line_of,
-                      module_work, sample, static_tool, work_for, writeboost)
+from fixtures import (MODULES, STOCK, STOCK_NEW, compiler, copy_of, exercise_writeboost, installed,
+                      line_of, module_work, sample, static_tool, work_for, writeboost)
 from harness import (AWKWARD, KERNCOV, TOP, get_kernel, kerncov, manifest, once, report, run,
                      scratch)
 from tiers import in_tier, on, tier
@@ -94,6 +94,28 @@ def test_module_that_fails_to_load_fails_the_run():
     assert not done.stdout
     error_line = line_of(MODULES / 'failing.c', 'ENODEV')
     assert report(work)[str(MODULES / 'failing.c')].lines[error_line] == 1
+
+
+@tier('ci')
+@pytest.mark.parametrize('error, status', [('ENODEV', 0), ('EIO', 1)])
+def test_kernels_own_module_is_left_out_only_if_it_finds_no_device(error, status):
+    source, work = scratch(), scratch() / 'work'
+    for name, rest in {'absent': f'int probe(void) {{ return -{error}; }}\nEXPORT_SYMBOL(probe);',
+                       'needy': 'static int start(void) { return probe(); }',
+                       'other': 'static int start(void) { return 0; }'}.items():
+        (source / f'{name}.c').write_text(
+            f'#include <linux/module.h>\nint probe(void);\n{rest}\n'
+            f'module_init({"probe" if name == "absent" else "start"});\n'
+            'MODULE_LICENSE("GPL");\nMODULE_INFO(intree, "Y");\n')
+    (source / 'Kbuild').write_text('obj-m := absent.o needy.o other.o\n')
+    kerncov('build', '-w', work, '--kdir', STOCK.dir(), source, '--', compiler(STOCK))
+    done = kerncov('run', '-w', work, '--', 'grep', '-oE', '^(absent|needy|other)', '/proc/modules',
+                   status=status)
+    assert done.stdout == ('' if status else 'other\n')
+    assert re.findall(r'going on without (\w+)', done.stderr) == \
+        ([] if status else ['absent', 'needy'])
+    assert ('--no-load' in done.stderr) == bool(status)
+    assert report(work)[str(source / 'absent.c')].functions == {'probe': 1}
 
 
 @tier('test')
