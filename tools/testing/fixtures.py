@@ -17,7 +17,8 @@ SCRIPT, PROFILES, COLLECT = (HERE / f'guest/{name}.sh'
                              for name in ('runtime', 'profiles', 'collect'))
 STOCK, STOCK_NEW, DEBUG = KERNELS['stock-6.1'], KERNELS['stock-6.12'], KERNELS['debug']
 BUILTIN = KERNELS['builtin']
-TESTED = [kernel for kernel in KERNELS.values() if 'whole' not in kernel.name]
+TESTED = [kernel for kernel in KERNELS.values()
+          if not kernel.name.startswith(('whole', 'defconfig'))]
 BUILT_IN = [kernel for kernel in TESTED if kernel.runtime == 'builtin']
 RELOADING = [kernel for kernel in TESTED if kernel != BUILTIN]
 TINY_MODULE = '#include <linux/module.h>\nstatic int __used one(void) { return 1; }\n' \

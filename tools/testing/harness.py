@@ -41,7 +41,7 @@ for variable in 'MAKEFLAGS', 'MAKELEVEL', 'LLVM':
 
 # From the quickest to the slowest; see tiers.py. conftest.py narrows the second for each test.
 TIERS = ['check', 'test', 'ci', 'all']
-allowed_tiers = TIERS.copy()
+allowed_tiers = [*TIERS, 'bench']
 
 # Text that means something to a shell, a page and a line-based file.
 AWKWARD = 'a "b" <i>&\'$(touch pwned)`id`\\n\nend'

@@ -41,14 +41,19 @@ kmake() {
 		LLVM="-$clang" "$@" >&2
 }
 
+base=tinyconfig
 fragments=()
-for fragment in $config; do
-	fragments+=("$here/configs/$fragment.config")
+for word in $config; do
+	if [ "$word" = defconfig ]; then
+		base=$word
+	else
+		fragments+=("$here/configs/$word.config")
+	fi
 done
 key=$({ cat "${fragments[@]}" && "clang-$clang" --version; } | sha1sum)
 
 if [ "$key" != "$(cat "$out/configured" 2>/dev/null)" ]; then
-	kmake tinyconfig
+	kmake "$base"
 	cat "${fragments[@]}" >>"$out/.config"
 	kmake olddefconfig 2>/dev/null
 	# The last word on an option counts.

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from fixtures import MODULES, gather_script
-from harness import (HERE, KERNELS, TOP, Guest, Word, bare_qemu, boot, kerncov,
+from harness import (HERE, KERNELS, TOP, Guest, Kernel, Word, bare_qemu, boot, kerncov,
                      once, report, run, scratch)
 
 Result = TypeVar('Result')
@@ -23,7 +23,7 @@ missed: list[str] = []
 
 @dataclass
 class Build:
-    """The kernel with one of the two runtimes."""
+    """A kernel with one of the two runtimes."""
     work: Path
     symbols: dict[str, int]
     initcall: str
@@ -34,13 +34,14 @@ def note(text: str) -> None:
 
 
 @once
-def build(initcall: str, *make_args: str) -> Build:
+def build(row: Kernel, own_runtime: bool = False) -> Build:
     work = scratch() / 'work'
-    kerncov('build', '-w', work, KERNEL.dir(), '--', *make_args)
-    lines = (KERNEL.dir() / 'System.map').read_text().splitlines()
+    kerncov('build', '-w', work, row.dir(), '--', *['CONFIG_KERNCOV='] * own_runtime,
+            timeout=4 * 3600)
+    lines = (row.dir() / 'System.map').read_text().splitlines()
     symbols = {line.split()[2]: int(line.split()[0], 16) for line in lines}
-    assert ('kerncov_init' in symbols) == (initcall == 'kerncov_init')
-    return Build(work, symbols, initcall)
+    assert ('kerncov_init' in symbols) != own_runtime
+    return Build(work, symbols, 'gcov_fs_init' if own_runtime else 'kerncov_init')
 
 
 @once
@@ -49,15 +50,23 @@ def guest_files() -> dict[str, Path | str]:
     programs = 'stopwatch', 'empty-window'
     for name in programs:
         run('cc', '-O2', '-static', '-o', folder / name, HERE / f'{name}.c')
-    kerncov('build', '-w', folder / 'work', '--kdir', KERNEL.dir(), MODULES)
     return {**{f'bin/{name}': folder / name for name in programs},
-            'bin/kerncov': TOP / 'build/kerncov-static',
-            'modules/fake.ko': folder / 'work/modules/fake.ko', 'gather': gather_script()}
+            'bin/kerncov': TOP / 'build/kerncov-static', 'gather': gather_script()}
+
+
+@once
+def fake_module() -> Path:
+    work = scratch() / 'work'
+    kerncov('build', '-w', work, '--kdir', KERNEL.dir(), MODULES)
+    return work / 'modules/fake.ko'
 
 
 def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> list[Word]:
+    files = dict(guest_files())
+    if units:
+        files.update({'modules/fake.ko': fake_module(), 'units': str(units)})
     return [*bare_qemu('x86_64', kernel.work / 'kernel/image', HERE / 'guest/bench.sh', cases,
-                       {**guest_files(), 'units': str(units)}, append, cpus=1),
+                       files, f'nokaslr {append}', cpus=1),
             *ICOUNT]
 
 

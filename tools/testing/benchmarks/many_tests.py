@@ -36,7 +36,7 @@ def windows(kernel: Build) -> None:
 
 
 def main() -> None:
-    kernel = build('kerncov_init')
+    kernel = build(KERNEL)
     windows(kernel)
 
     note('running 200 tests')

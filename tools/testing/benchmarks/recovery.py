@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """Recovering the fully measured kernel's counts from 1 GiB of memory."""
 
-from benchmarks.common import build, judge, typical
+from benchmarks.common import KERNEL, build, judge, typical
 from harness import kerncov, run, scratch
 from machine import booted
 
 
 def main() -> None:
     folder = scratch()
-    with booted(build('kerncov_init').work / 'kernel/image', {}, folder / 'RAM file',
+    with booted(build(KERNEL).work / 'kernel/image', {}, folder / 'RAM file',
                 size='1G') as machine:
         machine.monitor('dump-guest-memory', paging=False, protocol=f'file:{folder}/ELF core')
     for image in folder / 'RAM file', folder / 'ELF core':

@@ -57,6 +57,6 @@ def compare_html(work: Path, lcov: Path) -> None:
 
 
 def main() -> None:
-    work = build('kerncov_init').work
+    work = build(KERNEL).work
     kerncov('run', '-w', work, '--append', 'kunit.enable=0', '--', 'true')
     compare(work)

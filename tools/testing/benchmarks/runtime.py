@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """kerncov against the kernel's own runtime."""
 
-from benchmarks.common import Build, build, covered, figure, judge, measure, note, qemu
+from benchmarks.common import KERNEL, Build, build, covered, figure, judge, measure, note, qemu
 from machine import running
 
 
@@ -14,7 +14,7 @@ def registration(kernel: Build) -> int:
 
     with running([*qemu(kernel, []), '-S']) as machine:
         return sum(-run_to(start) + run_to('do_one_initcall')
-                   for start in ('llvm_gcov_init', kernel.initcall))
+                   for start in ('llvm_gcov_init', kernel.initcall) if start in kernel.symbols)
 
 
 def row(what: str, theirs: float, ours: float, unit: str, target: float) -> None:
@@ -25,8 +25,8 @@ def row(what: str, theirs: float, ours: float, unit: str, target: float) -> None
 
 def main() -> None:
     note('building the kernel with each runtime')
-    own = build('gcov_fs_init', 'CONFIG_KERNCOV=')
-    ours = build('kerncov_init')
+    own = build(KERNEL, True)
+    ours = build(KERNEL)
 
     note('running the guests')
     a, b = (measure(kernel, ['memory', 'capture']) for kernel in (own, ours))

@@ -8,9 +8,14 @@ case_memory() {
 		/proc/meminfo >/out/memory
 }
 
-case_capture() {
+case_collect() {
 	mount -t tmpfs none /tmp
 	stopwatch kerncov collect -o /tmp/capture.tar >/out/collect
+	wc -c </tmp/capture.tar >/out/collected
+}
+
+case_capture() {
+	case_collect
 	stopwatch cp -r "$GCOV" /tmp/copy >/out/copy
 
 	find /tmp/copy -name '*.gcda' -exec cat {} + >/tmp/data
