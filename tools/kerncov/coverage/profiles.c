@@ -157,7 +157,7 @@ static int read_mapped(struct coverage *cov, const struct profile *profile,
 		return -1;
 	if (reader.nr_missed)
 		leave_out(cov, false,
-			  "%zu functions of %s ran only by its raw profile, and are shown as never run; an input without .gcda files needs a report of its own",
+			  "%zu functions of %s ran only by its raw profile, and are shown as never run; they ran during a reset or a capture, or in an input without .gcda files, which needs a report of its own",
 			  reader.nr_missed, build->name);
 	return 0;
 }

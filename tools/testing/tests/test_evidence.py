@@ -3,6 +3,7 @@
 
 import hashlib
 import re
+import shutil
 
 import pytest
 
@@ -152,7 +153,8 @@ def test_report_names_what_it_rests_on():
     source, work = sample()
     report = json_report('-w', work)
     [build] = report['builds']
-    assert build['compiler'] == run('clang-22', '--version').stdout.split('\n')[0]
+    newest = shutil.which('clang-23') or 'clang-22'
+    assert build['compiler'] == run(newest, '--version').stdout.split('\n')[0]
     assert build['config_sha256'] == sha256(STOCK.dir() / '.config')
     assert [file['sha256'] for file in report['files'] if file['name'] == 'eval.c'] == \
         [sha256(source / 'eval.c')]

@@ -2,6 +2,7 @@
 """Raw profiles on every kernel: the cases of guest/profiles.sh, and the files that they leave."""
 
 import itertools
+import os
 import re
 import struct
 
@@ -185,7 +186,7 @@ def test_whole_kernel_gives_mcdc(kernel):
     kerncov('run', '-w', work, '--', 'sh', '-c', 'echo >/sys/kernel/debug/llvm-cov/reset; '
             'for i in 1 2 3; do read -r line </proc/cmdline; done')
     assert readings(work, work)['cmdline_proc_show'] == 3
-    table = kerncov('report', '-w', work).stdout
+    table = kerncov('report', '-w', work, env={**os.environ, 'COLUMNS': '200'}).stdout
     covered, conditions = re.search(r'^Total .* (\d+)/(\d+) +\S+$', table, re.M).groups()
     assert 0 < int(covered) < int(conditions) and int(conditions) > 10000
     assert not re.search(r'^arch/x86/(boot|purgatory|entry/vdso/vclock)', table, re.M)
