@@ -85,5 +85,8 @@ int add_decision_flags(struct vec *flags, const struct kbuild *kb)
 		vec_add(flags, format("-fplugin=%s", answer));
 	else if (!built)
 		notice("MC/DC will be clang's own, which passes over some decisions: %s", answer);
+	/* clang 23's own record of a nested decision, as in folio_flags(), crashes llvm-cov. */
+	if (built > 0 && llvm_major(kb->clang.version) >= 23)
+		add_words(flags, "-fno-coverage-mcdc");
 	return built < 0 ? -1 : 0;
 }

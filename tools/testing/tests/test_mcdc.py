@@ -251,7 +251,8 @@ def test_table_agrees_with_lcov_summary_beside_exact_arcs():
 @pytest.mark.parametrize('folder, names', [
     ('fs/minix', 'bitmap dir file inode itree_v1 itree_v2 namei'.split()),
     ('lib', 'glob kstrtox rbtree string_helpers'.split())], ids=['minix', 'lib'])
-def test_each_operator_of_real_code_is_accounted_for(folder, names):
+@pytest.mark.parametrize('clang', ['22', *in_tier('all', '23')])
+def test_each_operator_of_real_code_is_accounted_for(folder, names, clang):
     source, work = scratch() / 'real', work_for(STOCK_NEW)
     shutil.copytree(get_kernel('source', '6.12') / folder, source)
     (source / 'Makefile').write_text(
@@ -259,7 +260,7 @@ def test_each_operator_of_real_code_is_accounted_for(folder, names):
         'ccflags-y := -w -D__DISABLE_EXPORTS\n')
     (source / 'real-info.c').write_text('#include <linux/module.h>\nMODULE_LICENSE("GPL");\n')
     built = kerncov('build', '-w', work, '--kdir', STOCK_NEW.dir(), '--mode', 'mcdc', source, '--',
-                    'KBUILD_MODPOST_WARN=1').stdout
+                    f'LLVM=-{clang}', 'KBUILD_MODPOST_WARN=1').stdout
     # A window in which nothing ran.
     report = as_json(work, write_build_capture(re.search(r'build ID (\w+)', built)[1],
                                                'boot 1\ngeneration 0\nwindow 1\n'))
