@@ -14,7 +14,7 @@ LIMIT = 1.5
 READINGS = 100
 WORKLOAD = f'''
 for i in $(seq {READINGS}); do read -r line </proc/cmdline; done
-cp -r /usr/include/linux /tmp && tar -cz /tmp/linux | sha1sum && ls -lR /sys >/dev/null
+cp -r /usr/include/linux /tmp && tar -cz /tmp/linux | sha1sum && ls -lR /sys/devices >/dev/null
 echo c >/proc/sysrq-trigger
 '''
 
