@@ -3,11 +3,10 @@
 
 import hashlib
 import re
-import shutil
 
 import pytest
 
-from fixtures import STOCK, sample, work_for
+from fixtures import NEWEST_CLANG, STOCK, sample, work_for
 from harness import get_kernel, kerncov, once, run, scratch
 from mapped import function_of
 from outputs import html_data, html_source, json_report
@@ -153,8 +152,7 @@ def test_report_names_what_it_rests_on():
     source, work = sample()
     report = json_report('-w', work)
     [build] = report['builds']
-    newest = shutil.which('clang-23') or 'clang-22'
-    assert build['compiler'] == run(newest, '--version').stdout.split('\n')[0]
+    assert build['compiler'] == run(NEWEST_CLANG, '--version').stdout.split('\n')[0]
     assert build['config_sha256'] == sha256(STOCK.dir() / '.config')
     assert [file['sha256'] for file in report['files'] if file['name'] == 'eval.c'] == \
         [sha256(source / 'eval.c')]

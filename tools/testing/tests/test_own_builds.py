@@ -5,7 +5,7 @@ import os
 import re
 
 import dkms_survey
-from fixtures import STOCK, TINY_MODULE, build_module, files_in, work_for
+from fixtures import NEWEST_CLANG, STOCK, TINY_MODULE, build_module, files_in, work_for
 from harness import HERE, TOP, kerncov, report, run, scratch
 from tiers import tier
 
@@ -76,7 +76,7 @@ MAKE_MATCH=('' '^6\.' '^7\.')
     # The command's status is that of its "mv".
     (source / 'src/right.c').write_text('void f(void) { void nested(void) {} }\n')
     said = build_module(work, source, '--mode', 'source', status=1).stderr.splitlines()[-1]
-    assert 'clang-22 cannot compile' in said and f'{source}/src/right.c:1:' in said
+    assert f'{NEWEST_CLANG} cannot compile' in said and f'{source}/src/right.c:1:' in said
     assert modules_in(work) == ['left', 'right']
 
 
