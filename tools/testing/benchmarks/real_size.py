@@ -65,19 +65,19 @@ def on_the_host(kernel: Build) -> dict[str, Figure]:
     return {'Lines': Figure(lines / 1e3, 'thousand'),
             'run -- true': Figure(boot_time, 's', 'Image'),
             'Recovery from 1 GiB': Figure(recovery_time, 's', 'Counts'),
-            'lcov file': Figure(lcov_time, 's', 'Work folder'),
-            'Memory for it': Figure(lcov.peak / 1e6, 'MB', 'Work folder'),
-            'HTML': Figure(html_time, 's', 'Work folder'),
-            'Memory for that': Figure(html.peak / 1e6, 'MB', 'Work folder')}
+            'lcov file': Figure(lcov_time, 's', 'Notes'),
+            'Memory for it': Figure(lcov.peak / 1e6, 'MB', 'Notes'),
+            'HTML': Figure(html_time, 's', 'Notes'),
+            'Memory for that': Figure(html.peak / 1e6, 'MB', 'Notes')}
 
 
 def figures(row: Kernel) -> dict[str, Figure]:
     note(f'building and running {row}')
     kernel = build(row)
-    stored = sum(path.stat().st_size for path in kernel.work.rglob('*') if path.is_file())
+    notes = sum(path.stat().st_size for path in kernel.work.glob('builds/**/*') if path.is_file())
     crash(kernel)
     return {'Image': Figure((kernel.work / 'kernel/image').stat().st_size / 1e6, 'MB'),
-            'Work folder': Figure(stored / 1e6, 'MB'),
+            'Notes': Figure(notes / 1e6, 'MB'),
             **in_the_guest(kernel), **on_the_host(kernel)}
 
 
