@@ -2,11 +2,11 @@
 """x86-64 defconfig with every file measured, beside the small kernel: no cost may outgrow it."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from benchmarks.common import Build, Metered, build, figure, judge, measure, note, typical
+from benchmarks.report import lines_in
 from benchmarks.runtime import registration
-from harness import KERNELS, PLAIN_KERNCOV, Kernel, kerncov, read_lcov, report, scratch
+from harness import KERNELS, PLAIN_KERNCOV, Counts, Kernel, kerncov, report, scratch
 from machine import booted
 
 # How much faster than its input a cost may grow. Linear cost gives 1.
@@ -29,16 +29,17 @@ class Figure:
 
 def crash(kernel: Build) -> None:
     """Leave in the work folder the counts of a workload that ends in a panic, and check them."""
-    def calls(*captures: Path, name: str) -> int:
-        return sum(count for counts in report(kernel.work, *captures).values()
+    def calls(files: dict[str, Counts], name: str) -> int:
+        return sum(count for counts in files.values()
                    for function, count in counts.functions.items()
                    if function.split(':')[-1] == name)
 
     idle = scratch() / 'idle.tar'
     kerncov('run', '-w', kernel.work, '-o', idle, '--', 'true')
     kerncov('run', '-w', kernel.work, '--', 'sh', '-ec', WORKLOAD, status=1)
-    assert calls(name='cmdline_proc_show') - calls(idle, name='cmdline_proc_show') == READINGS
-    assert calls(name='sysrq_handle_crash') == 1
+    crashed, quiet = report(kernel.work), report(kernel.work, idle)
+    assert calls(crashed, 'cmdline_proc_show') - calls(quiet, 'cmdline_proc_show') == READINGS
+    assert calls(crashed, 'sysrq_handle_crash') == 1
 
 
 def in_the_guest(kernel: Build) -> dict[str, Figure]:
@@ -61,8 +62,7 @@ def on_the_host(kernel: Build) -> dict[str, Figure]:
     boot_time, recovery_time, lcov_time, html_time = typical(
         lambda: kerncov('run', '-w', work, '-o', out / 'booted.tar', '--', 'true'),
         lambda: kerncov('recover', '-o', out / 'recovered.tar', out / 'ram'), lcov, html)
-    lines = sum(len(counts.lines) for counts in read_lcov((out / 'lcov').read_text()).values())
-    return {'Lines': Figure(lines / 1e3, 'thousand'),
+    return {'Lines': Figure(lines_in(out / 'lcov') / 1e3, 'thousand'),
             'run -- true': Figure(boot_time, 's', 'Image'),
             'Recovery from 1 GiB': Figure(recovery_time, 's', 'Counts'),
             'lcov file': Figure(lcov_time, 's', 'Notes'),
