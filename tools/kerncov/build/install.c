@@ -16,14 +16,14 @@
 			"#include \"../../../" TREE_FOLDER "/scripts/vmlinux.lds\"\n" \
 			"#endif\n"
 
-enum place { FILE_END, IN_SCRIPT, IN_LINE };
+enum place { FILE_END, IN_C, IN_LINE };
 
 /* What marks a block. It brings its own line break, so the file need not end in one. */
 static const struct marks {
 	const char *opening, *closing;
 } marks[] = {
 	[FILE_END] = { "\n# " BEGIN "\n", "# " END "\n" },
-	[IN_SCRIPT] = { "\n/* " BEGIN " */\n", "/* " END " */\n" },
+	[IN_C] = { "\n/* " BEGIN " */\n", "/* " END " */\n" },
 	[IN_LINE] = { " || KERNCOV # " BEGIN, "; " END },
 };
 
@@ -58,10 +58,14 @@ static const struct edit {
 		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.tree\n"
 		"endif\n"
 	}, {
-		"arch/x86/kernel/vmlinux.lds.S", "\tBUG_TABLE\n", SECTIONS, IN_SCRIPT
+		/* The sections that are rightly not loaded. modpost warns of any other. */
+		"scripts/mod/modpost.c", "section_white_list[] =\n{\n",
+		"\t\"__llvm_covfun\",\n\t\"__llvm_covmap\",\n", IN_C, true
+	}, {
+		"arch/x86/kernel/vmlinux.lds.S", "\tBUG_TABLE\n", SECTIONS, IN_C
 	}, {
 		"arch/arm64/kernel/vmlinux.lds.S",
-		"\tRW_DATA(L1_CACHE_BYTES, PAGE_SIZE, THREAD_ALIGN)\n", SECTIONS, IN_SCRIPT
+		"\tRW_DATA(L1_CACHE_BYTES, PAGE_SIZE, THREAD_ALIGN)\n", SECTIONS, IN_C
 	},
 };
 

@@ -13,32 +13,6 @@
 #define MAX_CONDITIONS	"LLVM_COV_KERNEL_MCDC_MAX_CONDITIONS"
 #define RELOCATION	"-mllvm -runtime-counter-relocation"
 
-static int add_mode_flags(struct vec *flags, const struct build_request *req,
-			  const struct kbuild *kb)
-{
-	/* The most that a decision may have. Its bitmap can grow exponentially. */
-	const char *conditions = make_value(&req->make_args, "CONFIG_" MAX_CONDITIONS) ?:
-				 config_value(&kb->kernel.config, MAX_CONDITIONS);
-	int major = llvm_major(kb->clang.version);
-
-	add_words(flags, req->mode->flags);
-	if (req->mode->decisions && major < 18)
-		return fail("%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'",
-			    kb->clang.command);
-	/*
-	 * clang warns of a decision that it skips, and that warning has its own option
-	 * since clang 22. Each decision that is recorded also takes room on the stack.
-	 */
-	if (req->mode->decisions)
-		add_words(flags, major < 22 ? "-Wno-error" :
-				 "-Wno-error=pgo-coverage -Wno-error=frame-larger-than");
-	/* Clang 18 has the limit of 6 built in. */
-	if (req->mode->decisions && major > 18)
-		vec_add(flags, format("-Xclang -fmcdc-max-conditions=%s",
-				      *conditions ? conditions : "6"));
-	return 0;
-}
-
 static int add_profile_flags(struct vec *flags, const char *profile, const struct kbuild *kb)
 {
 	/* Its own name may not survive make and the shell. */
@@ -67,6 +41,32 @@ static int check_bitmap_relocation(const struct mode *mode, const struct kbuild 
 	if (!strstr(code ?: "", "@__llvm_profile_bitmap_bias"))
 		return fail("%s cannot relocate MC/DC bitmaps, so --continuous needs --mode source with it; clang 22 can",
 			    kb->clang.command);
+	return 0;
+}
+
+static int add_mcdc_flags(struct vec *flags, const struct build_request *req,
+			  const struct kbuild *kb)
+{
+	const char *conditions = make_value(&req->make_args, "CONFIG_" MAX_CONDITIONS) ?:
+				 config_value(&kb->kernel.config, MAX_CONDITIONS);
+	const int major = llvm_major(kb->clang.version);
+	char *plugin __scoped = NULL, *answer __scoped = NULL;
+	struct vec argv __scoped_items = {};
+
+	if (major < 18)
+		return fail("%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'",
+			    kb->clang.command);
+	if (req->continuous && check_bitmap_relocation(req->mode, kb))
+		return -1;
+	plugin = decisions_plugin(kb);
+	if (!plugin)
+		return -1;
+	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/mcdc-flags.sh", kb->runtime),
+		    format("%d", major), xstrdup(conditions), xstrdup(plugin));
+	answer = output_of(&argv);
+	if (!answer)
+		return fail("%s/scripts/mcdc-flags.sh failed", kb->runtime);
+	vec_add(flags, xcopy(answer, strcspn(answer, "\n")));
 	return 0;
 }
 
@@ -101,12 +101,10 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 {
 	struct vec flags __scoped_items = {};
 
+	if (!req->profile)
+		add_words(&flags, req->mode->flags);
 	if (req->profile ? add_profile_flags(&flags, req->profile, kb) :
-			   add_mode_flags(&flags, req, kb))
-		return -1;
-	if (req->continuous && req->mode->decisions && check_bitmap_relocation(req->mode, kb))
-		return -1;
-	if (!req->profile && req->mode->decisions && add_decision_flags(&flags, kb))
+			   req->mode->decisions && add_mcdc_flags(&flags, req, kb))
 		return -1;
 	if (req->continuous)
 		add_words(&flags, RELOCATION);

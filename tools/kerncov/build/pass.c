@@ -75,18 +75,16 @@ int pass_export(const struct build_request *req, const struct kbuild *kb)
 	return built < 0 ? -1 : 0;
 }
 
-/* Add the flag for the plugin that records decisions. Without it, there are clang's own. */
-int add_decision_flags(struct vec *flags, const struct kbuild *kb)
+/*
+ * The path of the plugin that records decisions, "" if there will only be clang's own,
+ * or NULL on an error. The caller frees it.
+ */
+char *decisions_plugin(const struct kbuild *kb)
 {
 	char *answer __scoped = NULL;
 	const int built = build_plugin(kb, "scripts/decisions", &answer);
 
-	if (built > 0)
-		vec_add(flags, format("-fplugin=%s", answer));
-	else if (!built)
+	if (!built)
 		notice("MC/DC will be clang's own, which passes over some decisions: %s", answer);
-	/* clang 23's own record of a nested decision, as in folio_flags(), crashes llvm-cov. */
-	if (built > 0 && llvm_major(kb->clang.version) >= 23)
-		add_words(flags, "-fno-coverage-mcdc");
-	return built < 0 ? -1 : 0;
+	return built < 0 ? NULL : xstrdup(built ? answer : "");
 }

@@ -6,6 +6,6 @@
 #include "build/request.h"
 
 __must_check int pass_export(const struct build_request *req, const struct kbuild *kb);
-__must_check int add_decision_flags(struct vec *flags, const struct kbuild *kb);
+char *decisions_plugin(const struct kbuild *kb);
 
 #endif /* KERNCOV_BUILD_PASS_H */

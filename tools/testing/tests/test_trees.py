@@ -21,7 +21,7 @@ def small_tree():
     """The files of a real tree that install-tree looks at."""
     tree = scratch()
     run('cp', '--parents', 'Makefile', 'Kconfig', 'init/main.c', 'kernel/Makefile',
-        'arch/Kconfig', 'kernel/gcov/Kconfig', 'scripts/Makefile.lib',
+        'arch/Kconfig', 'kernel/gcov/Kconfig', 'scripts/Makefile.lib', 'scripts/mod/modpost.c',
         'arch/x86/kernel/vmlinux.lds.S', 'arch/arm64/kernel/vmlinux.lds.S', tree,
         cwd=get_kernel('source', '6.12'))
     return tree
@@ -226,6 +226,15 @@ def test_plain_make_keeps_the_choice_of_files(kernel):
     after, said = make()
     assert "Measuring the files that 'kerncov build' chose" in said
     assert after == before and measured() == objects[:1]
+
+
+@on(KERNELS['whole'], KERNELS['whole-mcdc'])
+def test_plain_make_after_build_compiles_nothing_again_and_modpost_is_quiet(kernel):
+    build_tree(kernel)
+    (kernel.dir() / 'Module.symvers').unlink()
+    done = run('make', '-j2', '-C', kernel.dir(), f'LLVM=-{kernel.clang}', 'vmlinux')
+    assert not re.findall(r'(?m)^ +CC +(?:fs|kernel|lib|mm)/.*', done.stdout)
+    assert 'MODPOST' in done.stdout and 'non-allocatable' not in done.stderr
 
 
 @tier('all')
