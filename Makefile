@@ -39,7 +39,8 @@ $(BUILD)/kerncov: $(TOOL_OBJECTS)
 # NAME-static.c takes the place of NAME.c.
 STATIC_SOURCES := $(wildcard $(addprefix tools/kerncov/,lib/*.c format/*.c capture/*.c recover/*.c \
 		  guest/*.c $(patsubst %,builtin/%.c,main options collect merge recover *-static)))
-REPLACED := $(patsubst %-static.c,%.c,$(filter %-static.c,$(STATIC_SOURCES))) %/hash.c %/export.c
+REPLACED := $(patsubst %-static.c,%.c,$(filter %-static.c,$(STATIC_SOURCES))) \
+	    %/hash.c %/export.c %/namesakes.c
 STATIC_OBJECTS := $(patsubst %.c,%.o,$(filter-out $(REPLACED),$(STATIC_SOURCES)) $(KERNEL_SOURCES))
 
 $(BUILD)/kerncov-static: $(addprefix $(BUILD)/,$(STATIC_OBJECTS))

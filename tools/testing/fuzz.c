@@ -8,6 +8,7 @@
 #include "coverage/profiles.h"
 #include "format/decisions.h"
 #include "format/export.h"
+#include "format/namesakes.h"
 #include "format/patch.h"
 #include "lib/text.h"
 #include "recover/recover.h"
@@ -117,6 +118,20 @@ static void fuzz_decisions(struct blob blob)
 	}
 }
 
+/* The first byte is the size of the mapping's records, and the names follow them. */
+static void fuzz_namesakes(struct blob blob)
+{
+	struct namesakes found __cleanup(namesakes_free) = {};
+	const size_t size = (unsigned char)*blob.data;
+	char *records __scoped = NULL;
+
+	if (size >= blob.size)
+		return;
+	records = xcopy(blob.data + 1, size);
+	namesakes_rename_mapping(&found, (struct blob){ records, size },
+				 (struct blob){ blob.data + 1 + size, blob.size - 1 - size });
+}
+
 static void fuzz_manifest(struct blob blob)
 {
 	struct manifest manifest = {};
@@ -212,6 +227,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		{ "gcno", fuzz_gcno },
 		{ "image", fuzz_image },
 		{ "manifest", fuzz_manifest },
+		{ "namesakes", fuzz_namesakes },
 		{ "patch", fuzz_patch },
 		{ "pattern", fuzz_pattern },
 		{ "profraw", fuzz_profraw },

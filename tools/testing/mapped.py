@@ -11,6 +11,9 @@ from captures import ROOT, write_tar
 from harness import TOP, Word, kerncov, once, run, scratch
 
 MAPPING = ['-fprofile-instr-generate', '-fcoverage-mapping']
+# As in scripts/Makefile.profraw, each object keeps its own records.
+UNGROUP = ['--remove-section=.group', '--wildcard', '--localize-symbol=__prof*',
+           '--localize-symbol=__covrec_*', '--weaken-symbol=__llvm_profile_*']
 # Small things that are shaped as the kernel's are.
 KERNEL_HEADERS = {
     'kconfig.h': '#define IS_ENABLED(option) option\n'
@@ -76,11 +79,14 @@ def mapped_program(files: Mapping[str, str], clang: str, mode: str, *flags: Word
     for name, text in KERNEL_HEADERS.items():
         (kernel / 'include/linux' / name).write_text(text)
     for name, text in files.items():
+        (source / name).parent.mkdir(exist_ok=True)
         (source / name).write_text(text)
     measured = [source / name for name in files if name.endswith('.c') and name != 'main.c']
     objects = scratch()
-    run(f'clang-{clang}', '-w', '-I', kernel / 'include', *MAPPING, *flags,
-        *(['-fcoverage-mcdc'] if mode == 'mcdc' else []), '-c', *measured, cwd=objects)
+    for number, path in enumerate(measured):
+        run(f'clang-{clang}', '-w', '-I', kernel / 'include', *MAPPING, *flags, '-c', path,
+            *(['-fcoverage-mcdc'] if mode == 'mcdc' else []), '-o', f'{number}.o', cwd=objects)
+        run('llvm-objcopy-19', *UNGROUP, objects / f'{number}.o')
     run(f'clang-{clang}', '-w', '-c', source / 'main.c', cwd=objects)
     run(f'clang-{clang}', MAPPING[0], '-Wl,--build-id', *sorted(objects.glob('*.o')), cwd=objects)
 

@@ -13,6 +13,7 @@ struct profile_reader {
 	struct vec *reached;		/* for one test's portion */
 	bool clang_decisions;		/* the build has no others */
 	size_t nr_missed;		/* functions that ran by the profile alone */
+	const char *missed;		/* the name of the first */
 };
 
 struct skipped_copy {
@@ -76,7 +77,8 @@ static void add_function(void *context, const struct mapped_function *function)
 
 		add_copy(&reader->profile->origin, &outline, counts, function->negative);
 	} else if (function->count && arcs_missed(&placed)) {
-		reader->nr_missed++;
+		if (!reader->nr_missed++)
+			reader->missed = arena_text(&reader->cov->arena, function->name);
 	}
 	if (reader->cov->selection->lines_only)
 		return;
@@ -132,6 +134,7 @@ static int read_mapped(struct coverage *cov, const struct profile *profile,
 	char *data __scoped = NULL;
 	struct blob raw = {};
 	const char *text;
+	ssize_t nr_mixed;
 
 	vec_for_each(text, &build->unmeasured)
 		note_unmeasured(cov, text);
@@ -153,12 +156,17 @@ static int read_mapped(struct coverage *cov, const struct profile *profile,
 	if (profile->raw)
 		raw = profraw_bytes(profile->raw);
 	data = raw.data;
-	if (export_profile(profile, (struct blob){ data, raw.size }, add_function, &reader))
+	nr_mixed = export_profile(profile, (struct blob){ data, raw.size }, add_function, &reader);
+	if (nr_mixed < 0)
 		return -1;
+	if (nr_mixed)
+		leave_out(cov, false,
+			  "in the raw profile of %s, %zd functions may have the counts of others of the same name",
+			  build->name, nr_mixed);
 	if (reader.nr_missed)
 		leave_out(cov, false,
-			  "%zu functions of %s ran only by its raw profile, and are shown as never run; they ran during a reset or a capture, or in an input without .gcda files, which needs a report of its own",
-			  reader.nr_missed, build->name);
+			  "%zu functions of %s, such as %s, ran only by its raw profile, and are shown as never run; they ran in noinstr code, during a reset or a capture, or in an input without .gcda files, which needs a report of its own",
+			  reader.nr_missed, build->name, reader.missed);
 	return 0;
 }
 
@@ -297,7 +305,7 @@ int add_profile_portions(struct coverage *cov, const struct test *test, struct v
 			continue;
 		raw = test_profile(test, profile->raw);
 		data = raw.data;
-		if (data && export_profile(profile, raw, add_function_portion, &reader))
+		if (data && export_profile(profile, raw, add_function_portion, &reader) < 0)
 			return -1;
 	}
 	return 0;

@@ -36,8 +36,8 @@ void skip_decision(struct region_copies *copies, const char *key, struct source 
 
 /* llvm-tools.c */
 __must_check int write_profdata(struct coverage *cov, const char *path);
-__must_check int export_profile(const struct profile *profile, struct blob raw,
-				export_visitor visit, void *context);
+__must_check ssize_t export_profile(const struct profile *profile, struct blob raw,
+				    export_visitor visit, void *context);
 
 /* derive.c */
 __u64 *derive_outline(struct outline *outline, const struct placed_function *function,

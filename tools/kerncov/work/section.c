@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read one section of a binary. */
+/* Read one section of a binary, or write a file that has only some. */
 #include <fcntl.h>
 #include <gelf.h>
 
 #include "lib/error.h"
 #include "lib/file.h"
+#include "lib/text.h"
 #include "work/section.h"
 
 static bool copy_section(Elf *elf, const char *name, struct blob *content)
@@ -46,4 +47,63 @@ int read_section(const char *path, const char *name, struct blob *content)
 	whole = copy_section(elf, name, content);
 	elf_end(elf);
 	return whole ? 0 : fail("%s is damaged; run 'kerncov build' again", path);
+}
+
+static bool add_section(Elf *elf, const struct section *from, GElf_Shdr header)
+{
+	Elf_Scn *section = elf_newscn(elf);
+	Elf_Data *data = elf_newdata(section);
+
+	if (!data)
+		return false;
+	data->d_buf = from->content.data;
+	data->d_size = from->content.size;
+	data->d_align = sizeof(__u64);
+	return gelf_update_shdr(section, &header);
+}
+
+/* The first section has the names of all. */
+static bool fill_object(Elf *elf, const struct section *sections, size_t count, struct blob names)
+{
+	Elf64_Ehdr *header = elf64_newehdr(elf);
+	size_t name_at = 1;
+
+	if (!header || !add_section(elf, &(struct section){ .content = names },
+				    (GElf_Shdr){ .sh_type = SHT_STRTAB }))
+		return false;
+	header->e_type = ET_REL;
+	header->e_version = EV_CURRENT;
+	header->e_shstrndx = 1;
+	for (size_t i = 0; i < count; name_at += strlen(sections[i++].name) + 1) {
+		if (!add_section(elf, &sections[i], (GElf_Shdr){ name_at, SHT_PROGBITS }))
+			return false;
+	}
+	return elf_update(elf, ELF_C_WRITE) >= 0;
+}
+
+/* Write a 64-bit object file with these sections, for no machine in particular. */
+int write_sections(const char *path, const struct section *sections, size_t count)
+{
+	int fd __scoped_fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+	struct blob names;
+	bool whole;
+	FILE *out;
+	Elf *elf;
+
+	if (fd < 0)
+		return fail_errno("cannot write %s", path);
+	out = blob_open(&names);
+	fputc('\0', out);
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%s%c", sections[i].name, '\0');
+	blob_close(out);
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_WRITE, NULL);
+	whole = fill_object(elf, sections, count, names);
+	if (!whole)
+		notice_errno("cannot write %s", path);
+	elf_end(elf);
+	free(names.data);
+	return whole ? 0 : -1;
 }

@@ -4,6 +4,12 @@
 
 #include "lib/base.h"
 
+struct section {
+	const char *name;
+	struct blob content;
+};
+
 __must_check int read_section(const char *path, const char *name, struct blob *content);
+__must_check int write_sections(const char *path, const struct section *sections, size_t count);
 
 #endif /* KERNCOV_WORK_SECTION_H */

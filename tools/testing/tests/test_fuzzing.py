@@ -2,6 +2,7 @@
 """A short run of each target of fuzz.c, under ASan and UBSan. FUZZ_RUNS makes it longer."""
 
 import gzip
+import hashlib
 import io
 import os
 import re
@@ -57,6 +58,11 @@ def flattened(dump):
     return header + struct.pack('>QQ', 0, len(dump)) + dump + b'\xff' * 16
 
 
+def two_namesakes():
+    record, packed = hashlib.md5(b'f').digest()[:8].ljust(32, b'\0'), zlib.compress(b'f\1g')
+    return bytes([64]) + 2 * record + bytes([3, len(packed)]) + packed
+
+
 @once
 def seeds():
     """Some good inputs for each reader, most of them from the stored samples."""
@@ -72,6 +78,7 @@ def seeds():
         'export': [EXPORT],
         'gcno': [path.read_bytes() for path in work.rglob('*.gcno')],
         'image': [image.read_bytes(), small_kdump(), flattened(small_kdump())],
+        'namesakes': [two_namesakes()],
         'patch': [PATCH, PATCH * 2],
         'pattern': [b'%t/%h-%p-%4m%c%%.%b'],
         **{end: list(members(recovered, end).values()) for end in ('gcda', 'manifest', 'profraw')},
