@@ -86,7 +86,7 @@ static int export_raw_version(const struct mode *mode, const struct kbuild *kb)
 	if (!kerncov_profraw_layout(version))
 		return fail("%s writes raw profiles of version %llu, and kerncov knows %d to %d",
 			    kb->clang.command, version, PROFRAW_OLDEST, PROFRAW_NEWEST);
-	setenv("KERNCOV_RAW", path_of("%#llx", version | (mode->mapped ? 0 : PROFRAW_FLAG_IR)), 1);
+	setenv("KERNCOV_RAW", path_of("%llu", version | (mode->mapped ? 0 : PROFRAW_FLAG_IR)), 1);
 	return 0;
 }
 
