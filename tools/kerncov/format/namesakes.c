@@ -18,7 +18,7 @@ struct mapping_record {
 	__u32 size;
 	__u64 flow;
 	__u64 files;
-} __attribute__((__packed__));
+} __packed;
 
 /* A record of a mapping or of a raw profile. Each starts with the hash of its name. */
 struct named {
@@ -236,8 +236,9 @@ size_t namesakes_rename_profile(const struct namesakes *found, struct profraw *p
 		nr_mixed += nr_counted && nr_counted != nr_mapped;
 		for (size_t i = 0; i < nr_counted; i++) {
 			const struct named *counted = records.at[at + i];
+			const struct named *own = mapped[nr_counted == nr_mapped ? i : 0];
 
-			*(__u64 *)counted->record = mapped[nr_counted == nr_mapped ? i : 0]->new_name;
+			*(__u64 *)counted->record = own->new_name;
 		}
 	}
 	free(shape->names);

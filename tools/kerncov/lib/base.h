@@ -19,6 +19,7 @@
 #define __cleanup(f)	__attribute__((__cleanup__(f)))
 #define __must_check	__attribute__((__warn_unused_result__))
 #define __noreturn	__attribute__((__noreturn__))
+#define __packed	__attribute__((__packed__))
 #define __printf(a, b)	__attribute__((__format__(printf, a, b)))
 
 /* -1, 0 or 1, as qsort() wants. */

@@ -49,15 +49,15 @@ int read_section(const char *path, const char *name, struct blob *content)
 	return whole ? 0 : fail("%s is damaged; run 'kerncov build' again", path);
 }
 
-static bool add_section(Elf *elf, const struct section *from, GElf_Shdr header)
+static bool add_section(Elf *elf, struct blob content, GElf_Shdr header)
 {
 	Elf_Scn *section = elf_newscn(elf);
 	Elf_Data *data = elf_newdata(section);
 
 	if (!data)
 		return false;
-	data->d_buf = from->content.data;
-	data->d_size = from->content.size;
+	data->d_buf = content.data;
+	data->d_size = content.size;
 	data->d_align = sizeof(__u64);
 	return gelf_update_shdr(section, &header);
 }
@@ -68,14 +68,13 @@ static bool fill_object(Elf *elf, const struct section *sections, size_t count, 
 	Elf64_Ehdr *header = elf64_newehdr(elf);
 	size_t name_at = 1;
 
-	if (!header || !add_section(elf, &(struct section){ .content = names },
-				    (GElf_Shdr){ .sh_type = SHT_STRTAB }))
+	if (!header || !add_section(elf, names, (GElf_Shdr){ 0, SHT_STRTAB }))
 		return false;
 	header->e_type = ET_REL;
 	header->e_version = EV_CURRENT;
 	header->e_shstrndx = 1;
 	for (size_t i = 0; i < count; name_at += strlen(sections[i++].name) + 1) {
-		if (!add_section(elf, &sections[i], (GElf_Shdr){ name_at, SHT_PROGBITS }))
+		if (!add_section(elf, sections[i].content, (GElf_Shdr){ name_at, SHT_PROGBITS }))
 			return false;
 	}
 	return elf_update(elf, ELF_C_WRITE) >= 0;
