@@ -2,6 +2,7 @@
 /* The guest's initramfs: its init, its modules in load order, and the rest of guest.h. */
 #include <archive.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include "guest/guest.h"
 #include "lib/error.h"
@@ -208,7 +209,11 @@ static int add_folder_copy(const struct packer *pk)
 		return 0;
 	vec_for_each(path, &pk->job->copied) {
 		const char *name = path_of(GUEST_FOLDER "%s", path_below(path, pk->job->dir));
+		struct stat st;
 
+		/* The list is from the start of the run, and this may be a much later boot. */
+		if (lstat(path, &st) && errno == ENOENT)
+			continue;
 		if (cpio_add_copy(pk->cpio, name, path))
 			return -1;
 	}

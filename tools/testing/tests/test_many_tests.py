@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fixtures import BUILTIN, DEBUG, MODULES, STOCK, copy_of, line_of, tree_work, work_for
+from fixtures import (BUILTIN, DEBUG, MODULES, STOCK, copy_of, files_in, line_of, tree_work,
+                      work_for)
 from harness import get_kernel, kerncov, manifest, once, report, run, scratch
 from tiers import in_tier, on, tier
 
@@ -197,6 +198,7 @@ def run_suites(work, trouble, *words, **options):
     """Return each suite's status, and its calls of square()."""
     done = kerncov('run', '-w', work, '--kunit', '--append', 'kunit.filter_glob=square_*',
                    '--param', f'suites.trouble={trouble}', *words, **options)
+    print(done.stderr)
     place = f'suites.c:{line_of(MODULES / "suites.c", "shared")}'
     counts = dict(reversed(shlex.split(line))
                   for line in kerncov('which', '-w', work, place).stdout.splitlines())
@@ -208,6 +210,17 @@ def run_suites(work, trouble, *words, **options):
 def test_suite_that_panics_has_its_capture_and_the_others_run(kernel):
     assert run_suites(copy_of(troubled_suites(kernel)), 'panic', status=1) == \
         {'square_small': ('FAIL', 2), 'square_large': ('PASS', 3)}
+
+
+@tier('ci')
+@on(DEBUG)
+def test_file_that_leaves_the_current_folder_does_not_stop_later_boots(kernel):
+    """This kernel has no overlay, so the folder is copied, and it boots for each suite."""
+    folder = files_in(scratch(), {'shared/draft': ''})
+    assert run_suites(copy_of(troubled_suites(kernel)), 'none', '--share', 'shared', '--', 'rm',
+                      '-f', 'shared/draft', cwd=folder) == \
+        {'square_small': ('PASS', 2), 'square_large': ('PASS', 3)}
+    assert not (folder / 'shared/draft').exists()
 
 
 @tier('ci')
