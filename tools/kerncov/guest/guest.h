@@ -70,6 +70,7 @@
 #define GUEST_TEST_CAPTURE "test.tar"	/* of the test before the request */
 #define GUEST_REQUEST	"request-%lu"	/* with a number from 0 */
 #define GUEST_ORDER	"order-%lu"	/* with that of the request */
+#define GUEST_STARTED	"started"	/* before the user's modules and commands */
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */
 

@@ -21,7 +21,9 @@ static int set_up_guest(const struct plan *plan, int initramfs)
 	if (exchange < 0 || streams_open(exchange) || enter_host_files(plan) ||
 	    set_up_modprobe(plan))
 		return -1;
-	return fchdir(exchange) ? fail_errno("cannot reach the host") : 0;
+	if (fchdir(exchange))
+		return fail_errno("cannot reach the host");
+	return write_file(GUEST_STARTED, "", 0);
 }
 
 /* Return a shell's status, or -1. */

@@ -21,38 +21,75 @@
 /* With less room than this, the guest's writes may have failed. */
 #define LITTLE_ROOM	(4 * GUEST_SEGMENT_SIZE)
 
+/* On a busy host, QEMU 7.2 now and then crashes while an emulated SMP guest probes its PCI bus. */
+#define MOST_LAUNCHES	3
+
 #define qemu_log(boot)	path_of("%s/qemu", (boot)->dir.path)
 
 /* How QEMU ended, if not with an exit code of its own. */
 enum { STOPPED = -1, LATE = -2 };
 
-static int prepare(struct boot *boot, const struct job *job, int initramfs)
+static int prepare(struct boot *boot, int initramfs)
 {
+	const struct job *job = boot->job;
 	struct qemu_files *files = &boot->files;
 	const char *bell;
 
 	if (temp_dir(&boot->dir))
 		return -1;
 	*files = (struct qemu_files){
-		.initramfs = initramfs,
-		.vmlinux = -1,
+		.initramfs = dup(initramfs),
 		.dir = boot->dir.path,
 		.console = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".out", boot->dir.path),
 		.exchange = arena_format(&boot->arena, "%s/exchange", boot->dir.path),
 		.ram = memfd_create("guest", 0),
 	};
-	if (files->ram < 0)
+	if (files->ram < 0 || files->initramfs < 0)
 		return fail_errno("cannot make the guest's memory");
 	boot->our_memory = qemu_has_our_memory(&job->machine);
 	bell = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".in", boot->dir.path);
 	if (mkfifo(bell, 0600))
 		return fail_errno("cannot make the pipe %s", bell);
-	if (vmlinux_unpack(job, &files->vmlinux))
-		return -1;
-	return write_file(files->console, "", 0) ?: make_dirs(files->exchange) ?:
+	return make_dirs(files->exchange) ?:
 	       feed_start(&boot->feed, job->feed, files->exchange, bell) ?:
 	       relay_start(&boot->relays[0], files->exchange, STDOUT_FILENO) ?:
 	       relay_start(&boot->relays[1], files->exchange, STDERR_FILENO);
+}
+
+/* Start QEMU with an empty console and empty memory, where an earlier try may have left counts. */
+static int launch(struct boot *boot)
+{
+	const struct job *job = boot->job;
+	struct qemu_files *files = &boot->files;
+	const char *log = qemu_log(boot);
+	struct vec argv __scoped_vec = {};
+	int vmlinux __scoped_fd = -1;
+
+	if (ftruncate(files->ram, 0))
+		return fail_errno("cannot clear the guest's memory");
+	if (write_file(files->console, "", 0) || vmlinux_unpack(job, &vmlinux))
+		return -1;
+	files->vmlinux = vmlinux;
+	if (qemu_command(&argv, &boot->arena, job, files))
+		return -1;
+	fcntl(files->ram, F_SETFD, 0);
+	boot->qemu = spawn(&argv,
+			   (struct spawn){ .out = log, .err = log, .group = boot->group.id });
+	/* Or a later guest would keep this one's memory from being freed. */
+	fcntl(files->ram, F_SETFD, FD_CLOEXEC);
+	boot->nr_launches++;
+	boot->deadline = job->machine.timeout ? now() + (double)job->machine.timeout : 0;
+	return boot->qemu < 0 ? -1 : 0;
+}
+
+/* QEMU has ended. Return true if it runs again, which must not repeat a command. */
+static bool relaunch(struct boot *boot)
+{
+	if (interrupted || boot->signal != SIGSEGV || boot->nr_launches == MOST_LAUNCHES ||
+	    is_file(exchange_path(boot, GUEST_STARTED)))
+		return false;
+	notice("QEMU itself crashed while the guest was booting; starting it again");
+	return !launch(boot);
 }
 
 /* Return whether there was any output, or -1 on an error. */
@@ -83,7 +120,8 @@ enum boot_state boot_step(struct boot *boot)
 	if (waitpid(boot->qemu, &status, WNOHANG) == boot->qemu) {
 		boot->qemu = 0;
 		boot->code = interrupted ? STOPPED : exit_code(status);
-		return BOOT_OVER;
+		boot->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+		return relaunch(boot) ? BOOT_BUSY : BOOT_OVER;
 	}
 	busy = feed_step(&boot->feed) ?: relay_both(boot);
 	if (busy < 0 || interrupted)
@@ -122,15 +160,19 @@ static void check_room(const struct boot *boot)
 		       top);
 }
 
-static void judge(struct boot *boot, const struct job *job)
+static void judge(struct boot *boot)
 {
+	const struct job *job = boot->job;
 	const int status = guest_status(boot), code = boot->code;
 
 	boot->status = 1;
 	if (code > 0) {
 		char *said __scoped = console_read(qemu_log(boot));
 
-		notice("QEMU failed with status %d:", code);
+		if (boot->signal)
+			notice("QEMU itself died of a signal: %s", strsignal(boot->signal));
+		else
+			notice("QEMU failed with status %d:", code);
 		fputs(said, stderr);
 		return;
 	}
@@ -158,32 +200,19 @@ static void judge(struct boot *boot, const struct job *job)
 /* The caller has deferred signals. It goes on with boot_step(), and then boot_end(). */
 int boot_start(struct boot *boot, const struct job *job, int initramfs)
 {
-	struct vec argv __scoped_vec = {};
-	const char *log;
-
-	if (prepare(boot, job, initramfs) || qemu_command(&argv, &boot->arena, job, &boot->files) ||
-	    group_start(&boot->group))
-		return -1;
-	log = qemu_log(boot);
-	boot->qemu = spawn(&argv,
-			   (struct spawn){ .out = log, .err = log, .group = boot->group.id });
-	/* Or a later guest would keep this one's memory from being freed. */
-	fcntl(boot->files.ram, F_SETFD, FD_CLOEXEC);
-	close_scoped(&boot->files.vmlinux);
-	boot->files.vmlinux = -1;
-	boot->deadline = job->machine.timeout ? now() + (double)job->machine.timeout : 0;
-	return boot->qemu < 0 ? -1 : 0;
+	boot->job = job;
+	return prepare(boot, initramfs) ?: group_start(&boot->group) ?: launch(boot);
 }
 
 /* Stop the guest unless it is over, and say what went wrong. */
-void boot_end(struct boot *boot, const struct job *job)
+void boot_end(struct boot *boot)
 {
 	stop(boot, STOPPED);
 	group_end(&boot->group);
 	feed_end(&boot->feed);
 	pass_on_rest(boot);
 	boot->console = arena_keep(&boot->arena, console_read(boot->files.console));
-	judge(boot, job);
+	judge(boot);
 	if (boot->status)
 		check_room(boot);
 	for (size_t i = 0; i < ARRAY_SIZE(boot->relays); i++) {
@@ -203,7 +232,7 @@ int boot_run(struct boot *boot, const struct job *job, int initramfs)
 		if (state == BOOT_IDLE)
 			usleep(BOOT_POLL_MS * 1000);
 	}
-	boot_end(boot, job);
+	boot_end(boot);
 	return 0;
 }
 
@@ -234,7 +263,7 @@ void boot_free(struct boot *boot)
 	feed_end(&boot->feed);
 	if (boot->dir.path) {
 		close_scoped(&boot->files.ram);
-		close_scoped(&boot->files.vmlinux);
+		close_scoped(&boot->files.initramfs);
 	}
 	temp_remove(&boot->dir);
 	arena_free(&boot->arena);

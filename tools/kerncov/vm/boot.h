@@ -25,8 +25,11 @@ struct boot {
 	bool late;		/* it was stopped at the deadline */
 	const char *console;	/* its text */
 
+	const struct job *job;
 	pid_t qemu;		/* 0 once it has ended */
 	int code;		/* how it did */
+	int signal;		/* that it died of, or 0 */
+	int nr_launches;
 	struct group group;
 	struct qemu_files files;
 	bool our_memory;	/* QEMU uses @files.ram */
@@ -43,7 +46,7 @@ struct boot {
 
 __must_check int boot_start(struct boot *boot, const struct job *job, int initramfs);
 enum boot_state boot_step(struct boot *boot);
-void boot_end(struct boot *boot, const struct job *job);
+void boot_end(struct boot *boot);
 __must_check int boot_run(struct boot *boot, const struct job *job, int initramfs);
 __must_check int boot_save_capture(const struct boot *boot, struct output *out);
 void boot_free(struct boot *boot);

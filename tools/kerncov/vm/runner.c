@@ -342,7 +342,7 @@ void runner_end(struct runner *runner)
 {
 	struct request request __cleanup(request_free) = {};
 
-	boot_end(&runner->boot, &runner->job);
+	boot_end(&runner->boot);
 	if (runner->test && read_request(runner, &request))
 		end_finished_test(runner, &request);
 	if (runner->test)

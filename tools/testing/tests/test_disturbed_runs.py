@@ -151,6 +151,41 @@ def test_killed_run_leaves_no_child_of_qemu_and_the_next_clears_its_files():
 
 
 @tier('test')
+def test_crash_of_qemu_at_boot_fails_no_test_and_leaves_nothing_behind():
+    work, tests = copy_of(sample()[1]), scratch() / 'tests'
+    tests.write_text(f'{ADD}\n')
+    env, folder = stand_in(f'''ram=$(echo "$*" | grep -o 'mem-path=[^,]*' | cut -d= -f2)
+        stat -Lc %s $ram >>$dir/sizes
+        [ $(wc -l <$dir/sizes) = 3 ] && exec {shutil.which('qemu-system-x86_64')} "$@"
+        yes 'Kernel panic - not syncing' | head -c 1M | tee $ram >$(ls $dir/*/console.out)
+        kill -SEGV $$''')
+    done = kerncov('run', '-w', work, '--each', tests, env=env)
+    assert done.stderr.count('starting it again') == 2
+    assert (folder / 'sizes').read_text().split() == ['0', '0', '0']
+    assert additions(work, work / 'capture.tar') == 1
+
+
+@tier('test')
+def test_qemu_that_always_crashes_is_given_up():
+    env, folder = stand_in('echo >>$dir/tries; kill -SEGV $$')
+    done = kerncov('run', '-w', copy_of(sample()[1]), '--', 'true', env=env, status=1)
+    assert 'QEMU itself died of a signal: Segmentation fault' in done.stderr
+    assert (folder / 'tries').read_text() == '\n' * 3
+
+
+@tier('test')
+def test_crash_of_qemu_during_the_command_is_recovered_and_repeats_nothing():
+    work = copy_of(sample()[1])
+    env, folder = stand_in(f'echo $$ >>$dir/pids; exec {shutil.which("qemu-system-x86_64")} "$@"')
+    with started('-w', work, '--', 'sh', '-c', f'{ADD}; echo added; sleep 1000', env=env) as tool:
+        assert tool.stdout.readline().strip() == b'added'
+        os.kill(int((folder / 'pids').read_text()), signal.SIGSEGV)
+        assert tool.wait() == 1
+    assert len((folder / 'pids').read_text().split()) == 1
+    assert additions(work, work / 'capture.tar') == 1
+
+
+@tier('test')
 def test_runs_in_one_work_folder_keep_apart():
     work, tests, shard = copy_of(sample()[1]), scratch() / 'tests', scratch() / 'shard'
     tests.write_text('true\n')
