@@ -56,6 +56,13 @@ static int prepare(struct boot *boot, int initramfs)
 	       relay_start(&boot->relays[1], files->exchange, STDERR_FILENO);
 }
 
+/* Only this guest's QEMU may inherit them, or a later one would keep them from being freed. */
+static void set_fd_flags(const struct qemu_files *files, int flags)
+{
+	fcntl(files->ram, F_SETFD, flags);
+	fcntl(files->initramfs, F_SETFD, flags);
+}
+
 /* Start QEMU with an empty console and empty memory, where an earlier try may have left counts. */
 static int launch(struct boot *boot)
 {
@@ -72,11 +79,10 @@ static int launch(struct boot *boot)
 	files->vmlinux = vmlinux;
 	if (qemu_command(&argv, &boot->arena, job, files))
 		return -1;
-	fcntl(files->ram, F_SETFD, 0);
+	set_fd_flags(files, 0);
 	boot->qemu = spawn(&argv,
 			   (struct spawn){ .out = log, .err = log, .group = boot->group.id });
-	/* Or a later guest would keep this one's memory from being freed. */
-	fcntl(files->ram, F_SETFD, FD_CLOEXEC);
+	set_fd_flags(files, FD_CLOEXEC);
 	boot->nr_launches++;
 	boot->deadline = job->machine.timeout ? now() + (double)job->machine.timeout : 0;
 	return boot->qemu < 0 ? -1 : 0;
