@@ -57,7 +57,7 @@ static ssize_t data_write(struct kiocb *iocb, struct iov_iter *from)
 		kerncov_binary_tidy(binary);
 	}
 	/* Not a new generation: captures from before and after overlap in all other files. */
-	kerncov_snapshot_resize();
+	kerncov_note_erasure();
 	mutex_unlock(&kerncov_lock);
 	return kerncov_ignore_input(from);
 }

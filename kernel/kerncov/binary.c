@@ -136,7 +136,10 @@ void kerncov_binary_unload(struct kerncov_binary *binary)
 	if (!kerncov_persist)
 		forget_loss(binary);
 	kerncov_binary_tidy(binary);
-	kerncov_snapshot_resize();
+	if (kerncov_persist)
+		kerncov_snapshot_resize();
+	else
+		kerncov_note_erasure();
 }
 
 /* Return the binary whose code is at @addr, which the caller keeps loaded, or NULL. */
@@ -198,21 +201,26 @@ void kerncov_binary_discard(struct kerncov_binary *binary)
 void kerncov_reset(const struct kerncov_format *format, const char *name)
 {
 	struct kerncov_binary *binary, *next;
-	bool whole = !name;
+	bool any_stay = false, any_go = false;
 
 	lockdep_assert_held(&kerncov_lock);
 
 	list_for_each_entry_safe(binary, next, &kerncov_binaries, list) {
-		if (name && strcmp(name, binary->name))
+		const bool has_data = kerncov_binary_has_data(binary);
+
+		if ((name && strcmp(name, binary->name)) ||
+		    (has_data && list_empty(&binary->data[format->slot]))) {
+			any_stay |= has_data;
 			continue;
-		if (list_empty(&binary->data[format->slot]) && kerncov_binary_has_data(binary))
-			whole = false;
-		else
-			kerncov_binary_discard(binary);
+		}
+		any_go |= has_data;
+		kerncov_binary_discard(binary);
 	}
 	/* If any counts stay, later captures still overlap with earlier ones. */
-	if (whole)
+	if (!any_stay)
 		kerncov_new_generation();
+	else if (any_go)
+		kerncov_note_erasure();
 	else
 		kerncov_snapshot_resize();
 }

@@ -53,7 +53,9 @@ void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const cha
 	kerncov_buf_add(buf, "\n", 1);
 }
 
-static void add_number(struct kerncov_archive *ar, const char *key, const char *id, u64 number)
+/* Likewise for "@key [@id ]@number". */
+void kerncov_manifest_number(struct kerncov_archive *ar, const char *key, const char *id,
+			     u64 number)
 {
 	char text[21];
 
@@ -79,8 +81,8 @@ void kerncov_capture_start(struct kerncov_archive *ar, const struct kerncov_fact
 	snprintf(boot, sizeof(boot), "%pU", facts->boot);
 	kerncov_manifest_add(ar, "boot", NULL, "", boot);
 	if (ar->window)
-		add_number(ar, "window", NULL, ar->window);
-	add_number(ar, "generation", NULL, facts->generation);
+		kerncov_manifest_number(ar, "window", NULL, ar->window);
+	kerncov_manifest_number(ar, "generation", NULL, facts->generation);
 	kerncov_manifest_add(ar, "runs", NULL, "", "1");
 }
 
@@ -109,6 +111,8 @@ int kerncov_capture(struct kerncov_archive *ar, bool dry)
 	lockdep_assert_held(&kerncov_lock);
 
 	kerncov_capture_start(ar, &kerncov_facts, dry);
+	if (!ar->window)
+		kerncov_manifest_history(ar);
 	kerncov_manifest_add(ar, "compiler", NULL, "", __VERSION__);
 	list_for_each_entry(binary, &kerncov_binaries, list) {
 		/* A loaded binary goes on lacking its dropped units. */
@@ -117,7 +121,7 @@ int kerncov_capture(struct kerncov_archive *ar, bool dry)
 		if (binary->lost || kerncov_binary_has_data(binary))
 			kerncov_manifest_add(ar, "binary", binary->id, "", binary->name);
 		if (binary->lost)
-			add_number(ar, "lost", binary->id, binary->lost);
+			kerncov_manifest_number(ar, "lost", binary->id, binary->lost);
 		partial |= binary->lost;
 	}
 	for_each_format(format)

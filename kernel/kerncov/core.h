@@ -172,6 +172,8 @@ extern struct kerncov_facts kerncov_facts;	/* kerncov_lock */
 void kerncov_facts_init(void);
 void kerncov_manifest_add(struct kerncov_archive *ar, const char *key, const char *id,
 			  const char *prefix, const char *text);
+void kerncov_manifest_number(struct kerncov_archive *ar, const char *key, const char *id,
+			     u64 number);
 void kerncov_capture_start(struct kerncov_archive *ar, const struct kerncov_facts *facts, bool dry);
 int kerncov_capture_finish(struct kerncov_archive *ar, bool partial, bool recovered);
 int kerncov_capture(struct kerncov_archive *ar, bool dry);
@@ -201,6 +203,8 @@ int kerncov_snapshot_init(struct dentry *dir);
 void kerncov_snapshot_exit(void);
 void kerncov_snapshot_resize(void);
 void kerncov_new_generation(void);
+void kerncov_note_erasure(void);
+void kerncov_manifest_history(struct kerncov_archive *ar);
 
 /* stats.c */
 extern atomic_long_t kerncov_symbol_searches;

@@ -33,7 +33,8 @@ struct snapshot {
 static struct dentry *snapshot_dentry;
 static size_t snapshot_size;
 static const struct snapshot *claimant;
-static unsigned long windows;		/* so far */
+static unsigned long windows;		/* that have ended */
+static unsigned long erasures;
 
 /* Pass on what a capture would say to those who must know it without asking. */
 static void publish_facts(void)
@@ -70,6 +71,24 @@ void kerncov_new_generation(void)
 
 	kerncov_facts.generation++;
 	kerncov_snapshot_resize();
+}
+
+/* Note that some counts were discarded, so later captures contain earlier ones only in part. */
+void kerncov_note_erasure(void)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	erasures++;
+	kerncov_snapshot_resize();
+}
+
+/* Say what came before a capture of the totals, so that a reader can tell what it contains. */
+void kerncov_manifest_history(struct kerncov_archive *ar)
+{
+	lockdep_assert_held(&kerncov_lock);
+
+	kerncov_manifest_number(ar, "edges", NULL, 2ULL * windows + (claimant && !claimant->ready));
+	kerncov_manifest_number(ar, "erasures", NULL, erasures);
 }
 
 static void settle(bool take)

@@ -200,17 +200,16 @@ static void mend_tar_checksums(struct blob blob)
 	}
 }
 
-/* The second reading adds to the first. */
+/* The second reading adds to the first, or repeats it. */
 static void fuzz_archive(struct blob blob)
 {
 	struct captures all __scoped_captures = { .keep = PORTIONS_BY_TEST };
-	const char *path;
 
 	mend_tar_checksums(blob);
-	path = file_of(blob);
-	captures_add(&all, path);
+	captures_add_blob(&all, "first", blob);
 	if (!all.refused)
-		captures_add(&all, path);
+		captures_add_blob(&all, "second", blob);
+	captures_finish(&all);
 	free(captures_encode(&all, NULL).data);
 }
 

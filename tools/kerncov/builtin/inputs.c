@@ -26,20 +26,18 @@ static int open_work(struct inputs *in, const char *dir, bool needed)
 
 static int add_default(struct inputs *in, const struct work *work, bool by_test)
 {
-	const char *path = work_path(work, by_test ? "tests" : "capture.tar");
-
-	if (by_test && !is_dir(path))
+	if (by_test && !is_dir(work_path(work, "tests")))
 		return fail("%s has no tests' captures; use 'kerncov run --each' first, or name captures",
 			    work->dir);
-	if (!by_test && !is_file(path))
-		return fail("%s has no capture.tar; use 'kerncov run' first, or name a capture%s",
+	if (!by_test && !is_file(work_path(work, "capture.tar")))
+		return fail("%s has no capture.tar; use 'kerncov run' without -o first, or name a capture%s",
 			    work->dir, is_file(work_path(work, "capture.tar.old")) ?
 			    ", such as the capture.tar.old there" : "");
-	vec_add(&in->paths, arena_text(&in->arena, path));
+	vec_add(&in->paths, work->dir);
 	return 0;
 }
 
-/* Open the work folders. With no @operands, the captures are their own, or their tests'. */
+/* Open the work folders. With no @operands, they are the inputs too. */
 int inputs_open(struct inputs *in, char **operands, bool by_test)
 {
 	const struct work *work;
@@ -77,6 +75,7 @@ int inputs_read(struct inputs *in)
 		return -1;
 	vec_for_each(path, &in->paths)
 		captures_add(&in->captures, path);
+	captures_finish(&in->captures);
 	return coverage_read(&in->cov, &in->selection, &in->captures);
 }
 

@@ -3,12 +3,12 @@
 #include "builtin/builtin.h"
 #include "capture/capture.h"
 #include "lib/error.h"
-#include "lib/file.h"
 
 static const struct usage usage = {
 	.synopsis = "[--add] -o CAPTURE INPUT...",
 	.about = "Write the sum of the inputs, which may be anything that 'kerncov report' takes.\n"
-		 "Different builds stay apart. If an input is bad, nothing is written.\n",
+		 "Different builds stay apart, and runs that several inputs hold count once. If an\n"
+		 "input is bad, nothing is written.\n",
 };
 
 int cmd_merge(int argc, char **argv)
@@ -30,15 +30,11 @@ int cmd_merge(int argc, char **argv)
 		usage_error("name the output with -o, and one input at least");
 	if (!strcmp(target.path, "-") && (add || isatty(STDOUT_FILENO)))
 		usage_error(add ? "--add needs a file" : "a capture is a tar file; name it with -o");
-	for (int i = first; add && i < argc; i++) {
-		if (same_file(argv[i], target.path))
-			usage_error("%s would count twice; leave it out, or leave out --add",
-				    argv[i]);
-	}
 
 	all.output = target.path;
 	for (int i = first; i < argc; i++)
 		captures_add(&all, argv[i]);
+	captures_finish(&all);
 	if (all.refused)
 		return fail("%s is left as it was", target.path);
 	vec_add(&targets, &target);

@@ -14,6 +14,7 @@ struct seen_binary {
 	const char *name;	/* @id itself, until an input gives one */
 	unsigned long long lost;
 	bool continuous;
+	bool only_in_tests;	/* of work folders, which an earlier run may have left */
 };
 
 /* One unit's counts. */
@@ -53,7 +54,7 @@ struct test {
 enum portions {
 	PORTIONS_NONE,
 	PORTIONS_BY_TEST,	/* an input that is not of one test counts for "" */
-	PORTIONS_BY_INPUT,	/* it counts for its own name */
+	PORTIONS_BY_INPUT,	/* for its own name, unless it is a work folder's whole run */
 };
 
 /* Something that is left out. A message has said the same. */
@@ -88,9 +89,14 @@ struct captures {
 	struct arena arena;
 	struct dict unit_index;
 	struct dict binary_index;
-	struct dict run_index;
 	struct dict test_name_index;
 	struct dict test_index;
+	struct dict file_index;		/* loose files of counts, by file_identity() */
+	struct dict floor_index;
+	struct vec floors;
+	const char *first_partial;
+	size_t nr_partial;
+	struct ledger *ledger;		/* from the first input on */
 };
 
 #define __scoped_captures	__cleanup(captures_free)
@@ -104,22 +110,18 @@ void captures_outcome(struct captures *all, const char *test, const struct outco
 void captures_free(struct captures *all);
 __printf(3, 0) void note_omission(struct vec *omissions, bool fails, const char *fmt, va_list args);
 
-/* runs.c */
-void captures_run(struct captures *all, const struct run *run, const char *input);
-
-/* read.c. What is wrong with an input is named and left out, and sets @refused. */
+/*
+ * read.c. What is wrong with an input is named and left out, and sets @refused.
+ * The sum is right only after captures_finish(), which may read each input again.
+ */
 void captures_add(struct captures *all, const char *path);
 void captures_add_blob(struct captures *all, const char *name, struct blob blob);
+void captures_finish(struct captures *all);
 
 /* content.c: for a command that is about to replace @path with something else. */
 bool holds_coverage_data(const char *path);
 
 /* tests.c */
-struct test *captures_test(struct captures *all, const char *name);
-void test_add_unit(struct captures *all, struct test *test, const struct unit *sum,
-		   const struct gcda *gcda);
-void test_add_profile(struct captures *all, struct test *test, const struct profraw *sum,
-		      const struct profraw *raw);
 struct blob test_profile(const struct test *test, const struct profraw *sum);
 
 /* write.c. The caller frees the data. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a sum of captures holds. */
-#include "capture/capture.h"
+#include "capture/ledger.h"
+#include "capture/sum.h"
 #include "lib/error.h"
 #include "lib/text.h"
 
@@ -65,7 +66,8 @@ void note_omission(struct vec *omissions, bool fails, const char *fmt, va_list a
 	notice("%s", text);
 }
 
-void captures_free(struct captures *all)
+/* Forget all that has been added up, but not the inputs, or what has been said of them. */
+void captures_clear(struct captures *all)
 {
 	struct profraw *raw;
 	struct unit *unit;
@@ -84,13 +86,28 @@ void captures_free(struct captures *all)
 	vec_release(&all->tests);
 	vec_free(&all->releases);
 	vec_free(&all->compilers);
-	vec_free(&all->omissions);
+	vec_release(&all->floors);
 	dict_free(&all->outcomes);
 	dict_free(&all->unit_index);
 	dict_free(&all->binary_index);
-	dict_free(&all->run_index);
 	dict_free(&all->test_name_index);
 	dict_free(&all->test_index);
+	dict_free(&all->file_index);
+	dict_free(&all->floor_index);
 	arena_free(&all->arena);
+	*all = (struct captures){
+		all->keep, all->output, all->quiet,
+		.omissions = all->omissions, .refused = all->refused, .ledger = all->ledger,
+	};
+}
+
+void captures_free(struct captures *all)
+{
+	captures_clear(all);
+	vec_free(&all->omissions);
+	if (all->ledger) {
+		free_given_inputs(&all->ledger->inputs);
+		ledger_free(all->ledger);
+	}
 	*all = (struct captures){};
 }

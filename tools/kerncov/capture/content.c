@@ -14,7 +14,7 @@
 #define TAR_MAGIC_AT	257
 
 const struct wrapper wrappers[2] = {
-	{ "kerncov-work", "capture.tar" },
+	{ "kerncov-work", "capture.tar", "tests" },
 	/* A copy of debugfs. Only the snapshot has build IDs. */
 	{ "kerncov/snapshot.tar", "kerncov/snapshot.tar" },
 };

@@ -180,37 +180,48 @@ static int add_gcov_folder(struct tar *tar, const char *dir)
 	return 0;
 }
 
-/* The kernel's own runtime has only the gcov/ tree, and knows no build IDs. */
-static int read_own_runtime(struct captures *all)
+/*
+ * The kernel's own runtime has only the gcov/ tree. It knows no build IDs and counts
+ * no resets, so each capture stands for a boot of its own, which only its copies share.
+ */
+static int read_own_runtime(struct blob *blob)
 {
+	char *boot __scoped = try_read_text("/proc/sys/kernel/random/uuid");
+	char *manifest __scoped = NULL;
 	struct utsname uts;
-	struct blob blob;
 	struct tar tar;
 	int result;
 
 	uname(&uts);
-	vec_add_new(&all->releases, uts.release);
+	manifest = format("format " CAPTURE_VERSION "\nrelease %s\nboot %.36s\ngeneration 0\n",
+			  uts.release, boot ?: "0");
 	tar_start(&tar);
 	result = add_gcov_folder(&tar, GCOV_TREE);
-	blob = tar_finish(&tar, "format " CAPTURE_VERSION "\n");
-	if (!result)
-		captures_add_blob(all, GCOV_TREE, blob);
-	free(blob.data);
+	*blob = tar_finish(&tar, manifest);
 	return result;
 }
 
 int read_runtimes(const struct runtimes *from, struct captures *all)
 {
-	if (from->ours >= 0) {
-		size_t size = lseek(from->ours, 0, SEEK_END);
-		char *data __scoped = xcalloc(size + 1, 1);
+	struct arena arena __scoped_arena = {};
+	struct blob blob;
 
-		if (read_at(from, data, size, 0))
+	if (from->ours >= 0) {
+		blob.size = lseek(from->ours, 0, SEEK_END);
+		blob.data = arena_alloc(&arena, blob.size + 1, 1);
+		if (read_at(from, blob.data, blob.size, 0))
 			return -1;
-		captures_add_blob(all, from->path, (struct blob){ data, size });
+		captures_add_blob(all, from->path, blob);
 	}
-	if (from->theirs >= 0 && read_own_runtime(all))
-		return -1;
+	if (from->theirs >= 0) {
+		const int result = read_own_runtime(&blob);
+
+		arena_keep(&arena, blob.data);
+		if (result)
+			return -1;
+		captures_add_blob(all, GCOV_TREE, blob);
+	}
+	captures_finish(all);
 	return all->refused ? fail("nothing is saved") : 0;
 }
 

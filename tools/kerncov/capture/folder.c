@@ -41,16 +41,30 @@ static void add_file(struct walk *walk, const char *name)
 	add_loose_file(walk->input, path, name);
 }
 
+static void add_files_in(struct walk *walk, const char *name)
+{
+	struct vec bases __scoped_items = {};
+	const char *base;
+
+	try_list_dir(path_of("%s%s", walk->top, name), &bases);
+	vec_for_each(base, &bases) {
+		if (!is_litter(base))
+			add_file(walk, path_of("%s/%s", name, base));
+	}
+}
+
 /* A work folder can be large, so list only what matters in it. */
 static bool list_wrapper(struct walk *walk, const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(wrappers); i++) {
-		if (is_file(path_of("%s%s/%s", walk->top, name, wrappers[i].marker))) {
-			add_file(walk, path_of("%s/%s", name, wrappers[i].marker));
-			if (strcmp(wrappers[i].marker, wrappers[i].capture))
-				add_file(walk, path_of("%s/%s", name, wrappers[i].capture));
-			return true;
-		}
+	for (const struct wrapper *one = wrappers; one < wrappers + ARRAY_SIZE(wrappers); one++) {
+		if (!is_file(path_of("%s%s/%s", walk->top, name, one->marker)))
+			continue;
+		add_file(walk, path_of("%s/%s", name, one->marker));
+		if (strcmp(one->marker, one->capture))
+			add_file(walk, path_of("%s/%s", name, one->capture));
+		if (one->tests)
+			add_files_in(walk, path_of("%s/%s", name, one->tests));
+		return true;
 	}
 	return false;
 }

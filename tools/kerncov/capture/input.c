@@ -56,7 +56,7 @@ const char *member_load(struct member *member)
 	return NULL;
 }
 
-void member_unload(struct member *member)
+static void free_blob(struct member *member)
 {
 	if (member->mapped)
 		munmap(member->blob.data, member->blob.size);
@@ -64,6 +64,22 @@ void member_unload(struct member *member)
 		free(member->blob.data);
 	member->blob = (struct blob){};
 	member->mapped = false;
+}
+
+/* A member of an archive keeps its bytes, since they cannot be loaded again. */
+void member_unload(struct member *member)
+{
+	if (member->path)
+		free_blob(member);
+}
+
+/* Fill the zeroed @manifest from @member, or NULL. Return NULL, or what the capture has wrong. */
+const char *load_manifest(struct manifest *manifest, struct member *member)
+{
+	if (!member)
+		return "is cut short: its manifest is missing";
+	return member_load(member) ?:
+	       manifest_parse(manifest, arena_text(&manifest->arena, member->blob.data ?: ""));
 }
 
 /* A .gcda file that is named on its own brings the notes that lie beside it. */
@@ -76,8 +92,7 @@ static void add_gcda(struct input *input, const char *path)
 	add_loose_file(input, path, path_base(path));
 }
 
-/* Fill the zeroed @input, which the caller then frees. The path "-" is standard input. */
-const char *input_read(struct input *input, const char *path)
+static const char *input_read(struct input *input, const char *path)
 {
 	const bool named = strcmp(path, "-");
 	struct blob blob = {};
@@ -102,8 +117,7 @@ const char *input_read(struct input *input, const char *path)
 	return problem;
 }
 
-/* Likewise for a file in memory. */
-const char *input_read_blob(struct input *input, struct blob blob)
+static const char *input_read_blob(struct input *input, struct blob blob)
 {
 	int fd = -1;
 
@@ -118,12 +132,21 @@ const char *input_read_blob(struct input *input, struct blob blob)
 	return read_archive(input, fd, blob);
 }
 
+/*
+ * Fill the zeroed @input, which the caller then frees, from @file. That is in
+ * memory, or has a path, where "-" is standard input.
+ */
+const char *input_open(struct input *input, const struct member *file)
+{
+	return file->path ? input_read(input, file->path) : input_read_blob(input, file->blob);
+}
+
 void input_free(struct input *input)
 {
 	struct member *member;
 
 	vec_for_each(member, &input->members)
-		member_unload(member);
+		free_blob(member);
 	vec_release(&input->members);
 	dict_free(&input->index);
 	arena_free(&input->arena);

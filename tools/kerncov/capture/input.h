@@ -3,8 +3,7 @@
 #ifndef KERNCOV_CAPTURE_INPUT_H
 #define KERNCOV_CAPTURE_INPUT_H
 
-#include "lib/dict.h"
-#include "lib/vec.h"
+#include "format/manifest.h"
 
 /* How many of a file's first bytes content_of() wants. */
 #define CONTENT_SAMPLE	512
@@ -34,11 +33,16 @@ struct input {
 	struct arena arena;
 };
 
-/* A folder that holds @marker has its counts in @capture. Its other files repeat them. */
+/* A folder that holds @marker has its counts in @capture and @tests. Other files repeat them. */
 struct wrapper {
 	const char *marker;
 	const char *capture;
+	const char *tests;	/* a folder, or NULL */
 };
+
+/* An origin is a hash of the files that some counts were read from. It starts as ANY_ORIGIN. */
+#define NO_ORIGIN	0ULL
+#define ANY_ORIGIN	1ULL
 
 /* content.c */
 extern const struct wrapper wrappers[2];
@@ -50,11 +54,11 @@ bool is_litter(const char *name);
 
 /* input.c. Each of these that returns a text returns NULL, or what is wrong with the input. */
 struct member *input_add(struct input *input, const char *name);
-const char *input_read(struct input *input, const char *path);
-const char *input_read_blob(struct input *input, struct blob blob);
+const char *input_open(struct input *input, const struct member *file);
 void input_free(struct input *input);
 const char *member_load(struct member *member);
 void member_unload(struct member *member);
+const char *load_manifest(struct manifest *manifest, struct member *member);
 
 /* archive.c */
 const char *read_archive(struct input *input, int fd, struct blob blob);
@@ -62,5 +66,13 @@ const char *read_archive(struct input *input, int fd, struct blob blob);
 /* folder.c */
 void add_loose_file(struct input *input, const char *path, const char *name);
 const char *read_folder(struct input *input, const char *dir);
+
+/* origin.c */
+__u64 mix_origin(__u64 origin, const char *text);
+__u64 add_origin(__u64 origin, const char *path);
+
+/* work-folder.c */
+const char *read_manifest(struct manifest *manifest, const struct member *file);
+bool tests_go_with(const struct member *capture, const struct vec *tests);
 
 #endif /* KERNCOV_CAPTURE_INPUT_H */

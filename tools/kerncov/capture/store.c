@@ -99,6 +99,7 @@ static int recode(struct blob *blob, const char *path, bool add)
 	sum.quiet = false;
 	if (add)
 		captures_add(&sum, path);
+	captures_finish(&sum);
 	if (sum.refused)
 		return fail("%s is left as it was", path);
 	if (is_profraw_name(path) && check_bare(&sum, path))

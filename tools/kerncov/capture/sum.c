@@ -1,22 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A capture that brings no new unit, profile or test leaves nothing in memory. */
+/* A capture that brings no new unit, profile or test leaves only its receipt in memory. */
 #include <linux/kerncov_capture.h>
 
-#include "capture/sum.h"
+#include "capture/counts.h"
+#include "capture/ledger.h"
 #include "lib/error.h"
 #include "lib/path.h"
 #include "lib/text.h"
-
-#define ALL_EMPTY \
-	"has only empty files: the kernel's own debugfs states size 0, so tar stores nothing; " \
-	"use 'kerncov collect'"
 
 struct adding {
 	struct captures *all;
 	const struct capture *capture;
 	struct manifest manifest;
+	struct counts counts;
 	struct dict owners;	/* struct owner, by the name that the manifest has */
-	struct test *test;	/* NULL if portions are not kept */
+	bool repeats;		/* the sum has its runs already */
+	bool window;		/* and it is one for add_window_counts() */
+	struct addition **additions;	/* NULL if portions are not kept */
 };
 
 /* A build whose counts a member holds. */
@@ -25,10 +25,18 @@ struct owner {
 	struct owner *next;
 };
 
+/* Nothing is said twice, although an input may be read twice. */
 void captures_omit(struct captures *all, bool fails, const char *fmt, ...)
 {
+	char *text __scoped = NULL;
 	va_list args;
 
+	va_start(args, fmt);
+	text = vformat(fmt, args);
+	va_end(args);
+	if (dict_get(&all->ledger->said, text))
+		return;
+	dict_put(&all->ledger->said, text, all);
 	va_start(args, fmt);
 	note_omission(&all->omissions, fails, fmt, args);
 	va_end(args);
@@ -45,11 +53,14 @@ static struct member *find_member(const struct capture *capture, const char *nam
 static void add_fact(struct adding *ad, const struct binary_fact *fact)
 {
 	const char *name = fact->kind == FACT_BINARY ? fact->value : NULL;
+	const size_t before = ad->all->binaries.len;
 	struct seen_binary *binary = captures_binary(ad->all, fact->id, name);
 	struct owner owner = { binary->id };
 
+	binary->only_in_tests = ad->capture->place == TEST_OF_RUN &&
+				(binary->only_in_tests || ad->all->binaries.len > before);
 	binary->continuous |= fact->kind == FACT_CONTINUOUS;
-	if (fact->kind == FACT_LOST)
+	if (fact->kind == FACT_LOST && !ad->repeats)
 		add_count(&binary->lost, strtoull(fact->value, NULL, 10));
 	if (fact->kind != FACT_MEMBER)
 		return;
@@ -60,41 +71,37 @@ static void add_fact(struct adding *ad, const struct binary_fact *fact)
 		       fact->value);
 }
 
-static const char *add_manifest(struct adding *ad)
+static void add_manifest(struct adding *ad)
 {
-	struct member *member = find_member(ad->capture, CAPTURE_MANIFEST);
 	const struct manifest *manifest = &ad->manifest;
 	struct captures *all = ad->all;
 	const struct binary_fact *fact;
-	const char *problem, *text;
 	const struct run *run;
-
-	if (!member)
-		return "is cut short: its manifest is missing";
-	problem = member_load(member) ?: manifest_parse(&ad->manifest, member->blob.data);
-	if (problem)
-		return problem;
+	const char *text;
 
 	vec_for_each(text, &manifest->releases)
 		vec_add_new(&all->releases, text);
 	vec_for_each(text, &manifest->compilers)
 		vec_add_new(&all->compilers, text);
+	vec_for_each(fact, &manifest->facts)
+		add_fact(ad, fact);
+	/* A total does not become a test's because it has that test's window. */
+	if (ad->repeats && !ad->additions)
+		return;
 	vec_for_each(text, &manifest->tests) {
 		captures_name_test(all, text);
 		captures_outcome(all, text, dict_get(&manifest->outcomes, text));
 	}
+	if (ad->repeats)
+		return;
 	vec_for_each(run, &manifest->runs)
-		captures_run(all, run, ad->capture->name);
-	vec_for_each(fact, &manifest->facts)
-		add_fact(ad, fact);
+		vec_add(&all->runs, run_copy(&all->arena, run));
 	add_count(&all->nr_runs, manifest->nr_runs);
 	all->windowed |= manifest->windowed;
 	all->recovered |= manifest->recovered;
 	all->partial |= manifest->partial;
-	if (manifest->partial && !all->quiet)
-		captures_omit(all, true, "%s is partial: the runtime dropped some data, or a crash did; the kernel's log or 'kerncov recover' said which",
-			      ad->capture->name);
-	return NULL;
+	if (manifest->partial && !all->quiet && !all->nr_partial++)
+		all->first_partial = arena_text(&all->arena, ad->capture->name);
 }
 
 /* The name that the compiler gave the unit that is stored as @name. */
@@ -140,32 +147,45 @@ static void place_unit(struct captures *all, struct unit *unit, const struct mem
 	}
 }
 
-/* Return NULL, or why it is left out. */
-static const char *add_unit(struct adding *ad, const struct member *member)
+/* Take the @len @counts of a capture that repeats out of what is to be added to @sum. */
+static void leave_out_counts(const struct adding *ad, __u64 *sum, __u64 *counts, size_t len)
+{
+	if (ad->window)
+		add_window_counts(ad->all, sum, counts, len);
+	memset(counts, 0, len * sizeof(*counts));
+}
+
+/* The first counts of a unit become its sum. */
+static void add_to_unit(const struct adding *ad, const struct unit *sum, const struct gcda *gcda)
+{
+	if (ad->additions)
+		add_unit_addition(ad->all, ad->additions, sum, gcda);
+	if (ad->repeats)
+		leave_out_counts(ad, sum->gcda.counts, gcda->counts, gcda->table->nr_counters);
+	else if (gcda != &sum->gcda)
+		add_counts(sum->gcda.counts, gcda->counts, gcda->table->nr_counters);
+}
+
+/* This may take over @gcda. Return NULL, or why it is left out. */
+static const char *add_unit(struct adding *ad, const struct member *member, struct gcda *gcda)
 {
 	char *notes_name __scoped = path_suffix(member->name, ".gcno");
 	struct member *notes = dict_get(&ad->capture->input->index, notes_name);
 	const char *link = notes ? notes->link : NULL, *problem;
 	char *path __scoped = unit_path(member->name, link);
 	char *owners __scoped = NULL, *key __scoped = NULL, *beside __scoped = NULL;
-	struct gcda gcda __cleanup(gcda_free) = {};
 	struct vec ids __scoped_vec = {};
 	struct captures *all = ad->all;
 	struct unit *sum;
 
-	problem = gcda_parse(&gcda, member->blob);
-	if (problem)
-		return problem;
 	list_owners(ad, member, &ids);
 	owners = vec_join(&ids, ",");
-	key = format("%s %x %s", owners, gcda.table->stamp, path);
+	key = format("%s %x %s", owners, gcda->table->stamp, path);
 	sum = dict_get(&all->unit_index, key);
-	if (sum && !kerncov_gcda_same_shape(sum->gcda.table, gcda.table))
+	if (sum && !kerncov_gcda_same_shape(sum->gcda.table, gcda->table))
 		return "has other functions than in an earlier input";
 	if (sum) {
-		add_counts(sum->gcda.counts, gcda.counts, gcda.table->nr_counters);
-		if (ad->test)
-			test_add_unit(all, ad->test, sum, &gcda);
+		add_to_unit(ad, sum, gcda);
 		return NULL;
 	}
 
@@ -173,15 +193,14 @@ static const char *add_unit(struct adding *ad, const struct member *member)
 	if (problem)
 		return problem_text("has a .gcno that %s", problem);
 	beside = path_suffix(path, ".gcno");
-	sum = captures_new_unit(all, path, link ?: beside, gcda);
-	gcda = (struct gcda){};
+	sum = captures_new_unit(all, path, link ?: beside, *gcda);
+	*gcda = (struct gcda){};
 	vec_add_list(&sum->ids, (const char *const *)ids.at);
 	place_unit(all, sum, member, notes);
 	dict_put(&all->unit_index, key, sum);
 	if (notes)
 		member_unload(notes);
-	if (ad->test)
-		test_add_unit(all, ad->test, sum, &sum->gcda);
+	add_to_unit(ad, sum, &sum->gcda);
 	return NULL;
 }
 
@@ -197,6 +216,15 @@ static const char *add_to_profile(struct captures *all, struct profraw *sum,
 	return problem;
 }
 
+/* Bits, and counters of one byte, are the same however often they are added. */
+static void leave_out_profile(const struct adding *ad, struct profraw *sum, struct profraw *raw)
+{
+	if (!(raw->shape.version & PROFRAW_FLAG_BYTES))
+		leave_out_counts(ad, sum->counts.counters, raw->counts.counters,
+				 raw->shape.nr_counters);
+	raw->shape.slots = 0;
+}
+
 /* Take over @raw. Return NULL, or why it is left out. */
 static const char *add_profile(struct adding *ad, struct profraw *raw)
 {
@@ -210,10 +238,12 @@ static const char *add_profile(struct adding *ad, struct profraw *raw)
 		else if (*raw->shape.id && !strcmp(other->shape.id, raw->shape.id))
 			problem = "has other functions than an earlier profile with its build ID";
 	}
+	if (!problem && ad->additions)
+		add_profile_addition(ad->all, ad->additions, sum ?: raw, raw);
+	if (!problem && ad->repeats)
+		leave_out_profile(ad, sum ?: raw, raw);
 	if (!problem && sum)
 		problem = add_to_profile(ad->all, sum, raw);
-	if (!problem && ad->test)
-		test_add_profile(ad->all, ad->test, sum ?: raw, raw);
 	if (problem || sum) {
 		profraw_free(raw);
 		return problem;
@@ -223,80 +253,77 @@ static const char *add_profile(struct adding *ad, struct profraw *raw)
 	return NULL;
 }
 
-static const char *add_profiles(struct adding *ad, const struct member *member)
+static void add_members(struct adding *ad)
 {
-	struct vec found __scoped_vec = {};
-	const char *problem = profraw_parse(&found, member->blob);
-	struct profraw *raw;
+	struct member_counts *one;
 
-	vec_for_each(raw, &found) {
+	vec_for_each(one, &ad->counts.members) {
+		const char *problem = one->gcda.table ? add_unit(ad, one->member, &one->gcda) : NULL;
+
+		for (size_t i = 0; !problem && i < one->profiles.len; i++)
+			problem = add_profile(ad, steal(one->profiles.at[i]));
 		if (problem)
-			profraw_free(raw);
-		else
-			problem = add_profile(ad, raw);
+			refuse_member(ad->all, ad->capture, one->member, problem);
 	}
-	return problem;
-}
-
-static bool has_counts(const struct member *member)
-{
-	return ends_with(member->name, ".gcda") || is_profraw_name(member->name);
-}
-
-/* Return false if no member has counts. Else set *@empty if none of those has a byte. */
-static bool find_counts(const struct capture *capture, bool *empty)
-{
-	struct member *member;
-
-	*empty = false;
-	vec_for_each(member, &capture->members) {
-		if (!has_counts(member))
-			continue;
-		*empty = !member_load(member) && !member->blob.size;
-		if (!*empty)
-			return true;
-	}
-	return *empty;
 }
 
 static struct test *choose_test(const struct adding *ad)
 {
+	const struct capture *capture = ad->capture;
+
 	if (ad->all->keep == PORTIONS_NONE)
 		return NULL;
 	if (ad->manifest.tests.len == 1)
 		return captures_test(ad->all, ad->manifest.tests.at[0]);
-	return captures_test(ad->all, ad->all->keep == PORTIONS_BY_INPUT ? ad->capture->name : "");
+	return captures_test(ad->all, ad->all->keep == PORTIONS_BY_INPUT &&
+				      capture->place != WHOLE_RUN ? capture->name : "");
 }
 
-static void add_members(struct adding *ad)
+/* Settle how the capture counts. Return false if there is nothing to add. */
+static bool enter(struct adding *ad)
 {
-	struct member *member;
-	const char *problem;
+	const struct summand summand = {
+		ad->capture->name, ad->manifest.runs, ad->counts.weight, ad->manifest.tests.len == 1,
+	};
+	struct receipt *receipt = NULL;
+	struct test *test;
 
-	ad->test = choose_test(ad);
-	vec_for_each(member, &ad->capture->members) {
-		if (!has_counts(member))
-			continue;
-		problem = member_load(member) ?:
-			  (is_profraw_name(member->name) ? add_profiles : add_unit)(ad, member);
-		if (problem)
-			refuse(ad->all, "%s has %s, which %s", ad->capture->name, member->name + 1,
-			       problem);
-		member_unload(member);
+	/* Counts from a pipe that name no boot cannot be told from any others. */
+	if (summand.runs.len) {
+		receipt = ledger_enter(ad->all, &summand, &ad->manifest.tests);
+		if (!receipt)
+			return false;
+		ad->repeats = receipt->read_as == REPEATS;
+		ad->window = ad->repeats && is_new_window(ad->all, &summand.runs);
 	}
+	test = choose_test(ad);
+	if (test)
+		ad->additions = receipt ? &receipt->additions : &test->additions;
+	if (receipt) {
+		receipt->test = test;
+		receipt->additions = NULL;
+	}
+	return !ad->repeats || ad->window || test;
 }
 
 void add_capture(struct captures *all, const struct capture *capture)
 {
 	struct adding ad = { all, capture };
-	bool empty, any = find_counts(capture, &empty);
-	const char *problem = capture->top ? add_manifest(&ad) : NULL;
+	const char *problem = !capture->top ? NULL :
+			      load_manifest(&ad.manifest, find_member(capture, CAPTURE_MANIFEST));
 
-	if (problem || empty)
-		refuse(all, "%s %s", capture->name, problem ?: ALL_EMPTY);
-	else if (any)
-		add_members(&ad);
-	all->nr_runs += any && !capture->top;
+	problem = problem ?: read_counts(&ad.counts, all, capture);
+	if (problem) {
+		refuse(all, "%s %s", capture->name, problem);
+	} else if (capture->top || ad.counts.members.len) {
+		ad.manifest.nr_runs += !capture->top;
+		complete_runs(&ad.manifest, capture, &ad.counts);
+		if (enter(&ad)) {
+			add_manifest(&ad);
+			add_members(&ad);
+		}
+	}
+	counts_free(&ad.counts);
 	dict_free(&ad.owners);
 	manifest_free(&ad.manifest);
 }

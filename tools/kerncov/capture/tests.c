@@ -2,7 +2,8 @@
 /* What each test added to the sum. Only counts that are not 0 are kept. */
 #include <sys/param.h>
 
-#include "capture/capture.h"
+#include "capture/sum.h"
+#include "lib/path.h"
 #include "lib/text.h"
 
 #define WORD	sizeof(__u64)
@@ -59,30 +60,75 @@ static void *make_dense(struct sparse sparse, size_t size)
 	return words;
 }
 
-static void keep(struct captures *all, struct test *test, struct addition addition)
+static void keep(struct captures *all, struct addition **list, struct addition addition)
 {
-	addition.next = test->additions;
-	test->additions = arena_copy(&all->arena, &addition, sizeof(addition));
+	addition.next = *list;
+	*list = arena_copy(&all->arena, &addition, sizeof(addition));
 }
 
-void test_add_unit(struct captures *all, struct test *test, const struct unit *sum,
-		   const struct gcda *gcda)
+void add_unit_addition(struct captures *all, struct addition **list, const struct unit *sum,
+		       const struct gcda *gcda)
 {
-	keep(all, test, (struct addition){
+	keep(all, list, (struct addition){
 		.unit = sum,
 		.counters = make_sparse(&all->arena, gcda->counts, gcda->table->nr_counters * WORD),
 	});
 }
 
-void test_add_profile(struct captures *all, struct test *test, const struct profraw *sum,
-		      const struct profraw *raw)
+void add_profile_addition(struct captures *all, struct addition **list, const struct profraw *sum,
+			  const struct profraw *raw)
 {
-	keep(all, test, (struct addition){
+	keep(all, list, (struct addition){
 		.profile = sum,
 		.counters = make_sparse(&all->arena, raw->counts.counters,
 					profraw_counters_size(&raw->shape)),
 		.bitmap = make_sparse(&all->arena, raw->counts.bitmap, raw->shape.bitmap_size),
 	});
+}
+
+/* Words that come to 0 leave. */
+static void subtract_sparse(struct sparse *from, struct sparse less)
+{
+	size_t kept = 0, at = 0;
+
+	for (size_t i = 0; i < from->len; i++) {
+		struct sparse_word word = from->words[i];
+
+		while (at < less.len && less.words[at].index < word.index)
+			at++;
+		if (at < less.len && less.words[at].index == word.index)
+			subtract_count(&word.value, less.words[at].value);
+		if (word.value)
+			from->words[kept++] = word;
+	}
+	from->len = kept;
+}
+
+/* It lasts to the end of the block. */
+#define addition_key(list, add)	path_of("%p %p %p", list, (add)->unit, (add)->profile)
+
+/* Take the counters of the list @less out of the list @from. @index serves all calls. */
+void take_additions(struct dict *index, struct addition *from, const struct addition *less)
+{
+	if (from && !dict_get(index, addition_key(from, from))) {
+		for (const struct addition *add = from; add; add = add->next)
+			dict_put(index, addition_key(from, add), add);
+	}
+	for (; less; less = less->next) {
+		struct addition *add = dict_get(index, addition_key(from, less));
+
+		if (add && !(add->profile && (add->profile->shape.version & PROFRAW_FLAG_BYTES)))
+			subtract_sparse(&add->counters, less->counters);
+	}
+}
+
+void test_add(struct test *test, struct addition *list)
+{
+	for (struct addition *next; list; list = next) {
+		next = list->next;
+		list->next = test->additions;
+		test->additions = list;
+	}
 }
 
 /*

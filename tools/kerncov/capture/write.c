@@ -166,7 +166,9 @@ static void describe(struct writer *wr)
 	vec_for_each(run, &all->runs) {
 		struct run *copy = arena_copy(&manifest->arena, run, sizeof(*run));
 
+		/* Whoever reads a part weighs it. */
 		copy->part = copy->part ?: wr->id;
+		copy->weighed = wr->id ? NOT_WEIGHED : copy->weighed;
 		vec_add(&manifest->runs, copy);
 	}
 	vec_sort(&manifest->runs, compare_runs);

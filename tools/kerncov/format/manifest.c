@@ -39,11 +39,37 @@ static bool parse_fact(struct manifest *manifest, const char *key, char *rest)
 	return true;
 }
 
+/* Return false if @key is not about a run. */
+static bool parse_run(struct manifest *manifest, struct run *run, const char *key,
+		      const char *value)
+{
+	if (!strcmp(key, "window")) {
+		run->window = value;
+		manifest->windowed = true;
+	} else if (!strcmp(key, "part")) {
+		run->part = value;
+	} else if (!strcmp(key, "edges")) {
+		run->edges = value;
+	} else if (!strcmp(key, "erasures")) {
+		run->erasures = value;
+	} else if (!strcmp(key, "weight") || !strcmp(key, "joint-weight")) {
+		run->weight = strtoull(value, NULL, 10);
+		run->weighed = *key == 'w' ? WEIGHED_ALONE : WEIGHED_WITH_OTHERS;
+	} else if (!strcmp(key, "generation")) {
+		if (run->boot && !run->generation)
+			vec_add(&manifest->runs, run);
+		run->generation = value;
+	} else {
+		return false;
+	}
+	return true;
+}
+
 /* @manifest then points into @text. Return NULL, or why the whole capture is refused. */
 const char *manifest_parse(struct manifest *manifest, char *text)
 {
+	struct run *run = arena_alloc(&manifest->arena, 1, sizeof(*run));
 	struct outcome *outcome = NULL;
-	struct run run = {};
 	char *key, *value;
 
 	if (!next_record(&text, &key, &value) || strcmp(key, "format"))
@@ -70,16 +96,10 @@ const char *manifest_parse(struct manifest *manifest, char *text)
 		} else if (!strcmp(key, "partial")) {
 			manifest->partial |= !!strcmp(value, "0");
 		} else if (!strcmp(key, "boot")) {
-			run = (struct run){ .boot = value };
-		} else if (!strcmp(key, "window")) {
-			run.window = value;
-			manifest->windowed = true;
-		} else if (!strcmp(key, "part")) {
-			run.part = value;
-		} else if (!strcmp(key, "generation") && run.boot) {
-			run.generation = value;
-			vec_add(&manifest->runs, arena_copy(&manifest->arena, &run, sizeof(run)));
-		} else if (!parse_fact(manifest, key, value)) {
+			run = arena_alloc(&manifest->arena, 1, sizeof(*run));
+			run->boot = value;
+		} else if (!parse_run(manifest, run, key, value) &&
+			   !parse_fact(manifest, key, value)) {
 			return DAMAGED;
 		}
 	}
@@ -92,6 +112,39 @@ static void put_records(FILE *out, const char *key, const struct vec *values)
 
 	vec_for_each(value, values)
 		put_record(out, key, value);
+}
+
+/* Write a manifest's lines about @run. */
+void run_put(FILE *out, const struct run *run)
+{
+	put_record(out, "boot", run->boot);
+	put_record(out, "window", run->window);
+	put_record(out, "part", run->part);
+	put_record(out, "generation", run->generation);
+	put_record(out, "edges", run->edges);
+	put_record(out, "erasures", run->erasures);
+	if (run->weighed)
+		fprintf(out, "%sweight %llu\n", run->weighed == WEIGHED_ALONE ? "" : "joint-",
+			run->weight);
+}
+
+/* A copy of @run that has its texts in @arena too. */
+struct run *run_copy(struct arena *arena, const struct run *run)
+{
+	const struct run copy = {
+		arena_text(arena, run->boot), arena_text(arena, run->generation),
+		arena_text(arena, run->window), arena_text(arena, run->part),
+		arena_text(arena, run->edges), arena_text(arena, run->erasures),
+		run->weight, run->weighed,
+	};
+
+	return arena_copy(arena, &copy, sizeof(copy));
+}
+
+/* A boot that never gave a capture has not drawn its ID. */
+bool run_has_boot(const struct run *run)
+{
+	return run->boot[strspn(run->boot, "0-")];
 }
 
 /* The caller frees it. */
@@ -108,12 +161,8 @@ char *manifest_text(const struct manifest *manifest)
 	put_records(out, "compiler", &manifest->compilers);
 	vec_for_each(test, &manifest->tests)
 		outcome_put(out, test, dict_get(&manifest->outcomes, test));
-	vec_for_each(run, &manifest->runs) {
-		put_record(out, "boot", run->boot);
-		put_record(out, "window", run->window);
-		put_record(out, "part", run->part);
-		put_record(out, "generation", run->generation);
-	}
+	vec_for_each(run, &manifest->runs)
+		run_put(out, run);
 	fprintf(out, "runs %llu\npartial %d\nrecovered %d\n", manifest->nr_runs, manifest->partial,
 		manifest->recovered);
 	vec_for_each(fact, &manifest->facts) {

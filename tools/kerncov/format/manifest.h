@@ -7,12 +7,29 @@
 #include "lib/dict.h"
 #include "lib/vec.h"
 
-/* The stretch of one boot that a capture holds. */
+/* As a run's edges: it was read after every window of its boot. */
+#define ALL_EDGES	"all"
+
+/**
+ * struct run - the stretch of one boot that a capture holds
+ * @boot: what tells it from other boots
+ * @generation: resets of all data before it
+ * @window: its number; NULL for a total, which is all of the generation so far
+ * @part: a build ID; NULL for all binaries
+ * @edges: how many starts and ends of windows came before a total; NULL if unknown
+ * @erasures: how often some counts had been zeroed while others stayed; NULL if unknown
+ * @weight: the sum of its counters, which tells a later total from an earlier one
+ * @weighed: whose weight that is. An older sum does not say what each run added.
+ */
 struct run {
 	const char *boot;
 	const char *generation;
-	const char *window;	/* NULL for all of the generation */
-	const char *part;	/* a build ID; NULL for all binaries */
+	const char *window;
+	const char *part;
+	const char *edges;
+	const char *erasures;
+	__u64 weight;
+	enum { NOT_WEIGHED, WEIGHED_ALONE, WEIGHED_WITH_OTHERS } weighed;
 };
 
 enum fact_kind { FACT_BINARY, FACT_CONTINUOUS, FACT_LOST, FACT_MEMBER };
@@ -39,9 +56,14 @@ struct manifest {
 	struct arena arena;
 };
 
+#define __scoped_manifest	__cleanup(manifest_free)
+
 const char *manifest_parse(struct manifest *manifest, char *text);
 void manifest_add_fact(struct manifest *manifest, enum fact_kind kind, const char *id,
 		       const char *value);
+void run_put(FILE *out, const struct run *run);
+struct run *run_copy(struct arena *arena, const struct run *run);
+bool run_has_boot(const struct run *run);
 char *manifest_text(const struct manifest *manifest);
 void manifest_free(struct manifest *manifest);
 

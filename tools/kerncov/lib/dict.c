@@ -8,7 +8,7 @@ struct dict_slot {
 };
 
 /* A word at a time, since most keys are long paths. */
-static __u64 hash_text(const char *text)
+__u64 hash_text(const char *text)
 {
 	size_t len = strlen(text);
 	__u64 hash = len, word;

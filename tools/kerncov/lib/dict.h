@@ -14,6 +14,7 @@ struct dict {
 
 #define __scoped_dict	__cleanup(dict_free)
 
+__u64 hash_text(const char *text);
 void *dict_get(const struct dict *dict, const char *key);
 const char *dict_put(struct dict *dict, const char *key, const void *value);
 void dict_free(struct dict *dict);

@@ -6,6 +6,7 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
+#include "lib/text.h"
 
 void close_scoped(const int *fd)
 {
@@ -50,6 +51,17 @@ bool same_file(const char *a, const char *b)
 	struct stat x, y;
 
 	return !stat(a, &x) && !stat(b, &y) && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
+}
+
+/* What tells a plain file from all others, by whichever name, for the caller to free; or NULL. */
+char *file_identity(const char *path)
+{
+	struct stat st;
+
+	if ((strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)) ||
+	    !S_ISREG(st.st_mode))
+		return NULL;
+	return format("%llx:%llx", (__u64)st.st_dev, (__u64)st.st_ino);
 }
 
 /* Whether @path is the file @outer, or is in that folder, by whichever names. */

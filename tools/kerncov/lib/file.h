@@ -16,6 +16,7 @@ bool is_special(const char *path);
 bool is_dir(const char *path);
 bool is_link(const char *path);
 bool same_file(const char *a, const char *b);
+char *file_identity(const char *path);
 bool is_within(const char *path, const char *outer);
 
 /* These only set errno, for callers to whom a missing file is no error. */

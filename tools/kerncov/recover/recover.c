@@ -39,14 +39,24 @@ static void recover_item(struct captures *all, struct found_units *units,
 /* The runtime numbers its windows from 1, as they end. */
 #define LAST_WINDOW	"0"
 
-static void describe(struct captures *all, const struct kerncov_facts *facts, const char *window)
+/* A boot that gave no capture has drawn no ID, but its map has a random number too. */
+static char *boot_of(const struct kerncov_map_anchor *anchor)
 {
-	char *id __scoped = hex(facts->boot, sizeof(facts->boot));
-	char *boot __scoped = format("%.8s-%.4s-%.4s-%.4s-%s", id, id + 8, id + 12, id + 16,
-				     id + 20);
-	char *generation __scoped = format("%llu", facts->generation);
+	char *id __scoped = hex(anchor->facts.boot, sizeof(anchor->facts.boot));
 
-	captures_run(all, &(struct run){ boot, generation, window }, "");
+	if (!id[strspn(id, "0")])
+		return format("map-%016llx", anchor->nonce);
+	return format("%.8s-%.4s-%.4s-%.4s-%s", id, id + 8, id + 12, id + 16, id + 20);
+}
+
+static void describe(struct captures *all, const struct kerncov_map_anchor *anchor,
+		     const char *window)
+{
+	const struct kerncov_facts *facts = &anchor->facts;
+	char *generation __scoped = format("%llu", facts->generation);
+	char *boot __scoped = boot_of(anchor);
+
+	vec_add(&all->runs, run_copy(&all->arena, &(struct run){ boot, generation, window }));
 	vec_add(&all->releases, format("%.*s", (int)sizeof(facts->release), facts->release));
 	if (facts->partial)
 		notice("the runtime had dropped some data; the kernel's log says which and why");
@@ -88,7 +98,7 @@ const char *recover_since(struct captures *all, const char *path, const struct b
 	if (!problem && since && !since->whole)
 		problem = "could not be read when the test began";
 	if (!problem) {
-		describe(all, &map.anchor.facts, since ? LAST_WINDOW : NULL);
+		describe(all, &map.anchor, since ? LAST_WINDOW : NULL);
 		follow(all, &map, since);
 		if (!all->units.len && !all->profiles.len)
 			problem = all->partial ? "has a map, but no data that is whole" :

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* No output may replace an input, as "--lcov A.tar B.tar" would when a name is forgotten. */
-#include <sys/stat.h>
-
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/output.h"
@@ -10,20 +8,9 @@
 #include "report/outputs.h"
 #include "work/work.h"
 
-/* What tells a file from all others, by whichever name it is reached. NULL if it is no file. */
-static char *identity(const char *path)
-{
-	struct stat st;
-
-	if ((strcmp(path, "-") ? stat(path, &st) : fstat(STDIN_FILENO, &st)) ||
-	    !S_ISREG(st.st_mode))
-		return NULL;
-	return format("%llx:%llx", (__u64)st.st_dev, (__u64)st.st_ino);
-}
-
 static int check_input(const struct dict *outputs, const char *input)
 {
-	char *key __scoped = identity(input);
+	char *key __scoped = file_identity(input);
 	const char *output = key ? dict_get(outputs, key) : NULL;
 
 	return output ? fail("an output would replace %s, which is an input", output) : 0;
@@ -63,7 +50,7 @@ int guard_outputs(const struct vec *outputs, const struct vec *inputs, const str
 	const char *path;
 
 	vec_for_each(path, outputs) {
-		char *key __scoped = is_stdout(path) ? NULL : identity(path);
+		char *key __scoped = is_stdout(path) ? NULL : file_identity(path);
 		char *name __scoped = final_name(path);
 
 		if (dict_get(&names, name) && strcmp(name, "/dev/null"))

@@ -109,6 +109,7 @@ static int save_whole(const struct batch *batch)
 		return batch->wholes.len ? output_copy(out, batch->wholes.at[0]) : -1;
 	vec_for_each(path, &batch->wholes)
 		captures_add(&all, path);
+	captures_finish(&all);
 	all.partial |= all.refused;
 	return save_recovered(&all, NULL, out);
 }
