@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness import Word, once, run, scratch
+from harness import Word, kerncov, once, read_lcov, run, scratch
 
 ROOT = 'sys/kernel/debug/'
 
@@ -20,9 +20,10 @@ def write_tar(path: Path, files: Mapping[str, bytes]) -> Path:
     return path
 
 
-def write_capture(path: Path, files: Mapping[Path, bytes], test: str | None = None) -> Path:
+def write_capture(path: Path, files: Mapping[Path, bytes], test: str | None = None,
+                  facts: str = '') -> Path:
     """A capture with these .gcda and .gcno files, by their paths on the build machine."""
-    manifest = 'format 1\nruns 1\n' + (f'test {test}\n' if test else '')
+    manifest = f'format 1\n{facts}runs 1\n' + (f'test {test}\n' if test else '')
     return write_tar(path, {f'{ROOT}kerncov/capture': b'kerncov capture 1\n',
                             **{f'{ROOT}gcov{name}': data for name, data in files.items()},
                             f'{ROOT}kerncov/manifest': manifest.encode()})
@@ -60,3 +61,18 @@ def counter_program() -> Path:
 def counted(times: int) -> bytes:
     """A capture in which counted() ran so often."""
     return capture_program(counter_program(), str(times)).read_bytes()
+
+
+def folder_of(files: Mapping[str, bytes]) -> Path:
+    folder = scratch()
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return folder
+
+
+def calls_in(*inputs: Word, status: int = 0) -> tuple[int, str]:
+    """How often counted() ran, and the messages."""
+    done = kerncov('report', '--lcov', '-', *inputs, status=status)
+    source = read_lcov(done.stdout)[f'{counter_program()}/counter.c']
+    return source.functions['counted'], done.stderr

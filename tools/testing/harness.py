@@ -104,7 +104,7 @@ def console_of_run(words: list[str], cwd: Word) -> Path | None:
                for word, command in zip(words, words[1:])):
         return None
     work = words[words.index('-w') + 1] if '-w' in words else 'kerncov-out'
-    return Path(cwd, work, 'console.log')
+    return max(Path(cwd, work).glob('console*.log'), key=os.path.getmtime, default=None)
 
 
 def run(*argv: Word, status: int | None = 0, timeout: int = 3600, crash: str | None = None,
@@ -123,7 +123,7 @@ def run(*argv: Word, status: int | None = 0, timeout: int = 3600, crash: str | N
     assert not finding, f'{words}\n{done.stderr[finding.start():][:6000]}'
     assert status in (None, done.returncode), \
         f'{done.args} exited with {done.returncode}\n{done.stdout[-4000:]}{done.stderr[-6000:]}'
-    if (console := console_of_run(words, options.get('cwd', '.'))) and console.exists():
+    if console := console_of_run(words, options.get('cwd', '.')):
         assert_no_faults(console.read_text(errors='replace'), crash)
     return done
 

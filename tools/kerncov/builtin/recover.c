@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov recover: get a capture out of a dead kernel's memory. */
 #include "builtin/builtin.h"
+#include "capture/replace.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/text.h"
@@ -32,6 +33,8 @@ int cmd_recover(int argc, char **argv)
 		usage_error("the capture would replace the dump");
 	if (ends_with(output, ".profraw") || (is_stdout(output) && isatty(STDOUT_FILENO)))
 		usage_error("a capture is a tar file; name one with -o");
+	if (check_replaceable(output, CAPTURE_FILE))
+		return -1;
 
 	problem = recover(&all, dump);
 	if (problem)

@@ -3,6 +3,7 @@
 #include "capture/collect.h"
 #include "capture/debugfs.h"
 #include "capture/input.h"
+#include "capture/replace.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/output.h"
@@ -89,7 +90,8 @@ int collect(const struct collection *what)
 	struct output out __scoped_output = {};
 	int status = 0;
 
-	if (!what->during && open_totals(&from, what->reset))
+	if ((!strchr(name, '%') && check_replaceable(name, CAPTURE_FILE)) ||
+	    (!what->during && open_totals(&from, what->reset)))
 		return -1;
 	/* Before the command, so that a long test is not run for nothing. */
 	if (plain && output_open(&out, name))

@@ -73,6 +73,7 @@ __u64 add_origin(__u64 origin, const char *path);
 
 /* work-folder.c */
 const char *read_manifest(struct manifest *manifest, const struct member *file);
+bool is_tests_of_work(const char *path);
 bool tests_go_with(const struct member *capture, const struct vec *tests);
 
 #endif /* KERNCOV_CAPTURE_INPUT_H */

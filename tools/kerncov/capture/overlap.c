@@ -198,10 +198,12 @@ void pool_free(struct pool *pool)
 static int compare_sizes(const void *a, const void *b)
 {
 	const struct summand *x = *(void **)a, *y = *(void **)b;
+	int order = COMPARE(x->nr_totals, y->nr_totals) ?: COMPARE(x->weight, y->weight) ?:
+		    COMPARE(x->runs.len, y->runs.len) ?: COMPARE(y->of_test, x->of_test);
 
-	return COMPARE(x->nr_totals, y->nr_totals) ?: COMPARE(x->weight, y->weight) ?:
-	       COMPARE(x->runs.len, y->runs.len) ?: COMPARE(y->of_test, x->of_test) ?:
-	       COMPARE(x->index, y->index);
+	for (size_t i = 0; !order && i < x->runs.len; i++)
+		order = compare_runs(&x->runs.at[i], &y->runs.at[i]);
+	return order ?: COMPARE(x->index, y->index);
 }
 
 /*

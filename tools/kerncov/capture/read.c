@@ -339,7 +339,10 @@ static bool add_input(struct captures *all, const char *name, const struct membe
 static void add_given(struct captures *all, struct given_input *given)
 {
 	const char *path = given->file.path;
-	const struct setting setting = { .file = path, .within = "" };
+	const struct setting setting = {
+		.place = path && is_tests_of_work(path) ? TEST_OF_RUN : NOT_IN_WORK,
+		.file = path, .within = "",
+	};
 
 	if (!given->open && path && (!strcmp(path, "-") || (is_special(path) && !is_dir(path)))) {
 		given->problem = arena_text(&all->ledger->arena,

@@ -6,6 +6,7 @@
 
 #include "capture/capture.h"
 #include "capture/input.h"
+#include "capture/replace.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/output.h"
@@ -114,6 +115,9 @@ static int write_new(struct storing *st, struct blob *blob, bool add)
 	const char *unlocked = NULL;
 	bool old;
 
+	/* What is added to has to be read, which is the better check. */
+	if (!add && check_replaceable(st->path, CAPTURE_FILE))
+		return -1;
 	if (!is_stdout(st->path) && !is_special(st->path))
 		unlocked = lock_beside(st);
 	if (interrupted || (add && unlocked && take_own_name(&st->path, unlocked)))

@@ -7,6 +7,7 @@
 
 #include "capture/input.h"
 #include "lib/file.h"
+#include "lib/path.h"
 
 /* Fill the zeroed @manifest from the capture @file. Return NULL, or what is wrong with that. */
 const char *read_manifest(struct manifest *manifest, const struct member *file)
@@ -15,6 +16,14 @@ const char *read_manifest(struct manifest *manifest, const struct member *file)
 	const char *problem = input_open(&input, file);
 
 	return problem ?: load_manifest(manifest, dict_get(&input.index, "/" CAPTURE_MANIFEST));
+}
+
+bool is_tests_of_work(const char *path)
+{
+	const struct wrapper *work = &wrappers[0];
+
+	return is_file(path_of("%s/../%s", path, work->marker)) &&
+	       same_file(path, path_of("%s/../%s", path, work->tests));
 }
 
 /* @tests holds struct member. What is wrong with a file is said when it is added. */

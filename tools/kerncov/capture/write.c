@@ -127,14 +127,6 @@ static void write_profile(struct writer *wr, const struct profraw *raw)
 		manifest_add_fact(&wr->manifest, FACT_MEMBER, raw->shape.id, name);
 }
 
-static int compare_runs(const void *a, const void *b)
-{
-	const struct run *x = *(struct run **)a, *y = *(struct run **)b;
-
-	return strcmp(x->boot, y->boot) ?: strcmp(x->generation, y->generation) ?:
-	       strcmp(x->window ?: "", y->window ?: "") ?: strcmp(x->part ?: "", y->part ?: "");
-}
-
 static int compare_binaries(const void *a, const void *b)
 {
 	return strcmp((*(struct seen_binary **)a)->id, (*(struct seen_binary **)b)->id);

@@ -21,6 +21,7 @@ struct chooser {
 	struct dict chosen;	/* the same, by ID */
 	struct dict latest;	/* struct origin, by unit: among the latest builds */
 	struct dict present;	/* by "ID path" */
+	struct dict without_id;	/* by ID: latest builds of which a unit came that names no build */
 };
 
 static struct work *work_at(const struct chooser *ch, size_t index)
@@ -79,9 +80,6 @@ static void take_build(struct chooser *ch, struct candidate *one)
 {
 	const struct reported_build *binary = &one->binary;
 
-	if (one->rank == KNOWN && work_latest(work_at(ch, binary->work), binary->name))
-		notice("%s has been rebuilt since this data was captured; 'kerncov run' tests the new build",
-		       binary->name);
 	dict_put(&ch->chosen, binary->id, one);
 	vec_add(&ch->cov->builds, binary);
 }
@@ -107,6 +105,10 @@ static void choose_builds(struct chooser *ch)
 		best = *best_rival(&rivals, &ch->cov->arena, &one->binary);
 		if (best == one)
 			take_build(ch, one);
+		else if (best->rank == LATEST && one->seen->only_in_tests)
+			leave_out(ch->cov, false,
+				  "%s: some tests have not run since it was rebuilt, so their counts of build %s are left out",
+				  one->binary.name, one->binary.id);
 		else
 			leave_out(ch->cov, best->rank != WANTED,
 				  "%s: reporting build %s and skipping build %s%s",
@@ -202,6 +204,8 @@ static void choose_unit(struct chooser *ch, const struct unit *unit)
 			mixed |= have_other_sources(&origin, &other);
 	}
 
+	if (!unit->ids.len && latest)
+		dict_put(&ch->without_id, latest->build->id, unit);
 	if (unit->ids.len && !origin.binary)
 		return;
 	if (mixed)
@@ -243,23 +247,43 @@ static void choose_absent(struct chooser *ch, const struct candidate *one)
 	}
 }
 
+static void add_untested(struct coverage *cov, const struct build *build, bool has_old_counts)
+{
+	struct untested_build untested = { build, has_old_counts };
+	const char *path;
+
+	vec_for_each(path, &build->units) {
+		const struct origin origin = { .build = build, .unit = &(struct unit){ .path = path } };
+		char *dir __scoped = unit_source_dir(&origin);
+		char *name __scoped = path_suffix(path_base(path), ".c");
+
+		vec_add(&untested.sources,
+			arena_keep(&cov->arena, moved_path(cov->selection,
+							   path_of("%s/%s", dir ?: build->source, name))));
+	}
+	arena_keep(&cov->arena, untested.sources.at);
+	vec_add(&cov->untested, arena_copy(&cov->arena, &untested, sizeof(untested)));
+	leave_out(cov, false, has_old_counts ?
+		  "%s has been rebuilt, and its latest build never ran; these counts are of an earlier one" :
+		  "%s has no data: it was not loaded, or its counts were discarded", build->name);
+}
+
 /* Name what was built and is not in the captures, so that it is not taken for unmeasured or 0%. */
-static void name_unloaded(struct chooser *ch, size_t index)
+static void name_untested(struct chooser *ch, size_t index)
 {
 	const struct candidate *one;
 	const struct build *build;
 
 	vec_for_each(build, &work_at(ch, index)->latest) {
-		bool seen = (!build->units.len && !build->mode->raw) || !ch->candidates.len;
+		bool ran = dict_get(&ch->without_id, build->id), has_old_counts = false;
 
-		vec_for_each(one, &ch->candidates)
-			seen |= !strcmp(one->binary.id, build->id) ||
-				(one->binary.work == index &&
-				 !strcmp(one->binary.name, build->name));
-		if (!seen)
-			leave_out(ch->cov, false,
-				  "%s has no data: it was not loaded, or its counts were discarded",
-				  build->name);
+		vec_for_each(one, &ch->candidates) {
+			ran |= !strcmp(one->binary.id, build->id);
+			has_old_counts |= one->binary.work == index &&
+					  !strcmp(one->binary.name, build->name);
+		}
+		if (!ran && (has_old_counts || build->units.len || build->mode->raw))
+			add_untested(ch->cov, build, has_old_counts);
 	}
 }
 
@@ -295,12 +319,13 @@ int choose_units(struct coverage *cov)
 			choose_absent(&ch, one);
 	}
 	for (size_t i = 0; i < nr_works; i++)
-		name_unloaded(&ch, i);
+		name_untested(&ch, i);
 	vec_sort(&cov->units, compare_units);
 
 	vec_release(&ch.candidates);
 	dict_free(&ch.chosen);
 	dict_free(&ch.latest);
 	dict_free(&ch.present);
+	dict_free(&ch.without_id);
 	return 0;
 }

@@ -159,6 +159,13 @@ struct reported_build {
 	size_t work;		/* if one does, its index */
 };
 
+/* The latest build of a binary, which no capture has. */
+struct untested_build {
+	const struct build *build;
+	bool has_old_counts;	/* an earlier build is reported in its place */
+	struct vec sources;	/* the C file of each unit, as far as its name tells */
+};
+
 /**
  * struct selection - what to make a model of; it must outlive the model
  * @works: struct work, at most MAX_WORKS; may be empty
@@ -186,6 +193,7 @@ struct coverage {
 	const struct captures *captures;	/* with the releases, compilers and tests */
 	struct vec sources;	/* struct source, by path */
 	struct vec builds;	/* struct reported_build, by name */
+	struct vec untested;	/* struct untested_build */
 	struct vec omissions;	/* struct omission, with those of the captures */
 	struct vec unmeasured;	/* "PLACE: REASON", for code that the build could not instrument */
 	bool has[NR_MEASURES];	/* the modes of the builds give it */

@@ -53,6 +53,7 @@ void read_arcs(struct coverage *cov);
 void free_arcs(struct coverage *cov);
 
 /* resolve.c */
+char *unit_source_dir(const struct origin *origin);
 char *resolve_name(const struct selection *selection, const struct origin *origin,
 		   const char *name);
 

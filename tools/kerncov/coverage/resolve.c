@@ -40,7 +40,7 @@ static bool is_tree(const struct build *build)
 }
 
 /* The folder of the file that a unit was compiled from, or NULL. The caller frees it. */
-static char *unit_source_dir(const struct origin *origin)
+char *unit_source_dir(const struct origin *origin)
 {
 	const struct build *build = origin->build;
 	char *dir __scoped = origin->unit ? path_dir(origin->unit->path) : NULL;

@@ -141,6 +141,16 @@ struct run *run_copy(struct arena *arena, const struct run *run)
 	return arena_copy(arena, &copy, sizeof(copy));
 }
 
+/* For vec_sort(). */
+int compare_runs(const void *a, const void *b)
+{
+	const struct run *x = *(struct run **)a, *y = *(struct run **)b;
+
+	return strcmp(x->boot, y->boot) ?: strcmp(x->generation, y->generation) ?:
+	       strcmp(x->window ?: "", y->window ?: "") ?: strcmp(x->part ?: "", y->part ?: "") ?:
+	       COMPARE(x->weight, y->weight);
+}
+
 /* A boot that never gave a capture has not drawn its ID. */
 bool run_has_boot(const struct run *run)
 {

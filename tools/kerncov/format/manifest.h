@@ -63,6 +63,7 @@ void manifest_add_fact(struct manifest *manifest, enum fact_kind kind, const cha
 		       const char *value);
 void run_put(FILE *out, const struct run *run);
 struct run *run_copy(struct arena *arena, const struct run *run);
+int compare_runs(const void *a, const void *b);
 bool run_has_boot(const struct run *run);
 char *manifest_text(const struct manifest *manifest);
 void manifest_free(struct manifest *manifest);

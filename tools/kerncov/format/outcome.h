@@ -38,4 +38,7 @@ bool outcome_parse(struct outcome *outcome, const char *key, const char *value);
 void outcome_put(FILE *out, const char *test, const struct outcome *outcome);
 bool outcome_is_worse(const struct outcome *a, const struct outcome *b);
 
+/* The comment by which "kerncov run" knows a list that "kerncov which" has printed. */
+#define CHOSEN_MARK	"# Chosen by kerncov which"
+
 #endif /* KERNCOV_FORMAT_OUTCOME_H */

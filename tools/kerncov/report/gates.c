@@ -42,8 +42,19 @@ static void check_measured(struct report *report)
 	}
 }
 
+static bool has_gate(const struct gates *gates)
+{
+	bool any = gates->strict || gates->no_loss;
+
+	for (int measure = 0; measure < NR_MEASURES; measure++)
+		any |= gates->least[measure] > 0;
+	return any;
+}
+
 void apply_gates(struct report *report, const struct gates *gates)
 {
+	if (has_gate(gates))
+		check_untested(report);
 	for (int measure = 0; measure < NR_MEASURES; measure++) {
 		if (gates->least[measure] > 0)
 			check_measure(report, measure, gates->least[measure],

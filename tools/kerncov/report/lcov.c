@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report as an lcov file; geninfo(1) describes the format. */
-#include <ctype.h>
 #include <fcntl.h>
 
 #include "lib/error.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
 #include "report/conditions.h"
+#include "report/lcov-names.h"
 #include "report/lcov-rules.h"
 #include "report/outputs.h"
 
@@ -129,9 +129,7 @@ static void put_record(FILE *out, const char *test, const struct file *file, con
 	if (!file->totals.of[LINES].all)
 		return;
 	fputs_unlocked("TN:", out);
-	/* lcov allows nothing else in a test's name. */
-	for (; *test; test++)
-		putc_unlocked(isalnum((unsigned char)*test) ? *test : '_', out);
+	fputs_unlocked(test, out);
 	fputs_unlocked("\nSF:", out);
 	put_text(out, file->name);
 	putc_unlocked('\n', out);
@@ -157,6 +155,7 @@ static void put_record(FILE *out, const char *test, const struct file *file, con
 
 struct writer {
 	const struct report *report;
+	const struct dict *names;	/* as name_lcov_tests() gives them */
 	FILE *out;
 };
 
@@ -165,8 +164,8 @@ static int put_test(void *context, const char *test, const struct portion *porti
 	const struct writer *writer = context;
 
 	for (size_t i = 0; i < count; i++)
-		put_record(writer->out, test, file_of(writer->report, portions[i].source),
-			   portions[i].counts);
+		put_record(writer->out, dict_get(writer->names, test),
+			   file_of(writer->report, portions[i].source), portions[i].counts);
 	return 0;
 }
 
@@ -231,6 +230,7 @@ struct part {
 
 struct parts {
 	const struct report *report;
+	const struct dict *names;
 	struct part *at;	/* by file */
 };
 
@@ -248,7 +248,7 @@ static void make_part(void *context, size_t index)
 		part->nr_differences = put_differences(out, parts->report, file);
 		part->record_at = ftell(out);
 		if (tests->len <= 1 || !file->source->reached)
-			put_record(out, only ? only->name : "", file, NULL);
+			put_record(out, only ? dict_get(parts->names, only->name) : "", file, NULL);
 	}
 	blob_close(out);
 }
@@ -258,10 +258,12 @@ int write_lcov(struct report *report, FILE *out)
 {
 	struct part *parts __scoped = xcalloc(report->nr_files, sizeof(*parts));
 	const struct part *end = parts + report->nr_files;
+	struct dict names __scoped_dict = {};
 	size_t differences = 0, size = 0;
 	int result = 0;
 
-	parallel_for(report->nr_files, make_part, &(struct parts){ report, parts });
+	name_lcov_tests(&names, &report->arena, &report->cov->captures->tests);
+	parallel_for(report->nr_files, make_part, &(struct parts){ report, &names, parts });
 	put_caveats(out, report);
 	for (const struct part *part = parts; part < end; part++) {
 		fwrite(part->text.data, 1, part->record_at, out);
@@ -274,7 +276,7 @@ int write_lcov(struct report *report, FILE *out)
 		notice("the lcov file differs where lcov 2.3 would refuse it; its first lines name the places, %zu in all",
 		       differences);
 	if (report->cov->captures->tests.len > 1)
-		result = visit_tests(report->cov, put_test, &(struct writer){ report, out });
+		result = visit_tests(report->cov, put_test, &(struct writer){ report, &names, out });
 	for (const struct part *part = parts; part < end; part++) {
 		fwrite(part->text.data + part->record_at, 1, part->text.size - part->record_at,
 		       out);

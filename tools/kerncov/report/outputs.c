@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Write all the outputs that were asked for. */
+#include "capture/replace.h"
 #include "coverage/profiles.h"
 #include "lib/error.h"
 #include "lib/output.h"
@@ -14,8 +15,25 @@ static int (*const writers[NR_FORMATS])(struct report *report, FILE *out) = {
 	[AS_MARKDOWN] = write_markdown,
 };
 
-/* Refuse outputs that would replace one another, one of @inputs, or other data of the user's. */
-int check_outputs(const struct outputs *outputs, const struct vec *inputs, const struct vec *works)
+static int check_kinds(const struct outputs *outputs)
+{
+	static const enum file_kind kinds[NR_FORMATS] = {
+		[AS_LCOV] = LCOV_FILE, [AS_COBERTURA] = COBERTURA_FILE, [AS_JSON] = JSON_FILE,
+		[AS_MARKDOWN] = MARKDOWN_FILE,
+	};
+
+	for (int i = 0; i < NR_FORMATS; i++) {
+		if (outputs->files[i] && check_replaceable(outputs->files[i], kinds[i]))
+			return -1;
+	}
+	if (outputs->profdata && check_replaceable(outputs->profdata, PROFDATA_FILE))
+		return -1;
+	return outputs->html ? check_replaceable(path_of("%s/index.html", outputs->html), HTML_FILE) :
+			       0;
+}
+
+static int check_names(const struct outputs *outputs, const struct vec *inputs,
+		       const struct vec *works)
 {
 	struct vec paths __scoped_items = {};
 
@@ -32,6 +50,12 @@ int check_outputs(const struct outputs *outputs, const struct vec *inputs, const
 	return guard_outputs(&paths, inputs, works);
 }
 
+/* Refuse outputs that would replace one another, one of @inputs, or other data of the user's. */
+int check_outputs(const struct outputs *outputs, const struct vec *inputs, const struct vec *works)
+{
+	return check_names(outputs, inputs, works) ?: check_kinds(outputs);
+}
+
 /* The sources are inputs too, but only the model knows them. */
 static int check_sources_stay(const struct report *report, const struct outputs *outputs)
 {
@@ -40,7 +64,7 @@ static int check_sources_stay(const struct report *report, const struct outputs 
 
 	vec_for_each(source, &report->cov->sources)
 		vec_add_all(&sources, source->path, source->kept);
-	return check_outputs(outputs, &sources, &(struct vec){});
+	return check_names(outputs, &sources, &(struct vec){});
 }
 
 /* Every file is opened first, so that a bad name leaves none of them changed. */

@@ -193,6 +193,9 @@ char *loss_text(const struct loss *loss);
 void print_losses(const struct report *report, FILE *out);
 __u32 line_hash(const char *text);
 
+/* untested.c */
+void check_untested(struct report *report);
+
 /* gates.c */
 void apply_gates(struct report *report, const struct gates *gates);
 

@@ -128,15 +128,16 @@ static int first_failure(const struct queue *queue)
 static int save_results(const struct batch *batch)
 {
 	struct results *results = batch->results;
+	const struct tests_folder *tests = &results->tests;
 	const size_t count = batch->queue.tests.len;
 	int status = results_finish(results, save_whole(batch),
 				    batch->nr_guests > 1 || batch->status);
 
-	if (results->nr_tests < count)
-		status = fail("%zu of the %zu tests have no capture", count - results->nr_tests,
-			      count);
-	notice("saved %zu test%s captures in %s", results->nr_tests,
-	       results->nr_tests == 1 ? "'s" : "s'", results->tests);
+	if (tests->nr_saved < count)
+		status = fail("%zu of the %zu tests have no capture", count - tests->nr_saved, count);
+	notice("saved %zu test%s captures in %s%s", tests->nr_saved,
+	       tests->nr_saved == 1 ? "'s" : "s'", tests->dir,
+	       tests->nr_kept ? path_of(", beside %zu from earlier runs", tests->nr_kept) : "");
 	if (!results->junit.file)
 		return status;
 	junit_write(results->junit.file, &batch->queue, results->logs,

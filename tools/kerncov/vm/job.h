@@ -34,6 +34,7 @@ struct job {
 	enum feed_kind feed;
 	struct vec command;
 	struct vec tests;	/* struct listed_test, each to get a capture of its own */
+	bool chosen;		/* they are some of the user's, as "kerncov which" has listed */
 	bool kunit;		/* likewise for each KUnit suite */
 	bool only_boots;	/* in a copy: this guest is given no test */
 	long nr_jobs;		/* guests at a time */

@@ -109,6 +109,7 @@ int list_read(struct job *job, const char *path)
 		const char *problem;
 
 		line = trim(line);
+		job->chosen |= !!after(line, CHOSEN_MARK);
 		problem = *line && *line != '#' ? add_test(job, line) : NULL;
 		if (problem)
 			return fail("%s:%zu: %s", path, number, problem);

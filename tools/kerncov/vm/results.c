@@ -3,7 +3,8 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
-#include "capture/debugfs.h"
+#include "capture/capture.h"
+#include "capture/replace.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/process.h"
@@ -44,7 +45,7 @@ static bool loses(const struct job *job, const struct work *work, const char *ou
 		bool used;
 	} places[] = {
 		{ "console.log", true }, { LOGS, tests },
-		{ "capture.tar", tests || !output }, { "capture.tar" OLD, tests || !output },
+		{ "capture.tar", !output }, { "capture.tar" OLD, !output },
 		{ "tests", tests && !output }, { "tests" OLD, tests && !output },
 	};
 
@@ -110,10 +111,18 @@ static int try_lock(struct results *results, const char *path)
 	return errno == EWOULDBLOCK ? BUSY : fail_errno("cannot lock %s", path);
 }
 
-/* Number this run among those in progress in @work, from 1. Return that, or -1. */
-static int claim_console(struct results *results, const struct work *work)
+static bool has_own_results(const struct work *work)
 {
-	int number = 0, state;
+	return is_file(work_path(work, "capture.tar")) || is_dir(work_path(work, "tests"));
+}
+
+/*
+ * Number this run among those in progress in @work, from 1. Return that, or -1. The
+ * first number's files go with the folder's own results, so a run @aside leaves them be.
+ */
+static int claim_console(struct results *results, const struct work *work, bool aside)
+{
+	int number = aside && has_own_results(work), state;
 
 	do {
 		number++;
@@ -150,20 +159,29 @@ static int make_old(const char *path)
 	return 0;
 }
 
-static int claim_tests(struct results *results, const char *dir, bool given)
+static int lock_tests(struct results *results, const char *dir)
 {
 	int state = make_dirs(dir) ?: try_lock(results, dir);
 
-	results->tests = arena_text(&results->arena, dir);
+	results->tests.dir = arena_text(&results->arena, dir);
 	if (state == BUSY)
 		return fail("another run is saving its tests in %s; name another folder with -o",
 			    dir);
-	if (state || is_empty(dir))
-		return state;
+	return state;
+}
+
+static int claim_tests(struct results *results, const struct job *job, const char *dir, bool given)
+{
+	if (lock_tests(results, dir))
+		return -1;
+	if (is_empty(dir))
+		return 0;
 	if (given)
 		return fail("%s is not empty; name another folder for the tests' captures", dir);
+	if (job->chosen || job->nr_shards > 1)
+		return tests_folder_keep(&results->tests, job);
 	close(results->locks[--results->nr_locks]);
-	return make_old(dir) ?: claim_tests(results, dir, true);
+	return make_old(dir) ?: lock_tests(results, dir);
 }
 
 /* As with the console, only the latest run's are kept. */
@@ -177,18 +195,17 @@ static int claim_logs(struct results *results, const struct work *work, int numb
 	return make_dirs(results->logs);
 }
 
-/* Shards of a list may run at once, each with its own -o. Only one of them gets the usual name. */
-static int claim_capture(struct results *results, const struct work *work, int number, bool shard)
+static int claim_capture(struct results *results, const struct work *work, int number, bool aside)
 {
-	int state = try_lock(results, work_path(work, ".run.lock"));
+	const int state = aside ? 0 : try_lock(results, work_path(work, ".run.lock"));
 
-	if (state == BUSY && !shard)
+	if (state == BUSY)
 		return fail("another run is saving its results in %s; wait for it, or name a place for this one's with -o",
 			    work->dir);
-	results->capture_name = state ?
+	results->capture_name = aside ?
 		arena_format(&results->arena, "%s/capture-%d.tar", work->dir, number) :
 		arena_text(&results->arena, work_path(work, "capture.tar"));
-	return state < 0 ? -1 : 0;
+	return state;
 }
 
 /*
@@ -198,41 +215,25 @@ static int claim_capture(struct results *results, const struct work *work, int n
 int results_open(struct results *results, const struct job *job, const struct work *work,
 		 const char *output)
 {
-	int number = work->dir && !access(work->dir, W_OK) ? claim_console(results, work) : 0;
+	const bool writable = work->dir && !access(work->dir, W_OK);
+	const int number = writable ? claim_console(results, work, output) : 0;
 
-	if (number < 0)
+	if (number < 0 || (job->junit && check_replaceable(job->junit, JUNIT_FILE)))
 		return -1;
 	if (output && !job_has_tests(job)) {
 		results->capture_name = output;
-		return output_open(&results->capture, output);
+		return check_replaceable(output, CAPTURE_FILE) ?:
+		       output_open(&results->capture, output);
 	}
 	if (claim_capture(results, work, number, output) ||
 	    (job->junit && output_open(&results->junit, job->junit)))
 		return -1;
 	if (job_has_tests(job) &&
-	    (claim_tests(results, output ?: work_path(work, "tests"), output) ||
+	    (claim_tests(results, job, output ?: work_path(work, "tests"), output) ||
 	     claim_logs(results, work, number)))
 		return -1;
 	return make_old(results->capture_name) ?:
 	       output_open(&results->capture, results->capture_name);
-}
-
-/* Save the file @capture as that of @test, with its name and outcome. */
-int results_save_test(struct results *results, const struct listed_test *test, const char *capture)
-{
-	struct runtimes from __cleanup(close_runtimes) = {
-		capture, open(capture, O_RDONLY | O_CLOEXEC), -1
-	};
-	struct output out __scoped_output = {};
-
-	if (from.ours < 0)
-		return fail_errno("cannot read %s", capture);
-	if (output_open(&out, path_of("%s/%s.tar", results->tests, test->stem)) ||
-	    copy_capture(&from, fileno(out.file), out.name, test->name, &test->outcome) ||
-	    output_close(&out))
-		return -1;
-	results->nr_tests++;
-	return 0;
 }
 
 /* Add the console of a guest that has ended, if it got as far as having one. */
@@ -268,6 +269,7 @@ void results_close(struct results *results)
 {
 	output_drop(&results->consoles);
 	output_drop(&results->junit);
+	tests_folder_close(&results->tests);
 	output_drop(&results->capture);
 	while (results->nr_locks)
 		close(results->locks[--results->nr_locks]);

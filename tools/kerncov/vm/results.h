@@ -3,7 +3,7 @@
 #define KERNCOV_VM_RESULTS_H
 
 #include "lib/output.h"
-#include "vm/list.h"
+#include "vm/tests-folder.h"
 
 /* A test's logs. The first two are those of the guest's streams. */
 enum { LOG_OUT, LOG_ERR, LOG_CONSOLE };
@@ -18,8 +18,7 @@ struct results {
 	struct output capture;
 	const char *console;		/* NULL unless there is a work folder that may be written */
 	struct output consoles;		/* open from the first guest's end */
-	const char *tests;		/* a folder; NULL unless the job has tests */
-	size_t nr_tests;		/* captures in it */
+	struct tests_folder tests;	/* closed unless the job has tests */
 	const char *logs;		/* a folder, likewise */
 	struct output junit;
 	int locks[3];
@@ -33,8 +32,6 @@ const char *results_clash(const struct job *job, const struct work *work, const 
 			  const struct vec *lists);
 __must_check int results_open(struct results *results, const struct job *job,
 			      const struct work *work, const char *output);
-__must_check int results_save_test(struct results *results, const struct listed_test *test,
-				   const char *capture);
 __must_check int results_add_console(struct results *results, const char *path);
 __must_check int results_finish(struct results *results, int saved, bool name_console);
 void results_close(struct results *results);

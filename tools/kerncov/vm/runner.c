@@ -142,7 +142,7 @@ static void end_test(struct runner *runner, struct outcome outcome, const char *
 	reason = test_reason(test);
 	if (is_failure(outcome.result))
 		notice("%s %s", test->name, reason);
-	if (!ran || !capture || results_save_test(runner->batch->results, test, capture))
+	if (!ran || !capture || tests_folder_save(&runner->batch->results->tests, test, capture))
 		notice("%s has no capture", test->name);
 }
 

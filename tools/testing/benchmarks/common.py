@@ -111,7 +111,7 @@ class Metered:
 
 
 def more_tests(captures: list[Path], numbers: range) -> Path:
-    """A folder with a copy of these in turn for each number, each with its own name and window."""
+    """A folder with a copy of these in turn for each number, each as a run of its own."""
     folder, originals = scratch(), []
     for capture in captures:
         with tarfile.open(capture) as tar:
@@ -122,6 +122,8 @@ def more_tests(captures: list[Path], numbers: range) -> Path:
     for number in numbers:
         start, last, manifest = originals[number % len(originals)]
         manifest = re.sub(rb'(?m)^(test|window) .*', rb'\1 %d' % (number + 1), manifest)
+        if b'\nwindow ' not in manifest:
+            manifest = re.sub(rb'(?m)^boot .*', b'boot %d' % (number + 1), manifest)
         last.size = len(manifest)
         padding = bytes(-len(manifest) % tarfile.BLOCKSIZE + 2 * tarfile.BLOCKSIZE)
         (folder / f'{number}.tar').write_bytes(start + last.tobuf() + manifest + padding)

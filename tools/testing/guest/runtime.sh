@@ -72,6 +72,25 @@ case_write_discards_saved_data() {
 	[ "$(count)" = 2 ]
 }
 
+# Each call has a bit of its own.
+case_captures_of_one_boot_say_what_they_hold() {
+	load one calls=1
+	cp "$SNAPSHOT" /out/overlap-first.tar
+	in_window call one 2
+	cp window.tar /out/overlap-window.tar
+	call one 4
+	in_window sh -ec "echo 8 >/sys/module/one/parameters/calls
+		cp $SNAPSHOT /out/overlap-midway.tar; echo 16 >/sys/module/one/parameters/calls"
+	cp window.tar /out/overlap-cut.tar
+	cp "$SNAPSHOT" /out/overlap-last.tar
+	echo 0 >"$HIT"
+	call one 32
+	cp "$SNAPSHOT" /out/overlap-erased.tar
+	echo >"$GCOV/reset"
+	call one 64
+	cp "$SNAPSHOT" /out/overlap-reset.tar
+}
+
 case_loads_reads_and_resets_at_once_give_whole_files() {
 	everything_at_once "$HIT" "$HIT_SIZE" "$GCOV/reset"
 }

@@ -14,7 +14,7 @@ import zipfile
 
 import pytest
 
-from captures import counted, counter_program, write_tar
+from captures import calls_in, counted, counter_program, folder_of, write_tar
 from harness import KERNCOV, PLAIN_KERNCOV, kerncov, read_lcov, run, scratch, wait_until
 from program import SEED
 
@@ -40,23 +40,8 @@ def unpacked(capture, prefix):
         return {prefix + member.name: tar.extractfile(member).read() for member in tar}
 
 
-def folder_of(files):
-    folder = scratch()
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    return folder
-
-
 def file_of(data, name='input'):
     return folder_of({name: data}) / name
-
-
-def calls_in(*inputs, status=0):
-    """How often counted() ran, and the messages."""
-    done = kerncov('report', '--lcov', '-', *inputs, status=status)
-    source = read_lcov(done.stdout)[f'{counter_program()}/counter.c']
-    return source.functions['counted'], done.stderr
 
 
 APPLE_DOUBLE = b'\0\5\26\7\0\2\0\0Mac OS X        ' + bytes(50)

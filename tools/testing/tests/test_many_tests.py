@@ -92,8 +92,8 @@ def test_each_test_has_just_its_own_counts_even_if_it_kills_the_kernel(mode):
             if 'recovered 1' in manifest(capture)] == ['panics', 'hangs']
     total = sum(calls for *_, calls in EVENTS)
     assert hits(work, work / 'tests') == total
-    assert hits(work, work / 'capture.tar') == total + 3 * 100
-    assert 'twice' not in kerncov('merge', '-o', scratch() / 'sum.tar', *captures).stderr
+    assert hits(work, work / 'capture.tar') == hits(work) == total + 3 * 100
+    assert hits(work, work / 'capture.tar', *captures) == total + 3 * 100
 
 
 @tier('ci')
@@ -149,12 +149,13 @@ def test_jobs_and_shards_add_up_to_the_list():
     done = run_list(work, lines, '--shard', '1/2', '--jobs', '2', '--share', shared,
                     '-o', folders[0])
     assert re.match(r'KTAP version 1\n1..3\nstart\nend\nok 1 .*\nbetween\nok 2 ', done.stdout)
-    assert hits(work, folders[0]) == hits(work, work / 'capture.tar') == 1 + 4 + 16
+    assert hits(work, folders[0]) == hits(work, work / 'capture-1.tar') == 1 + 4 + 16
     run_list(work, lines, '--shard', '2/2', '-o', folders[1])
     assert sorted(path.name[:4] for folder in folders for path in folder.iterdir()) == \
         [f'000{number}' for number in range(1, 6)]
     kerncov('merge', '-o', shared / 'sum.tar', *folders)
     assert hits(work, shared / 'sum.tar') == 31
+    assert 'has no capture.tar' in kerncov('report', '-w', work, status=1).stderr
 
 
 @tier('ci')

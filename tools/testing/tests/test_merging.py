@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fixtures import copy_of, sample
-from harness import (KERNCOV, PLAIN_KERNCOV, TOP, entry_counts, first_count, kerncov, manifest,
-                     members, once, read_lcov, run, scratch, unpack)
+from harness import (HERE, KERNCOV, PLAIN_KERNCOV, TOP, entry_counts, first_count, kerncov,
+                     manifest, members, once, read_lcov, run, scratch, unpack)
 from program import FLAGS, SEED, compile_program, profile_text, write_program
 from tiers import in_tier, tier
 
@@ -34,8 +34,8 @@ def pair_program(limit=0):
 
 
 @once
-def pair(first, second):
-    """A capture with these two counts, in both formats."""
+def pair(first, second, which=0):
+    """A capture with these two counts, in both formats. Each value of which is another run."""
     folder, capture = scratch(), scratch() / 'pair.tar'
     run(pair_program(), str(first), str(second), cwd=folder, env={'GCOV_PREFIX': str(folder)})
     kerncov('merge', '-o', capture, folder)
@@ -69,7 +69,7 @@ def traced(*words, status=0):
 
 @pytest.mark.parametrize('writers', [11, 32])
 def test_writers_at_once_are_exact(writers):
-    inputs = [pair(2, 1)] * (writers - 1) + [pair(1, 0)]
+    inputs = [*(pair(2, 1, which) for which in range(writers - 1)), pair(1, 0)]
     for _ in range(3):
         total = scratch() / 'total.tar'
         run('sh', '-c', 'for input; do "$0" merge --add -o total.tar "$input" & done; wait',
@@ -91,35 +91,36 @@ def test_writer_locks_a_total_that_appears_while_it_looks(looks):
 @tier('ci')
 def test_two_guests_write_to_one_share():
     share = scratch()
-    for name, capture in ('a', pair(2, 1)), ('b', pair(1, 0)):
-        shutil.copy(capture, share / name)
+    for which in range(32):
+        shutil.copy(pair(2, 1, which) if which else pair(1, 0), share / f'{which % 2}-{which}')
     (share / 'pool').mkdir()
 
-    def guest(own, last):
+    def guest(own):
         return kerncov('run', '-w', copy_of(sample()[1]), '--share', share, '--', 'sh', '-ec', f'''
             cd "$0"; cp "$1" /tmp/kerncov; touch ready-{own}
             until [ -e ready-0 ] && [ -e ready-1 ]; do sleep 0.1; done
-            for input in {"a " * 15}{last}; do
+            for input in {own}-*; do
                 /tmp/kerncov merge --add -o pool/all.tar $input &
             done
             wait''', share, TOP / 'build/kerncov-static').stderr
 
     with ThreadPoolExecutor(2) as pool:
-        messages = ''.join(pool.map(guest, (0, 1), 'ab'))
+        messages = ''.join(pool.map(guest, (0, 1)))
     assert messages.count('locks cannot be trusted') == 32
     assert total_of(share / 'pool') == (63, 31)
 
 
 def test_killed_writer_leaves_the_old_total_or_the_new():
     rng, folder, runs, outcomes = random.Random(SEED), scratch(), 2, set()
-    add = 'merge', '--add', '-o', folder / 'total.tar', pair(2, 1)
-    kerncov(*add)
-    calls = re.findall(r'^(\w+)\(', traced(*add)[1], re.M)
+    add = 'merge', '--add', '-o', folder / 'total.tar'
+    kerncov(*add, pair(2, 1, 0))
+    calls = re.findall(r'^(\w+)\(', traced(*add, pair(2, 1, 1))[1], re.M)
     # Each of the last calls, which write, and a sample of the others.
     last = range(len(calls) - 20, len(calls) - 1)
     for index in [*last, *rng.sample(range(1, last.start), 40)]:
         nth = calls[:index + 1].count(calls[index])
-        traced('-e', f'inject={calls[index]}:signal=KILL:when={nth}', *add, status=None)
+        traced('-e', f'inject={calls[index]}:signal=KILL:when={nth}', *add, pair(2, 1, runs),
+               status=None)
         now = counts(folder / 'total.tar')
         assert now in ((2 * runs, runs), (2 * runs + 2, runs + 1)), calls[index]
         outcomes.add(now[1] - runs)
@@ -153,6 +154,17 @@ def test_truncated_input_leaves_the_total_alone(suffix):
     total.write_bytes(pair(1, 0).read_bytes()[:1500])
     kerncov('merge', '--add', '-o', total, pair(2, 1), status=1)
     assert total.stat().st_size == 1500
+
+
+@pytest.mark.parametrize('command', ['merge', 'merge --add', 'recover', 'collect'])
+@pytest.mark.parametrize('data', [b'obj-m := a.o\n', b'Makefile'.ljust(257, b'\0') + b'ustar'],
+                         ids=['text', 'tar'])
+def test_capture_replaces_no_file_of_another_kind(command, data):
+    path = scratch() / 'precious'
+    path.write_bytes(data)
+    source = {'recover': [HERE / 'formats/map-1.core.gz'], 'collect': ['--', 'true']}
+    done = kerncov(*command.split(), '-o', path, *source.get(command, [pair(2, 1)]), status=1)
+    assert str(path) in done.stderr and path.read_bytes() == data
 
 
 def test_failed_lock_gives_a_file_of_its_own():
@@ -230,13 +242,11 @@ def test_any_order_and_grouping_gives_llvms_sum(variant):
 
 
 @tier('test')
-def test_kernel_captures_keep_their_build_and_overlap_is_named():
+def test_kernel_captures_keep_their_build():
     (source, work), total = sample(), scratch() / 'total.tar'
     kerncov('merge', '-o', total, work)
-    assert 'count twice' in kerncov('merge', '--add', '-o', total, work).stderr
     counts = read_lcov(kerncov('report', '-w', work, '--lcov', '-', total).stdout)
-    assert counts[f'{source}/eval.c'].functions == {'rpn_eval': 6, 'apply': 8}
-    assert 'would count twice' in kerncov('merge', '--add', '-o', total, total, status=2).stderr
+    assert counts[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
 
 
 def test_bad_patterns_are_refused():

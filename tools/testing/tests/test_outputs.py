@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from calculator import CALC, calculator, number, patch_of, stopped
-from captures import build_program, capture_program
+from captures import build_program, capture_program, counter_program
 from harness import (AWKWARD, gcov_wrapper, get_kernel, kerncov, lcov_capture, once, read_lcov, run,
                      scratch)
 from mapped import mapped_program
@@ -265,6 +265,38 @@ def test_no_output_replaces_another_input():
         with (out / 'patch').open() as stream:
             done = kerncov('report', *words, capture, stdin=stream, status=1)
         assert re.search('would replace|two outputs', done.stderr) and files() == before, words
+
+
+@pytest.mark.parametrize('option, name, text', [
+    ('lcov', 'tests.txt', '# My tests\n./basic.sh\n'), ('json', 'package.json', '{"name": "a"}'),
+    ('cobertura', 'pom.xml', '<?xml version="1.0"?>\n<project/>'), ('markdown', 'README.md', '# A'),
+    ('profdata', 'Makefile', 'obj-m := a.o\n'), ('html', 'index.html', '<title>Home</title>')])
+def test_no_output_replaces_a_file_of_another_kind(option, name, text):
+    path = scratch() / name
+    path.write_text(text)
+    done = kerncov('report', f'--{option}', path.parent if option == 'html' else path,
+                   marked()[1], status=1)
+    assert f'would replace {path}' in done.stderr
+    assert path.read_text() == text and os.listdir(path.parent) == [name]
+
+
+def test_an_output_replaces_an_earlier_one_or_a_blank_file():
+    out = shutil.copytree(awkward()[1], scratch() / 'out')
+    for blank in False, True:
+        for name in FORMATS[:-1] if blank else []:
+            (out / name).write_text('\n')
+        table = kerncov('report', *(f'--{name}={out / name}' for name in FORMATS), marked()[1])
+        assert totals_of_each(table.stdout, out) == [[(8, 10), (2, 2), (1, 2)]] * 6
+
+
+def test_two_tests_never_have_one_name_in_the_lcov_file():
+    names = ['a-b', 'a_b', 'a b', 'один', 'семь', 'x-y']
+    captures = [capture_program(counter_program(), str(times), test=name)
+                for times, name in enumerate(names, 1)]
+    records = re.findall(r'^TN:(\w+)\n.*?^FNDA:(\d+),counted$',
+                         kerncov('report', '--lcov', '-', *captures).stdout, re.M | re.S | re.A)
+    assert sorted(int(times) for times in dict(records).values()) == [1, 2, 3, 4, 5, 6]
+    assert {('a_b', '2'), ('x_y', '6')} < set(records)
 
 
 def test_html_keeps_nothing_of_an_earlier_report():

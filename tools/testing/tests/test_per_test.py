@@ -59,7 +59,6 @@ def test_lcov_file_carries_the_names(mode):
              if line.startswith('test ')]
     assert names == ['test ' + name.replace('\\', '\\134') for name in (ADD, BAD, BOTH, ODD)]
     done = kerncov('report', '-w', work, '--lcov', '-', work / 'tests')
-    assert 'twice' not in done.stderr
     number = line_of(source / 'eval.c', 'check_add')
     counts = {record.split('\n')[0]: read_lcov(record)[f'{source}/eval.c'].lines[number]
               for record in done.stdout.split('TN:') if 'SF:' + f'{source}/eval.c' in record}

@@ -122,8 +122,8 @@ def test_idle_modules_equal_debugfs_byte_for_byte(kernel):
     snapshot, ram, core = idle(kernel)
     assert len(data_of(snapshot)) == 6
     assert data_of(recovered(ram)) == data_of(recovered(core)) == data_of(snapshot)
-    done = kerncov('merge', '-o', scratch() / 'both.tar', snapshot, recovered(ram))
-    assert 'count twice' in done.stderr
+    kerncov('merge', '-o', both := scratch() / 'both.tar', snapshot, recovered(ram))
+    assert data_of(both) == data_of(snapshot)
 
 
 @tier('ci')

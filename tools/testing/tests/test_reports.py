@@ -168,17 +168,6 @@ def test_capture_saved_in_another_way_gives_the_same_report(way):
 
 
 @tier('test')
-def test_captures_add_up_and_overlap_is_named():
-    source, work = sample()
-    folder = scratch()
-    for name in 'a.tar', 'b.tar':
-        shutil.copy(work / 'capture.tar', folder / name)
-    done = kerncov('report', '-w', work, '--lcov', '-', folder)
-    assert read_lcov(done.stdout)[f'{source}/eval.c'].functions == {'rpn_eval': 6, 'apply': 8}
-    assert 'count twice' in done.stderr
-
-
-@tier('test')
 @pytest.mark.parametrize('fault', ['gone', 'from another build', 'cut short'])
 def test_bad_notes_leave_out_one_unit(fault):
     work = Path(shutil.copytree(module_work(STOCK), scratch() / 'work', symlinks=True))

@@ -41,6 +41,22 @@ def test_error_path_is_counted(kernel):
     assert {number: lines[number] for number in stated} == stated
 
 
+@on(STOCK)
+def test_captures_of_one_boot_count_each_call_once_or_are_refused(kernel):
+    def hits(names, status=0):
+        captures = (runtime_guest(kernel).out / f'overlap-{name}.tar' for name in names.split())
+        counts = report(module_work(kernel), *captures, status=status)
+        return counts[str(MODULES / 'hit.c')].functions['hit']
+
+    assert hits('first window') == 1 + 2
+    assert hits('first midway window') == 1 + 2 + 4 + 8
+    assert hits('first window cut') == 1 + 2 + 8 + 16
+    assert hits('first window midway cut last') == hits('last cut midway window first') == 31
+    assert hits('last reset first') == 31 + 64
+    assert hits('midway cut', status=1) in (15, 8 + 16)
+    assert hits('last erased', status=1) in (31, 32)
+
+
 @on(*TESTED)
 def test_object_in_two_modules_is_summed(kernel):
     assert counts_of(kernel, 'shared.tar', 'hit.c').functions == {'hit': 5}

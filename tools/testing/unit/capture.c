@@ -1,61 +1,103 @@
 // SPDX-License-Identifier: GPL-2.0
-/* capture/: which captures hold the same runs. */
-#include "capture/capture.h"
-#include "lib/text.h"
+/*
+ * capture/: which captures hold the same runs. In the model, a boot is a row of
+ * events, each a bit. Two come between one edge of a window and the next.
+ */
+#include "capture/overlap.h"
 #include "unit.h"
 
-static bool may_meet(const char *a, const char *b)
+#define NR_BOOTS	3
+#define NR_WINDOWS	3
+#define NR_EVENTS	(2 * (2 * NR_WINDOWS + 1))
+#define NR_SUMMANDS	5
+
+static const char *const numbers[] = { "0", "1", "2", "3", "4", "5", "6" };
+
+struct model {
+	struct summand summand;
+	struct run runs[NR_BOOTS];
+	__u64 events;
+};
+
+static void add_random_run(struct model *model, size_t boot)
 {
-	return !a || !b || !strcmp(a, b);
-}
+	const size_t window = random_below(NR_WINDOWS + 2), last = random_below(NR_EVENTS);
+	struct run *run = &model->runs[boot];
+	__u64 events;
 
-/* The rule as Documentation/formats.rst states it. */
-static bool overlap(const struct run *a, const struct run *b)
-{
-	return !strcmp(a->boot, b->boot) && !strcmp(a->generation, b->generation) &&
-	       may_meet(a->window, b->window) && may_meet(a->part, b->part);
-}
-
-static bool warns_of(struct captures *all, const struct run *run, const char *input)
-{
-	FILE *real = stderr;
-	struct blob said;
-
-	stderr = blob_open(&said);
-	captures_run(all, run, input);
-	blob_close(stderr);
-	stderr = real;
-	free(said.data);
-	return said.size;
-}
-
-static void overlap_is_found_as_by_comparing_all_pairs(void)
-{
-	static const char *const values[] = { "1", "2", "3", NULL };
-	int found[2] = {};
-
-	for (int round = 0; round < 500; round++) {
-		struct captures all __scoped_captures = {};
-		struct run runs[6];
-
-		for (size_t i = 0; i < ARRAY_SIZE(runs); i++) {
-			char *input __scoped = format("input %zu", i);
-			bool expected = false;
-
-			runs[i] = (struct run){
-				values[random_below(2)], values[random_below(2)],
-				values[random_below(4)], values[random_below(4)],
-			};
-			for (size_t earlier = 0; earlier < i; earlier++)
-				expected |= overlap(&runs[earlier], &runs[i]);
-			assert(warns_of(&all, &runs[i], input) == expected);
-			found[expected]++;
-		}
+	*run = (struct run){ numbers[boot], "0", .weighed = WEIGHED_ALONE };
+	if (window < NR_WINDOWS) {
+		run->window = numbers[window + 1];
+		events = 3ULL << (4 * window + 2);
+	} else {
+		run->edges = numbers[last / 2];
+		events = (2ULL << last) - 1;
 	}
-	assert(found[false] && found[true]);
+	run->weight = __builtin_popcountll(events);
+	model->events |= events << (boot * NR_EVENTS);
+	model->summand.weight += run->weight;
+	vec_add(&model->summand.runs, run);
+}
+
+static void make_models(struct model *models)
+{
+	for (struct model *model = models; model < models + NR_SUMMANDS; model++) {
+		const size_t boot = random_below(NR_BOOTS);
+
+		*model = (struct model){};
+		add_random_run(model, boot);
+		if (!random_below(3))
+			add_random_run(model, (boot + 1) % NR_BOOTS);
+	}
+}
+
+/* Choose among @models, taken from @first on. Return the events that then count. */
+static __u64 choose(struct model *models, size_t first)
+{
+	struct vec summands __scoped_vec = {};
+	__u64 counted = 0;
+
+	for (size_t i = 0; i < NR_SUMMANDS; i++)
+		vec_add(&summands, &models[(first + i) % NR_SUMMANDS].summand);
+	choose_summands(&summands);
+	for (size_t i = 0; i < NR_SUMMANDS; i++) {
+		if (models[i].summand.standing != COUNTS)
+			continue;
+		assert(!(counted & models[i].events));
+		counted |= models[i].events;
+	}
+	return counted;
+}
+
+static void no_event_counts_twice_and_none_is_dropped_without_a_refusal(void)
+{
+	int found[CLASHES + 1] = {};
+
+	for (int round = 0; round < 5000; round++) {
+		struct model models[NR_SUMMANDS];
+		bool refused = false;
+		__u64 counted, all = 0;
+
+		make_models(models);
+		counted = choose(models, 0);
+		for (const struct model *one = models; one < models + NR_SUMMANDS; one++) {
+			const struct model *other = (void *)one->summand.other;
+
+			found[one->summand.standing]++;
+			refused |= one->summand.standing == CLASHES;
+			all |= one->events;
+			assert(one->summand.standing != CLASHES || (one->events & other->events));
+			assert(!one->summand.inside || !(one->events & ~other->events));
+		}
+		assert(refused || counted == all);
+		assert(refused || choose(models, 1 + random_below(NR_SUMMANDS - 1)) == all);
+		for (size_t i = 0; i < NR_SUMMANDS; i++)
+			vec_release(&models[i].summand.runs);
+	}
+	assert(found[COUNTS] && found[REPEATS] && found[CLASHES]);
 }
 
 const struct unit_test capture_tests[] = {
-	UNIT_TEST(overlap_is_found_as_by_comparing_all_pairs),
+	UNIT_TEST(no_event_counts_twice_and_none_is_dropped_without_a_refusal),
 	{}
 };
