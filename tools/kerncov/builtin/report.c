@@ -79,8 +79,9 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		OPT_FLAG(0, "accept-justified", &req->gates.accept_justified,
 			 "let the gates count what is justified; fail if a justification is stale"),
 		OPT_FLAG(0, "strict", &req->gates.strict,
-			 "fail if the patch changes a .c file that was not measured"),
-		OPT_FLAG(0, "fail-on-loss", &req->gates.no_loss, "fail if --base lists anything"),
+			 "fail if the patch changes C or a submodule that was not measured"),
+		OPT_FLAG(0, "fail-on-loss", &req->gates.no_loss,
+			 "fail if --base lists anything, or is of other code"),
 		OPT_MAP(in),
 		OPT_BUILD(in),
 		{}

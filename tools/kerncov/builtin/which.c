@@ -14,8 +14,9 @@ static const struct usage usage = {
 	"Print how often each test ran some code, and the test's name, most often first.\n"
 	"CODE is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:FUNCTION or FUNCTION, where FILE\n"
 	"is a source's path, or the end of it. A CAPTURE may be a folder of them\n"
-	"(default: WORK/tests). One that is not of one test goes by its file's name.\n",
-	"With --minimal, CODE may be left out, for all code.\n",
+	"(default: WORK). One that is not of one test goes by its file's name.\n",
+	"With --minimal, CODE may be left out, for all code. If a patch's effect has no\n"
+	"known bounds, every test is printed, and standard error says why.\n",
 };
 
 static bool is_identifier(const char *text)
@@ -89,18 +90,18 @@ static int print_answers(const struct question *q, bool list)
 int cmd_which(int argc, char **argv)
 {
 	struct inputs in __scoped_inputs = {
-		.selection = { .lines_only = true, .pgo_saved = true },
+		.selection.pgo_saved = true,
 		.captures.keep = PORTIONS_BY_INPUT,
 	};
 	struct report report __scoped_report = { &in.cov };
 	struct question q __scoped_question = { &report };
-	bool list = false, minimal = false;
+	bool list = false;
 	const struct command_option options[] = {
 		OPT_WORKS(&in),
 		OPT_TEXT(0, "diff", "PATCH", &in.diff,
 			 "in place of CODE, what this patch changes; '-' is standard input"),
-		OPT_FLAG(0, "minimal", &minimal,
-			 "a few tests that cover as much as all, with what each adds"),
+		OPT_FLAG(0, "minimal", &q.minimal,
+			 "a few tests that cover as much as all, MC/DC too, with what each adds"),
 		OPT_FLAG(0, "list", &list,
 			 "print the tests' lines, as a list for 'kerncov run --each'"),
 		OPT_MAP(&in),
@@ -111,14 +112,15 @@ int cmd_which(int argc, char **argv)
 	struct code_name name = {};
 	const char *code = NULL;
 
-	if (!in.diff && !minimal && !*operands)
+	if (!in.diff && !q.minimal && !*operands)
 		usage_error("name some code, such as FILE:LINE");
-	if (!in.diff && *operands && !(minimal && is_capture(*operands))) {
+	if (!in.diff && *operands && !(q.minimal && is_capture(*operands))) {
 		code = *operands++;
 		name = parse_code(code, &in.arena);
 	}
 	if (name.file)
 		vec_add(&in.selection.named, path_base(name.file));
+	in.selection.lines_only = !q.minimal;
 	in.selection.only_named = name.file;
 	in.selection.headers = name.function;
 
@@ -133,7 +135,5 @@ int cmd_which(int argc, char **argv)
 		return -1;
 	if (!q.answers.len)
 		notice("no test reaches %s", code ?: (in.diff ? "the patch's code" : "any code"));
-	if (minimal)
-		keep_minimal(&q);
 	return print_answers(&q, list) || in.cov.incomplete;
 }

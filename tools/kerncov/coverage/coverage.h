@@ -239,6 +239,9 @@ typedef int (*test_visitor)(void *context, const char *test, const struct portio
 			    size_t nr_portions);
 __must_check int visit_tests(struct coverage *cov, test_visitor visit, void *context);
 
+/* pairs.c */
+bool is_pair(const struct vector *a, const struct vector *b, size_t condition);
+
 /* sources.c */
 char *moved_path(const struct selection *selection, const char *path);
 const char *source_text(const struct source *source);

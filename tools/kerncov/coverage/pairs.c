@@ -3,7 +3,7 @@
 #include "coverage/profiles.h"
 
 /* Whether the outcomes differ, and no other condition does that has a part in both. */
-static bool is_pair(const struct vector *a, const struct vector *b, size_t condition)
+bool is_pair(const struct vector *a, const struct vector *b, size_t condition)
 {
 	if (a->outcome == b->outcome)
 		return false;

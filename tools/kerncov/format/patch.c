@@ -1,332 +1,383 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Read unified diffs, as diff -u, git diff and git format-patch write them. */
-#include <strings.h>
-
-#include "format/patch.h"
-#include "lib/dict.h"
+/*
+ * Read unified diffs, as diff -u, git diff, git log -p and git format-patch write
+ * them. Each file's part of each patch is read by itself, and series.c joins them.
+ * Text between the parts is passed over, unless it is what is left of one.
+ */
+#include "format/hunk.h"
+#include "format/mail.h"
+#include "format/patch-names.h"
 #include "lib/error.h"
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define MAX_LINE	100000000UL
-#define NO_FILE		"/dev/null"
+#define HEX		"0123456789abcdef"
+#define CUT_SHORT	"is cut short"
+#define COMBINED	"is a combined diff of a merge; give a diff against one parent"
+#define ENCODED		"is an encoded mail; apply it with 'git am', and use 'git diff'"
 
 struct parser {
-	char *rest;		/* of the text; NULL at the end */
-	size_t number;		/* of the line last taken */
 	struct patch *patch;
-	struct dict index;	/* by the path that a file has so far */
-	const char *git_names;	/* what follows "diff --git" */
-	const char *moved_from;	/* git's own lines, which have no prefix */
-	const char *moved_to;
+	struct arena *arena;
+	struct vec lines;	/* of the text, without their ends */
+	size_t next;		/* in @lines, and so the number of the line last taken */
+	size_t nr_changed;	/* lines that were added or removed so far */
+	bool is_log;
+	size_t commit;		/* the line that starts a log's commit, until it has a diff */
+	bool is_merge;		/* that commit is */
 };
 
-/* One file's part of one patch, being applied to the lines that earlier patches showed. */
-struct change {
-	struct patched_file *file;
-	struct vec earlier;
-	size_t next;		/* in @earlier */
-	unsigned long old;	/* the next line, before and after */
-	unsigned long new;
-};
-
-static char *next_line(struct parser *ps)
+/* "" after the last line. */
+static const char *peek(const struct parser *ps, size_t ahead)
 {
-	char *line = strsep(&ps->rest, "\n");
-
-	if (!line || (!*line && !ps->rest))
-		return NULL;
-	ps->number++;
-	for (size_t len = strlen(line); len && line[len - 1] == '\r';)
-		line[--len] = '\0';
-	return line;
+	return ps->next + ahead < ps->lines.len ? ps->lines.at[ps->next + ahead] : "";
 }
 
-/* A name is in C's quotes if it has odd bytes, and otherwise ends at a tab or the last word. */
-static char *take_name(struct parser *ps, const char *text)
+/* If the next line starts with @lead, take it and return its rest. */
+static const char *take(struct parser *ps, const char *lead)
 {
-	static const char letters[] = "abtnvfr";
-	char *name = arena_alloc(&ps->patch->arena, strlen(text) + 1, 1), *out = name;
+	const char *rest = ps->next < ps->lines.len ? after(peek(ps, 0), lead) : NULL;
 
-	if (*text != '"') {
-		size_t len = strcspn(text, "\t");
-
-		while (len && text[len - 1] == ' ')
-			len--;
-		return memcpy(name, text, len);
-	}
-	for (text++; *text && *text != '"'; text++) {
-		if (*text != '\\' || !text[1]) {
-			*out++ = *text;
-		} else if (strspn(++text, "01234567") >= 3) {
-			*out++ = (char)strtol(path_of("%.3s", text), NULL, 8);
-			text += 2;
-		} else {
-			const char *letter = strchr(letters, *text);
-
-			*out++ = (char)(letter ? '\a' + (letter - letters) : *text);
-		}
-	}
-	return name;
+	ps->next += !!rest;
+	return rest;
 }
 
-/* A file that is created or removed has one name, but git's header has both. */
-static void take_git_names(struct parser *ps, const char **old, const char **new)
+static struct patched_file *add_file(struct parser *ps, const char *path, enum shown shown)
 {
-	const char *names = ps->git_names, *second = strstr(names, "\" \"");
+	const struct patched_file new = { { path, path }, .shown = shown };
+	struct patched_file *file = arena_copy(ps->arena, &new, sizeof(new));
 
-	if (*names == '"' && second) {
-		*old = take_name(ps, names);
-		*new = take_name(ps, second + 2);
-	} else if (!strcmp(*old, NO_FILE) && ends_with(names, *new)) {
-		*old = take_name(ps, path_of("%.*s", (int)(strlen(names) - strlen(*new)), names));
-	} else if (!strcmp(*new, NO_FILE) && after(names, *old) && names[strlen(*old)] == ' ') {
-		*new = take_name(ps, names + strlen(*old) + 1);
-	}
-}
-
-/* The file that "--- @old" and "+++ @new" mean. First parts that differ are prefixes. */
-static const char *choose_path(const char *old, const char *new)
-{
-	const bool removed = !strcmp(new, NO_FILE), one = removed || !strcmp(old, NO_FILE);
-	const char *name = removed ? old : new;
-	const size_t first = strcspn(name, "/");
-
-	if (!first || !name[first])
-		return name;
-	if (one)
-		return first == 1 && strchr("abciwo", *name) ? name + 2 : name;
-	for (const char *tail = name; *tail; tail += strcspn(tail, "/"), tail += !!*tail) {
-		if (ends_with(old, tail) &&
-		    (!strcmp(old, tail) || old[strlen(old) - strlen(tail) - 1] == '/'))
-			return tail;
-	}
-	return strncmp(old, new, first + 1) ? name + first + 1 : name;
-}
-
-static struct patched_file *find_file(struct parser *ps, const char *path)
-{
-	struct patched_file *file = dict_get(&ps->index, path);
-
-	if (!file) {
-		file = arena_alloc(&ps->patch->arena, 1, sizeof(*file));
-		file->path[BEFORE] = path;
-		file->path[AFTER] = path;
-		dict_put(&ps->index, path, file);
-		vec_add(&ps->patch->files, file);
-	}
+	vec_add(&ps->patch->files, file);
+	ps->commit = 0;
 	return file;
 }
 
-static void rename_file(struct parser *ps)
+/* @last is where the hunk before has ended. */
+static const char *read_hunk(struct parser *ps, struct patched_file *file, struct hunk *last)
 {
-	struct patched_file *file = find_file(ps, ps->moved_from);
+	struct hunk hunk;
 
-	file->path[AFTER] = ps->moved_to;
-	dict_put(&ps->index, ps->moved_from, NULL);
-	dict_put(&ps->index, ps->moved_to, file);
-}
+	if (!hunk_open(&hunk, take(ps, "")) || hunk.next[BEFORE] < last->next[BEFORE] ||
+	    hunk.next[AFTER] < last->next[AFTER])
+		return ps->next == ps->lines.len ? CUT_SHORT :
+		       problem_text("has a damaged hunk header on line %zu", ps->next);
+	file->lacks_hunks |= hunk.next[BEFORE] - last->next[BEFORE] !=
+			     hunk.next[AFTER] - last->next[AFTER];
 
-/* Keep what earlier patches showed before the old line @end, and what they removed just there. */
-static void advance(struct change *ch, unsigned long end)
-{
-	for (; ch->next < ch->earlier.len; ch->next++) {
-		struct patch_line *line = ch->earlier.at[ch->next];
+	while (hunk_has_more(&hunk)) {
+		struct patch_line line = { take(ps, ""), { hunk.next[BEFORE], hunk.next[AFTER] } };
 
-		if (line->number[AFTER] >= end + (line->sign == '-'))
-			break;
-		line->number[AFTER] += ch->new - ch->old;
-		vec_add(&ch->file->lines, line);
-	}
-	ch->new += end - ch->old;
-	ch->old = end;
-}
-
-/* A line that one patch adds and a later one removes is in neither side. */
-static void take_line(struct parser *ps, struct change *ch, char sign, const char *text)
-{
-	struct patch_line line = { text, { ch->old, ch->new }, sign };
-	const struct patch_line *earlier;
-
-	advance(ch, ch->old);
-	earlier = ch->next < ch->earlier.len ? ch->earlier.at[ch->next] : NULL;
-	if (sign != '+' && earlier && earlier->number[AFTER] == ch->old) {
-		ch->next++;
-		if (earlier->sign == '+')
-			line.sign = sign == '-' ? '\0' : '+';
-	}
-	if (line.sign)
-		vec_add(&ch->file->lines, arena_copy(&ps->patch->arena, &line, sizeof(line)));
-	ch->old += sign != '+';
-	ch->new += sign != '-';
-}
-
-/* After a second patch to a file, number its lines as they were before the first. */
-static void renumber(const struct patched_file *file)
-{
-	struct patch_line *line;
-	__u32 growth = 0;
-
-	vec_for_each(line, &file->lines) {
-		line->number[BEFORE] = line->number[AFTER] - growth;
-		growth += (line->sign == '+') - (line->sign == '-');
-	}
-}
-
-/* "START" or "START,COUNT". With no lines, START is the line before. */
-static bool take_range(char **text, const char *lead, unsigned long *start, unsigned long *count)
-{
-	const char *digits = after(*text, lead);
-
-	if (!digits || !strspn(digits, "0123456789"))
-		return false;
-	*start = strtoul(digits, text, 10);
-	*count = **text == ',' ? strtoul(*text + 1, text, 10) : 1;
-	if (*start > MAX_LINE || *count > MAX_LINE)
-		return false;
-	*start += !*count;
-	return *start;
-}
-
-static const char *read_hunk(struct parser *ps, struct change *ch)
-{
-	unsigned long old, new, old_left, new_left;
-	char *line = next_line(ps);
-
-	if (!take_range(&line, "@@ -", &old, &old_left) ||
-	    !take_range(&line, " +", &new, &new_left) || old < ch->old || new < ch->new)
-		return problem_text("has a damaged hunk header on line %zu", ps->number);
-	advance(ch, old);
-	/* After hunks were cut out by hand, the header no longer knows where this one lands. */
-	if (new != ch->new && ch->earlier.len)
-		return problem_text("has a hunk on line %zu that does not follow from those before",
-				    ps->number);
-	ch->new = new;
-
-	while (old_left || new_left) {
-		char sign;
-
-		line = next_line(ps);
-		if (!line)
-			return "is cut short";
-		/* Mail and editors take the blank from an empty line of context. */
-		sign = (char)(*line ?: ' ');
-		if (sign == '\\')
-			continue;
-		if (!strchr("+- ", sign) || (sign != '+' && !old_left--) ||
-		    (sign != '-' && !new_left--))
+		if (!line.text)
+			return CUT_SHORT;
+		line.sign = hunk_take(&hunk, line.text);
+		if (!line.sign)
 			return problem_text("has a hunk that line %zu does not fit; did a mail program wrap it?",
-					    ps->number);
-		take_line(ps, ch, sign, line + !!*line);
+					    ps->next);
+		if (line.sign == '\\')
+			continue;
+		line.text += !!*line.text;
+		ps->nr_changed += line.sign != ' ';
+		vec_add(&file->lines, arena_copy(ps->arena, &line, sizeof(line)));
 	}
+	take(ps, "\\");
+	*last = hunk;
 	return NULL;
 }
 
-static const char *read_change(struct parser *ps, const char *old)
+/* "diff -N" gives a file that is not there the start of 1970, in the local time. */
+static bool is_absent(const char *header, const char *name)
 {
-	const char *new = take_name(ps, after(next_line(ps), "+++ ")), *problem = NULL;
-	const bool created = !strcmp(old, NO_FILE), removed = !strcmp(new, NO_FILE);
-	struct change ch = { .old = 1, .new = 1 };
+	return !strcmp(name, NO_FILE) || strstr(header, "\t1970-01-01") ||
+	       strstr(header, "\t1969-12-31");
+}
 
-	if (after(ps->rest ?: "", "@@@"))
-		return "is a combined diff of a merge; give a diff against one parent";
-	if (!after(ps->rest ?: "", "@@ "))
-		return "is cut short";
-	if (ps->git_names)
-		take_git_names(ps, &old, &new);
-	ch.file = find_file(ps, ps->moved_to ?: choose_path(old, new));
-	ch.earlier = ch.file->lines;
-	ch.file->lines = (struct vec){};
-	ch.file->created |= created && !ch.earlier.len;
-	ch.file->removed = removed;
+/* The lines "---" and "+++", and the hunks. With git's header, @file may have its paths. */
+static const char *read_hunks(struct parser *ps, struct patched_file *file)
+{
+	const char *headers[] = { take(ps, "--- "), take(ps, "+++ ") }, *problem = NULL;
+	const struct patch_line *line;
+	struct hunk last = { { 1, 1 } };
+	const char *old, *new;
 
-	while (!problem && after(ps->rest ?: "", "@@ "))
-		problem = read_hunk(ps, &ch);
-	advance(&ch, UINT_MAX);
-	if (ch.earlier.len)
-		renumber(ch.file);
-	vec_release(&ch.earlier);
-	ps->git_names = NULL;
-	ps->moved_to = NULL;
+	if (after(peek(ps, 0), "@@@"))
+		return COMBINED;
+	if (!headers[AFTER] || !after(peek(ps, 0), "@@ "))
+		return CUT_SHORT;
+	old = take_name(ps->arena, headers[BEFORE]);
+	new = take_name(ps->arena, headers[AFTER]);
+	if (!file->path[AFTER]) {
+		file->path[AFTER] = choose_path(old, new);
+		file->path[BEFORE] = file->path[AFTER];
+	}
+
+	while (!problem && after(peek(ps, 0), "@@ "))
+		problem = read_hunk(ps, file, &last);
+	file->created |= is_absent(headers[BEFORE], old) && last.next[BEFORE] == 1;
+	file->removed |= is_absent(headers[AFTER], new) && last.next[AFTER] == 1;
+	line = file->lines.len ? file->lines.at[file->lines.len - 1] : NULL;
+	if (line && line->number[AFTER] == 1 && after(line->text, "Subproject commit "))
+		file->shown = SHOWS_SUBMODULE;
+	if (!problem && *peek(ps, 0) == '+')
+		return problem_text("has a hunk that ends before line %zu, which adds a line",
+				    ps->next + 1);
 	return problem;
 }
 
-static bool is_mail_encoding(const char *line)
+/* "OLD..NEW", and perhaps a mode. */
+static void take_blobs(struct parser *ps, struct patched_file *file, const char *text)
 {
-	static const char header[] = "Content-Transfer-Encoding:";
+	const int len = (int)strspn(text, HEX);
+	const char *new = after(text + len, "..");
 
-	return !strncasecmp(line, header, strlen(header)) &&
-	       (strcasestr(line, "quoted-printable") || strcasestr(line, "base64"));
+	if (!len || !new || !strspn(new, HEX))
+		return;
+	file->blob[BEFORE] = arena_format(ps->arena, "%.*s", len, text);
+	file->blob[AFTER] = arena_format(ps->arena, "%.*s", (int)strspn(new, HEX), new);
+}
+
+static bool is_empty_blob(const char *name)
+{
+	/* With SHA-1 and with SHA-256. */
+	return name && (after("e69de29bb2d1d6434b8b29ae775ad8c2e48c5391", name) ||
+			after("473a0f4c3be8a93681a267e3b1e9a7dcda1185436fe141f7749120a303721813",
+			      name));
+}
+
+/* Return whether the header says that no text has changed. */
+static bool read_git_header(struct parser *ps, struct patched_file *file)
+{
+	const char *rest, *from = NULL, *to = NULL;
+	bool has_index = false, differs = false;
+
+	for (;;) {
+		file->created |= !!after(peek(ps, 0), "new file mode ");
+		file->removed |= !!after(peek(ps, 0), "deleted file mode ");
+		file->new_mode |= !!after(peek(ps, 0), "new mode ");
+		file->copied |= !!after(peek(ps, 0), "copy to ");
+		if (take(ps, "new file mode ") || take(ps, "deleted file mode ") ||
+		    take(ps, "old mode ") || take(ps, "new mode ") || take(ps, "copy from "))
+			continue;
+		rest = take(ps, "similarity index ") ?: take(ps, "dissimilarity index ");
+		if (rest) {
+			differs = !after(rest, "100%");
+			continue;
+		}
+		rest = take(ps, "index ");
+		if (rest) {
+			has_index = true;
+			take_blobs(ps, file, rest);
+			continue;
+		}
+		from = take(ps, "rename from ") ?: from;
+		rest = take(ps, "rename to ") ?: take(ps, "copy to ");
+		if (!rest)
+			break;
+		to = rest;
+	}
+	if (to) {
+		file->path[AFTER] = take_name(ps->arena, to);
+		file->path[BEFORE] = take_name(ps->arena, from ?: to);
+	}
+	if (!has_index)
+		return !differs && (to || (file->new_mode && !from));
+	/* -D leaves out the text of a file that is removed, and -w hunks that change only blanks. */
+	return (file->created && is_empty_blob(file->blob[AFTER])) ||
+	       (file->removed && is_empty_blob(file->blob[BEFORE])) ||
+	       ((file->removed || to || file->new_mode) && after(peek(ps, 0), "diff --git "));
+}
+
+static const char *read_git_file(struct parser *ps, const char *names)
+{
+	struct patched_file *file = add_file(ps, NULL, SHOWS_LINES);
+	const bool is_whole = read_git_header(ps, file);
+	const bool has_hunks = after(peek(ps, 0), "--- ");
+
+	/* Only this line has both names of a file that is created or removed. */
+	if (!file->path[AFTER] && (!has_hunks || after(peek(ps, 0), "--- " NO_FILE) ||
+				   after(peek(ps, 1), "+++ " NO_FILE))) {
+		file->path[AFTER] = path_of_pair(ps->arena, names, " ");
+		file->path[BEFORE] = file->path[AFTER];
+	}
+	if (has_hunks)
+		return read_hunks(ps, file);
+	if (take(ps, "Binary files ") || take(ps, "GIT binary patch"))
+		file->shown = SHOWS_BINARY;
+	if (file->path[AFTER] && (is_whole || file->shown))
+		return NULL;
+	return problem_text(CUT_SHORT ": a file's header ends on line %zu, and no change follows",
+			    ps->next);
+}
+
+/* A line that stands for a file's change, from "diff -r" or from git's --submodule. */
+static void read_remark(struct parser *ps, const char *line)
+{
+	const char *rest = after(line, "Binary files "), *end, *path;
+
+	end = rest ? strstr(rest, " differ") : NULL;
+	path = end ? path_of_pair(ps->arena, path_of("%.*s", (int)(end - rest), rest), " and ") :
+		     NULL;
+	if (path)
+		add_file(ps, path, SHOWS_BINARY);
+
+	rest = after(line, "Only in ");
+	end = rest ? strstr(rest, ": ") : NULL;
+	if (end) {
+		path = arena_format(ps->arena, "%.*s/%s", (int)(end - rest), rest, end + 2);
+		path = strchr(path, '/');
+		add_file(ps, path + strspn(path, "/"), SHOWS_NAME);
+	}
+
+	rest = after(line, "Submodule ");
+	end = rest ? strstr(rest, " contains modified content") : NULL;
+	for (const char *at = rest; at && !end && (at = strchr(at, ' ')); at++) {
+		if (strspn(at + 1, HEX) >= 7 && after(at + 1 + strspn(at + 1, HEX), ".."))
+			end = at;
+	}
+	if (!end)
+		return;
+	path = arena_format(ps->arena, "%.*s", (int)(end - rest), rest);
+	/* With --submodule=diff, its own changes follow. */
+	if (!after(peek(ps, 0), "diff --git ") || !strstr(peek(ps, 0), path_of("%s/", path)))
+		add_file(ps, path, SHOWS_SUBMODULE)->removed = strstr(end, "(submodule deleted)");
+}
+
+/* What follows a commit's name at the start of @line, or NULL. */
+static const char *after_commit(const char *line)
+{
+	const size_t len = line ? strspn(line, HEX) : 0;
+
+	return len >= 7 && (!line[len] || line[len] == ' ') ? line + len : NULL;
+}
+
+static const char *end_commit(const struct parser *ps)
+{
+	if (ps->commit && ps->is_merge)
+		return problem_text("has a merge on line %zu, but not its changes; use 'git diff'",
+				    ps->commit);
+	return NULL;
+}
+
+/* Note whether @line, which was just taken, starts a commit of "git log". */
+static const char *read_commit(struct parser *ps, const char *line)
+{
+	const char *subject = after_commit(ps->lines.at[0]) ? after_commit(line) : NULL;
+	const bool is_merge = after(peek(ps, 0), "Merge: ");
+	const char *problem;
+
+	if (!subject && !(after_commit(after(line, "commit ")) &&
+			  (ps->is_log || is_merge || after(peek(ps, 0), "Author: "))))
+		return NULL;
+	problem = end_commit(ps);
+	ps->is_log = true;
+	ps->commit = ps->next;
+	ps->is_merge = subject ? !!after(subject, " Merge ") : is_merge;
+	return problem;
+}
+
+/* Whether @line, which is the last and is in no file's part, is how one starts. */
+static bool is_stump(const char *line)
+{
+	static const char *const starts[] = {
+		"diff -", "--- ", "@@ -", "Index: ", "=======", "Binary files ", "From ", "commit ",
+	};
+
+	for (size_t i = 0; *line && i < ARRAY_SIZE(starts); i++) {
+		if (after(starts[i], line) || after(line, starts[i]))
+			return strcmp(line, "--") && strcmp(line, "---");
+	}
+	return false;
+}
+
+/* Read a file's part, or one line that is in none. */
+static const char *read_next(struct parser *ps)
+{
+	const size_t nr_files = ps->patch->files.len;
+	const char *line = take(ps, "diff --git ");
+	struct hunk hunk;
+
+	if (line)
+		return read_git_file(ps, line);
+	if (after(peek(ps, 0), "--- ") && after(peek(ps, 1), "+++ "))
+		return read_hunks(ps, add_file(ps, NULL, SHOWS_LINES));
+
+	line = take(ps, "");
+	if (after(line, "diff --cc ") || after(line, "diff --combined "))
+		return COMBINED;
+	if (is_mail_encoding(line))
+		return ENCODED;
+	if (*line == '\033')
+		return "has colours; use 'git diff --no-color'";
+	if (hunk_open(&hunk, line))
+		return problem_text("has a hunk on line %zu that follows no file's header or hunk",
+				    ps->next);
+	read_remark(ps, line);
+	if (ps->next == ps->lines.len && nr_files == ps->patch->files.len && is_stump(line))
+		return CUT_SHORT;
+	return read_commit(ps, line);
+}
+
+static const char *read_mail(struct parser *ps)
+{
+	const size_t nr_files = ps->patch->files.len, nr_changed = ps->nr_changed;
+	const struct mail mail = mail_read(&ps->lines, ps->next);
+	const char *problem = NULL;
+
+	if (mail.is_encoded && !mail.is_cover)
+		return ENCODED;
+	for (ps->next = mail.patch; !problem && ps->next < mail.end;)
+		problem = read_next(ps);
+	if (problem || mail.has_signature || mail.is_cover)
+		return problem;
+	/* People take files out of a patch and leave its diffstat, but they leave its end too. */
+	if (ps->patch->files.len - nr_files < (mail.nr_files ?: mail.from_git) ||
+	    (mail.end == ps->lines.len && ps->nr_changed - nr_changed < mail.nr_lines))
+		return problem_text(CUT_SHORT ": the mail that ends on line %zu lacks changes",
+				    mail.end);
+	return NULL;
 }
 
 static const char *read_files(struct parser *ps)
 {
-	bool found = !ps->rest[strspn(ps->rest, " \t\r\n")];
 	const char *problem = NULL;
-	char *line;
 
-	if (!found && strchr(ps->rest, '\r') && !strchr(ps->rest, '\n'))
-		return "has only CR at its line ends; save it with LF or CRLF";
-	while (!problem && (line = next_line(ps))) {
-		if (after(line, "diff --git ")) {
-			ps->git_names = after(line, "diff --git ");
-			ps->moved_from = NULL;
-			ps->moved_to = NULL;
-			found = true;
-		} else if (after(line, "rename from ")) {
-			ps->moved_from = take_name(ps, after(line, "rename from "));
-		} else if (after(line, "rename to ") && ps->moved_from) {
-			ps->moved_to = take_name(ps, after(line, "rename to "));
-			rename_file(ps);
-		} else if (after(line, "copy to ") && ps->git_names) {
-			ps->moved_to = take_name(ps, after(line, "copy to "));
-		} else if (after(line, "--- ") && after(ps->rest ?: "", "+++ ")) {
-			problem = read_change(ps, take_name(ps, after(line, "--- ")));
-			found = true;
-		} else if (is_mail_encoding(line)) {
-			problem = "is an encoded mail; apply it with 'git am', and use 'git diff'";
-		} else if (*line == '\033') {
-			problem = "has colours; use 'git diff --no-color'";
-		}
-	}
-	if (!problem && !found)
+	while (!problem && ps->next < ps->lines.len)
+		problem = starts_mail(peek(ps, 0)) ? read_mail(ps) : read_next(ps);
+	if (!problem && !ps->patch->files.len)
 		return "is not a unified diff; make it with 'git diff' or 'diff -u'";
+	if (!problem && ps->commit)
+		return end_commit(ps) ?: CUT_SHORT ", or its last commit is empty; use 'git diff'";
 	return problem;
 }
 
-static bool is_changed(const struct patched_file *file)
+/* As for git, only LF ends a line. */
+static void split_lines(struct vec *lines, char *text)
 {
-	const struct patch_line *line;
+	while (text && *text) {
+		char *line = strsep(&text, "\n");
 
-	vec_for_each(line, &file->lines) {
-		if (line->sign != ' ')
-			return true;
+		for (size_t len = strlen(line); len && line[len - 1] == '\r';)
+			line[--len] = '\0';
+		vec_add(lines, line);
 	}
-	return false;
 }
 
 /* Fill the empty @patch from a copy of @blob. Return NULL, or why not. */
 const char *patch_parse(struct patch *patch, struct blob blob)
 {
-	struct parser ps = { .patch = patch };
-	struct vec all __scoped_vec = {};
-	struct patched_file *file;
-	const char *problem;
+	const char *text = blob.data + bom_length(blob.data), *problem;
+	struct parser ps = { patch, &patch->arena };
 
 	if (strlen(blob.data) != blob.size)
 		return "has NUL bytes, as UTF-16 does; save it as UTF-8";
-	ps.rest = arena_text(&patch->arena, blob.data + bom_length(blob.data));
+	if (!text[strspn(text, " \t\r\n")])
+		return NULL;
+	if (strchr(text, '\r') && !strchr(text, '\n'))
+		return "has only CR at its line ends; save it with LF or CRLF";
+	split_lines(&ps.lines, arena_text(&patch->arena, text));
 	problem = read_files(&ps);
-	dict_free(&ps.index);
-
-	all = patch->files;
-	patch->files = (struct vec){};
-	vec_for_each(file, &all) {
-		if (is_changed(file))
-			vec_add(&patch->files, file);
-		else
-			vec_release(&file->lines);
-	}
+	vec_release(&ps.lines);
+	if (!problem)
+		join_series(patch, ps.is_log);
 	return problem;
 }
 

@@ -124,7 +124,6 @@ struct base *base_read(const char *path)
 	return NULL;
 }
 
-
 static bool has_hashes(const json_t *file)
 {
 	const json_t *lines = json_object_get(file, "lines");
@@ -261,6 +260,30 @@ static void check_vanished(struct report *report, const json_t *file, const stru
 		add_loss(report, loss);
 }
 
+/*
+ * Whether the base has one of the functions that these lines are in. A line such as
+ * "return 0;" is in any code, so its twin proves that only if it is under the same names.
+ */
+static bool has_common_function(const struct trace *traces, size_t count)
+{
+	for (size_t first = 0, end; first < count; first = end) {
+		size_t nr_twins = 0;
+
+		for (end = first; end < count && traces[end].function == traces[first].function;
+		     end++) {
+			const struct trace *at = &traces[end];
+
+			if (at->twin && at->twin->file == at->file &&
+			    at->twin->function == at->function)
+				return true;
+			nr_twins += !!at->twin;
+		}
+		if (nr_twins > 1 && 2 * nr_twins > end - first)
+			return true;
+	}
+	return false;
+}
+
 void compare_with_base(struct report *report, const struct base *base)
 {
 	const json_t *totals = json_object_get(base->root, "totals"), *old_file;
@@ -291,12 +314,19 @@ void compare_with_base(struct report *report, const struct base *base)
 	follow_lines(&old, &new);
 
 	trace = new.at;
+	report->base->unrelated = true;
 	for_each_file(file, report) {
+		if (!file->source->excluded && has_common_function(trace, file->source->nr_lines))
+			report->base->unrelated = false;
 		for (i = 0; i < file->source->nr_lines; i++, trace++) {
 			if (trace->twin && !file->source->excluded)
 				compare_line(report, file, trace->line, trace->twin->line);
 		}
 	}
+	if (report->base->unrelated)
+		add_loss(report, (struct loss){
+			"the base", .text = "it has nothing in common with this report",
+		});
 	trace = old.at;
 	json_array_foreach(base->files, i, old_file) {
 		check_vanished(report, old_file, trace);

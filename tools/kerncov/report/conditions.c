@@ -47,47 +47,6 @@ char *condition_advice(const struct decision *decision, size_t index)
 	return text.data;
 }
 
-/* Whether @number is the first line from @first to @last that the patch adds. */
-static bool is_first_added(const struct patched_file *file, __u32 number, __u32 first, __u32 last)
-{
-	const struct patch_line *line;
-
-	if (number < first || number > last)
-		return false;
-	vec_for_each(line, &file->lines) {
-		if (line->sign == '+' && line->number[AFTER] >= first)
-			return line->number[AFTER] == number;
-	}
-	return false;
-}
-
-/* What MC/DC lacks of the decisions that a patch first touches at @line, or NULL. */
-char *patch_conditions(const struct changed_file *changed, const struct patch_line *line)
-{
-	const __u32 number = line->sign == '+' ? line->number[AFTER] : 0;
-	const struct source *source = changed->file->source;
-	const struct skipped_decision *skipped;
-	struct vec texts __scoped_items = {};
-	const struct decision *decision;
-
-	vec_for_each(decision, &source->decisions) {
-		if (!is_first_added(changed->patched, number, decision->line, decision->last_line))
-			continue;
-		for (size_t i = 0; i < decision->nr_conditions; i++) {
-			char *advice __scoped = condition_advice(decision, i);
-
-			if (advice)
-				vec_add(&texts, format("MC/DC: %s", advice));
-		}
-	}
-	for (skipped = source->skipped; skipped; skipped = skipped->next) {
-		if (is_first_added(changed->patched, number, skipped->line, skipped->last_line))
-			vec_add(&texts,
-				format("MC/DC: a decision is not measured: %s", skipped->reason));
-	}
-	return texts.len ? vec_join(&texts, "; ") : NULL;
-}
-
 static void list_decision(struct report *report, const char *name, const struct decision *decision)
 {
 	struct vec constants __scoped_vec = {};

@@ -12,7 +12,6 @@
 
 /* The texts are the caller's to free. */
 char *condition_advice(const struct decision *decision, size_t index);
-char *patch_conditions(const struct changed_file *changed, const struct patch_line *line);
 void list_conditions(struct report *report);
 void put_lcov_conditions(FILE *out, const struct source *source);
 

@@ -4,8 +4,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "lib/unpack.h"
-#include "report/listing.h"
-#include "report/report.h"
+#include "report/landing.h"
 
 /* Read @patch, which must outlive @selection, and have that ask for its files. */
 int read_patch(struct patch *patch, const char *path, struct selection *selection)
@@ -34,32 +33,22 @@ bool is_c_file(const char *path)
 	return ends_with(path, ".c") || ends_with(path, ".h");
 }
 
-/* Whether two lines are the same, but for the blanks that mail and editors change at their ends. */
-bool same_line(const char *patched, const char *source)
-{
-	if (!source)
-		return false;
-	patched += bom_length(patched);
-	while (*patched && *patched == *source) {
-		patched++;
-		source++;
-	}
-	return !patched[strspn(patched, " \t\r")] && !source[strspn(source, " \t\r")];
-}
-
 /* Without its text, a source is taken to fit. */
 static struct fit try_source(const struct source *source, const struct patched_file *file,
 			     enum side side)
 {
 	struct listing listing __scoped_listing;
+	struct arena arena __scoped_arena = {};
 	const struct patch_line *line;
 	struct fit fit = { source };
 
 	if (!listing_read(&listing, source))
 		return fit;
+	file = as_compiled(file, side, &listing, &arena);
 	vec_for_each(line, &file->lines) {
 		if (!is_on_side(line, side))
 			continue;
+		fit.nr_lines++;
 		if (same_line(line->text, listing_line(&listing, line->number[side])))
 			fit.nr_same++;
 		else if (line->sign != ' ' && !fit.misfit)
@@ -75,14 +64,14 @@ static bool is_better(struct fit a, struct fit b)
 			     COMPARE(strlen(b.source->path), strlen(a.source->path))) > 0;
 }
 
-static struct fit fit_name(const struct report *report, const struct patched_file *file,
+static struct fit fit_name(const struct vec *sources, const struct patched_file *file,
 			   enum side side, const char *name)
 {
 	const char *base = path_base(name);
 	const struct source *source;
 	struct fit best = {};
 
-	vec_for_each(source, &report->cov->sources) {
+	vec_for_each(source, sources) {
 		struct fit fit;
 
 		if (!ends_with(source->path, base) || !path_ends_in(source->path, name))
@@ -94,37 +83,51 @@ static struct fit fit_name(const struct report *report, const struct patched_fil
 	return best;
 }
 
-static bool has_all(struct fit fit, const struct patched_file *file, enum side side)
+static bool has_all(struct fit fit)
 {
-	const struct patch_line *line;
-	size_t nr_lines = 0;
-
-	vec_for_each(line, &file->lines)
-		nr_lines += is_on_side(line, side);
-	return nr_lines && fit.nr_same == nr_lines;
+	return fit.nr_lines && fit.nr_same == fit.nr_lines;
 }
 
 /*
- * The source for one @side of @file. If none ends in the file's path, that may
- * have a prefix, or the sources were built in another folder. So ever shorter
+ * Which of @sources is one @side of @file. If none ends in the file's path, that
+ * may have a prefix, or the sources were built in another folder. So ever shorter
  * ends are tried, as with "patch -p", but then only the text can tell: the
  * source must have every line of one side.
  */
-struct fit fit_patch(const struct report *report, const struct patched_file *file, enum side side)
+struct fit fit_patch(const struct report *report, const struct vec *sources,
+		     const struct patched_file *file, enum side side)
 {
 	const char *name = file->path[side];
 	struct fit fit = {};
 
 	if (report->root)
-		fit = fit_name(report, file, side, path_of("%s/%s", report->root, name));
+		fit = fit_name(sources, file, side, path_of("%s/%s", report->root, name));
 	if (!fit.source)
-		fit = fit_name(report, file, side, name);
+		fit = fit_name(sources, file, side, name);
 	while (!fit.source && (name = strchr(name, '/')) && name[1]) {
 		name++;
-		fit = fit_name(report, file, side, name);
-		if (fit.source && !has_all(fit, file, side) &&
-		    !has_all(try_source(fit.source, file, !side), file, !side))
+		fit = fit_name(sources, file, side, name);
+		if (fit.source && !has_all(fit) && !has_all(try_source(fit.source, file, !side)))
 			fit.source = NULL;
 	}
 	return fit;
+}
+
+/*
+ * Whether @source has the text from before the patch, and not that from after it.
+ * No added line shows that of a patch that only removes lines, as a reversed one often does.
+ */
+bool is_unapplied(const struct source *source, const struct patched_file *file)
+{
+	const struct patch_line *last = file->lines.at[file->lines.len - 1];
+	struct landing old __scoped_landing = {}, new __scoped_landing = {};
+	const struct fit after = try_source(source, file, AFTER);
+	struct fit before;
+
+	if (after.nr_same < after.nr_lines)
+		return land(&old, source, file, BEFORE) && old.nr_same &&
+		       (!old.shifted || !land(&new, source, file, AFTER));
+	/* With no context after them, as at a file's end, the lines must be seen to be gone. */
+	before = try_source(source, file, BEFORE);
+	return last->sign != ' ' && has_all(before) && before.nr_same > after.nr_same;
 }

@@ -33,12 +33,17 @@ static void check_measured(struct report *report)
 {
 	for (size_t i = 0; i < report->patch->nr_files; i++) {
 		const struct changed_file *changed = &report->patch->files[i];
-		const char *path = changed->patched->path[AFTER];
+		const char *path = changed->patched->path[AFTER], *fault = NULL;
 
-		if (changed->state == UNMEASURED && ends_with(path, ".c"))
+		if (changed->state == SUBMODULE)
+			fault = "is a submodule whose changes the patch does not show";
+		else if (changed->state == UNMEASURED && ends_with(path, ".c"))
+			fault = "was changed but not measured";
+		else if (changed->state == UNMEASURED && !changed->included)
+			fault = "was changed but no measured unit includes that text";
+		if (fault)
 			vec_add(&report->failures,
-				format("%s was changed but not measured, which --strict forbids",
-				       path));
+				format("%s %s, which --strict forbids", path, fault));
 	}
 }
 
@@ -65,7 +70,10 @@ void apply_gates(struct report *report, const struct gates *gates)
 			xstrdup("a justification does not hold, which --accept-justified forbids"));
 	if (gates->strict)
 		check_measured(report);
-	if (gates->no_loss && report->base->losses.len)
+	if (gates->no_loss && report->base->unrelated)
+		vec_add(&report->failures,
+			xstrdup("the base has nothing in common with this report, so --fail-on-loss has nothing to compare"));
+	else if (gates->no_loss && report->base->losses.len)
 		vec_add(&report->failures,
 			format("coverage was lost, which --fail-on-loss forbids (places: %zu)",
 			       report->base->losses.len));

@@ -168,14 +168,17 @@ static void put_test_lines(FILE *out, const struct test_lines *lines)
 	fputs("]}", out);
 }
 
-/* Lines get the hashes of their texts in @hashed, which may be empty. */
+/*
+ * Lines get the hashes of their texts in @hashed, which may be empty. An excluded
+ * file has no functions or decisions here, as they would give its text away.
+ */
 void json_counts(FILE *out, const struct report *report, const struct file *file,
 		 const struct listing *hashed)
 {
 	const struct source *source = file->source;
 
 	fputs("\"functions\":[", out);
-	for (size_t i = 0; i < source->functions.len; i++) {
+	for (size_t i = 0; !source->excluded && i < source->functions.len; i++) {
 		fprintf(out, "%s\n", COMMA(i));
 		put_function(out, source->functions.at[i]);
 		add_copies(out, source->functions.at[i]);
@@ -193,7 +196,7 @@ void json_counts(FILE *out, const struct report *report, const struct file *file
 		put_region(out, source->regions.at[i]);
 	}
 	fputs("],\"decisions\":[", out);
-	for (size_t i = 0; i < source->decisions.len; i++) {
+	for (size_t i = 0; !source->excluded && i < source->decisions.len; i++) {
 		fprintf(out, "%s\n", COMMA(i));
 		json_decision(out, source->decisions.at[i]);
 	}
@@ -223,6 +226,13 @@ void json_file_summary(FILE *out, const struct report *report, const struct file
 	put_totals(out, report, &file->totals);
 }
 
+/* A report is passed round more widely than a patch, which may have keys or private code. */
+static bool may_show(const struct changed_file *changed, const struct patch_line *line)
+{
+	return changed->state != FILTERED && changed->state != NOT_C &&
+	       !(changed->was_private && line->sign == '-');
+}
+
 static void put_patch_line(FILE *out, const struct changed_file *changed, size_t index)
 {
 	static const char *const verdicts[] = {
@@ -231,8 +241,7 @@ static void put_patch_line(FILE *out, const struct changed_file *changed, size_t
 	};
 	const struct patch_line *line = changed->patched->lines.at[index];
 
-	fprintf(out, "%s\n{\"sign\":\"%c\",\"line\":%u", COMMA(index), line->sign,
-		line->number[AFTER]);
+	fprintf(out, "\n{\"sign\":\"%c\",\"line\":%u", line->sign, line->number[AFTER]);
 	json_add_text(out, "text", line->text);
 	if (changed->added) {
 		const struct added_line *added = &changed->added[index];
@@ -250,7 +259,8 @@ static void add_patch(FILE *out, const struct report *report)
 {
 	static const char *const states[] = {
 		[MEASURED] = "measured", [FILTERED] = "excluded", [UNMEASURED] = "not_measured",
-		[NOT_C] = "not_c", [STALE] = "stale",
+		[NOT_C] = "not_c", [STALE] = "stale", [NOT_SHOWN] = "not_shown",
+		[SUBMODULE] = "submodule",
 	};
 
 	fputs(",\n\"patch\":{", out);
@@ -266,8 +276,12 @@ static void add_patch(FILE *out, const struct report *report)
 		fputc(',', out);
 		put_totals(out, report, &changed->totals);
 		fputs(",\"lines\":[", out);
-		for (size_t n = 0; n < changed->patched->lines.len; n++)
+		for (size_t n = 0, written = 0; n < changed->patched->lines.len; n++) {
+			if (!may_show(changed, changed->patched->lines.at[n]))
+				continue;
+			fputs(COMMA(written++), out);
 			put_patch_line(out, changed, n);
+		}
 		fputs("]}", out);
 	}
 	fputs("]}", out);

@@ -11,7 +11,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "report/justify.h"
-#include "report/listing.h"
+#include "report/tokens.h"
 
 struct justifier {
 	struct report *report;
@@ -208,8 +208,11 @@ static __u32 line_meant(const struct listing *listing, __u32 number)
 
 static void read_comments(struct justifier *jf)
 {
-	for (__u32 number = 1; number <= jf->listing.lines.len; number++) {
-		const char *start = strstr(listing_line(&jf->listing, number), JUSTIFY_MARKER " ");
+	struct listing listing __scoped_listing;
+
+	listing_hide(&listing, &jf->listing, HIDE_LITERALS);
+	for (__u32 number = 1; number <= listing.lines.len; number++) {
+		const char *start = strstr(listing_line(&listing, number), JUSTIFY_MARKER " ");
 		char *text __scoped = NULL;
 		struct claim claim;
 

@@ -2,7 +2,7 @@
 /*
  * LCOV_EXCL_LINE and its kin. As in lcov and gcovr, a marker may be anywhere on
  * a line, a section has its START line but not its STOP line, and a function is
- * excluded with its first line.
+ * excluded with its first line. Unlike there, one in a string is only text.
  */
 #include <ctype.h>
 
@@ -12,7 +12,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 #include "report/justify.h"
-#include "report/listing.h"
+#include "report/tokens.h"
 
 #define STEM	"_EXCL_"
 
@@ -115,10 +115,10 @@ static void take_marker(struct scan *scan, const struct marker *marker, const ch
 	kind = after(kind, "BR_") ?: kind;
 	if (!strcmp(kind, "LINE")) {
 		exclude(scan, marker, (struct line_range){ marker->line, marker->line }, branches);
-	} else if (!strcmp(kind, "START") && !open->line) {
-		*open = *marker;
 	} else if (!strcmp(kind, "START")) {
-		pass_over(scan, marker, "is inside a section");
+		if (open->line)
+			pass_over(scan, open, "has no STOP before the next START");
+		*open = *marker;
 	} else if (!strcmp(kind, "STOP") && open->line) {
 		exclude(scan, open, (struct line_range){ open->line, marker->line - 1 }, branches);
 		open->line = 0;
@@ -156,9 +156,10 @@ static void scan_line(struct scan *scan, const char *text, __u32 number)
 static void scan_source(struct report *report, size_t index)
 {
 	struct scan scan = { report, &report->files[index], report->cov->sources.at[index] };
-	struct listing listing __scoped_listing;
+	struct listing text __scoped_listing, listing __scoped_listing;
 
-	listing_read(&listing, scan.source);
+	listing_read(&text, scan.source);
+	listing_hide(&listing, &text, HIDE_LITERALS);
 	for (__u32 number = 1; number <= listing.lines.len; number++)
 		scan_line(&scan, listing_line(&listing, number), number);
 	/* To exclude the rest of the file, as lcov 1.16 does, would let a slip pass any gate. */

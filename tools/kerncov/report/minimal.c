@@ -3,8 +3,10 @@
  * A small set of tests that reaches all that the whole set does. To find the
  * smallest is NP-hard, so this takes the test that adds most until none adds
  * anything, and then drops those that later ones have made needless.
+ * For MC/DC it starts from one pair of test vectors for each condition, and a
+ * test is needless if the others have any pair for each.
  */
-#include "report/which.h"
+#include "report/vectors.h"
 
 static __u64 gain(const struct answer *answer, const __u64 *covered, size_t nr_words)
 {
@@ -36,16 +38,29 @@ static struct answer *best_of(const struct vec *answers, const __u64 *covered, s
 	return best;
 }
 
+/* Whether the @others lack something that @answer has. */
+static bool is_needed(const struct answer *answer, const __u64 *others, struct vectors *vectors)
+{
+	for (size_t i = 0; i < vectors->nr_words; i++) {
+		if (answer->reached[i] & ~others[i] & ~vectors->optional[i])
+			return true;
+	}
+	return !has_all_pairs(vectors, others);
+}
+
 /* Leave only those tests in @q. The count of each is then what it adds to those before it. */
 void keep_minimal(struct question *q)
 {
-	const size_t nr_words = q->nr_bits / 64 + 1;
+	struct vectors vectors __scoped_vectors = {};
+	const size_t nr_words = add_vectors(&vectors, q);
 	__u64 *covered __scoped = xcalloc(nr_words, sizeof(*covered));
 	struct vec chosen __scoped_vec = {};
 	struct answer *answer;
 
 	vec_for_each(answer, &q->answers)
-		answer->count = q->nr_bits;
+		answer->count = nr_words * 64;
+	for (size_t i = 0; i < nr_words; i++)
+		covered[i] = vectors.optional[i] & ~vectors.paired[i];
 	while ((answer = best_of(&q->answers, covered, nr_words))) {
 		vec_add(&chosen, answer);
 		cover(covered, answer, nr_words);
@@ -59,7 +74,7 @@ void keep_minimal(struct question *q)
 		answer = chosen.at[i];
 		for (size_t later = i + 1; later < chosen.len; later++)
 			cover(others, chosen.at[later], nr_words);
-		if (!gain(answer, others, nr_words))
+		if (!is_needed(answer, others, &vectors))
 			continue;
 		answer->count = gain(answer, covered, nr_words);
 		cover(covered, answer, nr_words);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The coverage of a patch. */
 #include "lib/error.h"
-#include "lib/path.h"
 #include "lib/text.h"
 #include "report/conditions.h"
-#include "report/listing.h"
+#include "report/landing.h"
 
 static void count(struct totals *totals, enum measure measure, bool hit)
 {
@@ -12,18 +11,29 @@ static void count(struct totals *totals, enum measure measure, bool hit)
 	totals->of[measure].hit += hit;
 }
 
-/* Whether the patch adds one of these lines. */
-static bool adds(const struct patched_file *file, __u32 first, __u32 last)
-{
-	const struct patch_line *line;
+/* The numbers of the lines that a patch adds to a file, in order, and their verdicts. */
+struct additions {
+	struct addition_at {
+		__u32 number;
+		struct added_line *added;
+	} *at;
+	size_t len;
+};
 
-	vec_for_each(line, &file->lines) {
-		if (line->number[AFTER] > last)
-			break;
-		if (line->sign == '+' && line->number[AFTER] >= first)
-			return true;
+/* The first of these lines that the patch adds, or NULL. */
+static struct added_line *first_added(const struct additions *all, __u32 first, __u32 last)
+{
+	size_t low = 0, high = all->len;
+
+	while (low < high) {
+		const size_t middle = (low + high) / 2;
+
+		if (all->at[middle].number < first)
+			low = middle + 1;
+		else
+			high = middle;
 	}
-	return false;
+	return low < all->len && all->at[low].number <= last ? all->at[low].added : NULL;
 }
 
 static struct added_line judge(const struct source *source, __u32 number,
@@ -38,14 +48,12 @@ static struct added_line judge(const struct source *source, __u32 number,
 	};
 }
 
-static void measure_lines(struct changed_file *changed)
+static void measure_lines(struct changed_file *changed, const struct listing *listing,
+			  struct additions *additions)
 {
 	const struct source *source = changed->file->source;
-	struct listing listing __scoped_listing;
-	struct syntax *syntax __scoped = NULL;
+	struct syntax *syntax __scoped = read_syntax(listing, source);
 
-	listing_read(&listing, source);
-	syntax = read_syntax(&listing, source);
 	for (size_t i = 0; i < changed->patched->lines.len; i++) {
 		const struct patch_line *text = changed->patched->lines.at[i];
 		const __u32 number = text->number[AFTER];
@@ -54,7 +62,8 @@ static void measure_lines(struct changed_file *changed)
 
 		if (text->sign != '+')
 			continue;
-		*added = judge(source, number, &syntax[number <= listing.lines.len ? number : 0]);
+		additions->at[additions->len++] = (struct addition_at){ number, added };
+		*added = judge(source, number, &syntax[number <= listing->lines.len ? number : 0]);
 		if (added->verdict != RAN && added->verdict != NEVER_RAN)
 			continue;
 		count(&changed->totals, LINES, added->verdict == RAN);
@@ -67,7 +76,7 @@ static void measure_lines(struct changed_file *changed)
 }
 
 /* A function or a decision is the patch's if that adds a line to it, a region if its first. */
-static void measure_spans(struct changed_file *changed)
+static void measure_spans(struct changed_file *changed, const struct additions *additions)
 {
 	const struct source *source = changed->file->source;
 	const struct decision *decision;
@@ -75,16 +84,15 @@ static void measure_spans(struct changed_file *changed)
 	const struct function *fn;
 
 	vec_for_each(fn, &source->functions) {
-		if (!fn->excluded && adds(changed->patched, fn->line, last_line_of(fn)))
+		if (!fn->excluded && first_added(additions, fn->line, last_line_of(fn)))
 			count(&changed->totals, FUNCTIONS, fn->count);
 	}
 	vec_for_each(region, &source->regions) {
-		if (!region->excluded && adds(changed->patched, region->line, region->line))
+		if (!region->excluded && first_added(additions, region->line, region->line))
 			count(&changed->totals, REGIONS, region->count);
 	}
 	vec_for_each(decision, &source->decisions) {
-		if (decision->excluded ||
-		    !adds(changed->patched, decision->line, decision->last_line))
+		if (decision->excluded || !first_added(additions, decision->line, decision->last_line))
 			continue;
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
 			if (!decision->conditions[i].constant)
@@ -93,59 +101,65 @@ static void measure_spans(struct changed_file *changed)
 	}
 }
 
-static enum file_state find_source(struct report *report, struct changed_file *changed)
+static void add_finding(struct report *report, struct added_line *added, const char *lead,
+			const char *text)
 {
-	const struct patched_file *patched = changed->patched;
-	const char *path = patched->path[AFTER];
-	const struct fit fit = fit_patch(report, patched, AFTER);
+	if (added && text)
+		added->conditions = arena_format(&report->arena, "%s%sMC/DC: %s%s",
+						 added->conditions ?: "",
+						 added->conditions ? "; " : "", lead, text);
+}
 
-	if (fit.source ? fit.source->excluded : filter_reason(report, path))
-		return FILTERED;
-	if (!fit.source && !is_c_file(path))
-		return NOT_C;
-	if (!fit.source) {
-		notice("%s has no measured code, so its added lines are not counted", path);
-		add_caveat(report, NOT_MEASURED,
-			   "%s: the patch changes it, but it has no measured code", path);
-		return UNMEASURED;
-	}
-	if (fit.misfit) {
-		const struct vec *omissions = &report->cov->omissions;
+/* What MC/DC lacks of a decision is said at the first line that the patch adds to it. */
+static void find_open_conditions(struct report *report, const struct source *source,
+				 const struct additions *additions)
+{
+	const struct skipped_decision *skipped;
+	const struct decision *decision;
 
-		leave_out(report->cov, true,
-			  "%s is left out: line %u of the patch's version is not that of %s as it was measured; build with the patch applied, and run",
-			  path, fit.misfit, fit.source->path);
-		add_caveat(report, LEFT_OUT, "%s",
-			   ((struct omission *)omissions->at[omissions->len - 1])->text);
-		return STALE;
+	vec_for_each(decision, &source->decisions) {
+		struct added_line *added =
+			first_added(additions, decision->line, decision->last_line);
+
+		for (size_t i = 0; added && i < decision->nr_conditions; i++) {
+			char *advice __scoped = condition_advice(decision, i);
+
+			add_finding(report, added, "", advice);
+		}
 	}
-	changed->file = file_of(report, fit.source);
-	return MEASURED;
+	for (skipped = source->skipped; skipped; skipped = skipped->next)
+		add_finding(report, first_added(additions, skipped->line, skipped->last_line),
+			    "a decision is not measured: ", skipped->reason);
+}
+
+static void measure_file(struct report *report, struct changed_file *changed)
+{
+	struct listing listing __scoped_listing;
+	struct additions additions = {};
+	size_t nr_lines;
+
+	listing_read(&listing, changed->file->source);
+	changed->patched = as_compiled(changed->patched, AFTER, &listing, &report->arena);
+	nr_lines = changed->patched->lines.len;
+	changed->added = arena_alloc(&report->arena, nr_lines, sizeof(*changed->added));
+	additions.at = xcalloc(nr_lines, sizeof(*additions.at));
+	measure_lines(changed, &listing, &additions);
+	measure_spans(changed, &additions);
+	find_open_conditions(report, changed->file->source, &additions);
+	free(additions.at);
 }
 
 /* @patch must outlive @report. */
 void measure_patch(struct report *report, const struct patch *patch)
 {
-	struct patch_coverage *result = arena_alloc(&report->arena, 1, sizeof(*result));
-	const struct patched_file *patched;
+	list_changed_files(report, patch);
+	for (size_t i = 0; i < report->patch->nr_files; i++) {
+		struct changed_file *changed = &report->patch->files[i];
 
-	report->patch = result;
-	result->files = arena_alloc(&report->arena, patch->files.len + 1, sizeof(*result->files));
-	vec_for_each(patched, &patch->files) {
-		struct changed_file *changed = &result->files[result->nr_files];
-
-		if (patched->removed)
-			continue;
-		result->nr_files++;
-		changed->patched = patched;
-		changed->state = find_source(report, changed);
 		if (changed->state != MEASURED)
 			continue;
-		changed->added = arena_alloc(&report->arena, patched->lines.len,
-					     sizeof(*changed->added));
-		measure_lines(changed);
-		measure_spans(changed);
-		sum_totals(&result->totals, &changed->totals);
+		measure_file(report, changed);
+		sum_totals(&report->patch->totals, &changed->totals);
 	}
 }
 
@@ -169,11 +183,11 @@ char *patch_finding(const struct changed_file *changed, size_t index)
 {
 	const struct patch_line *text = changed->patched->lines.at[index];
 	char *line __scoped = line_finding(&changed->added[index], text->number[AFTER]);
-	char *conditions __scoped = patch_conditions(changed, text);
+	const char *conditions = changed->added[index].conditions;
 
 	if (line && conditions)
 		return format("%s; %s", line, conditions);
-	return line ? steal(line) : steal(conditions);
+	return conditions ? xstrdup(conditions) : steal(line);
 }
 
 /* @out gets only the places of lines that never ran, since scripts read it. */
@@ -185,8 +199,8 @@ static void print_findings(const struct changed_file *changed, FILE *out)
 	for (size_t i = 0; changed->added && i < changed->patched->lines.len; i++) {
 		const struct patch_line *text = changed->patched->lines.at[i];
 		const bool never_ran = changed->added[i].verdict == NEVER_RAN;
-		char *finding __scoped = never_ran ? patch_conditions(changed, text) :
-						     patch_finding(changed, i);
+		char *whole __scoped = never_ran ? NULL : patch_finding(changed, i);
+		const char *finding = whole ?: changed->added[i].conditions;
 
 		if (never_ran)
 			fprintf(out, "%s:%u\n", name, text->number[AFTER]);
@@ -210,7 +224,8 @@ void print_patch(const struct report *report, FILE *out)
 		print_findings(changed, out);
 		if (changed->state == FILTERED && is_c_file(path))
 			notice("%s is excluded by --only or --skip", path);
-		all_seen &= changed->state == MEASURED || !is_c_file(path);
+		all_seen &= changed->state == MEASURED || changed->state == NOT_C ||
+			    (changed->state == FILTERED && !is_c_file(path));
 	}
 	fflush(out);
 	if (lines.all || all_seen)

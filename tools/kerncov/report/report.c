@@ -310,6 +310,7 @@ void report_free(struct report *report)
 	if (report->base)
 		vec_release(&report->base->losses);
 	vec_release(&report->tests);
+	vec_release(&report->headers);
 	vec_free(&report->failures);
 	arena_free(&report->arena);
 }

@@ -57,13 +57,16 @@ enum verdict { NO_CODE, RAN, NEVER_RAN, NOT_COMPILED, IS_EXCLUDED };
 struct added_line {
 	enum verdict verdict;
 	const struct line *line;	/* its own, or that of its statement, or NULL */
+	const char *conditions;		/* what MC/DC lacks of the decisions that it is first in */
 };
 
-enum file_state { MEASURED, FILTERED, UNMEASURED, NOT_C, STALE };
+enum file_state { MEASURED, FILTERED, UNMEASURED, NOT_C, STALE, NOT_SHOWN, SUBMODULE };
 
 struct changed_file {
 	const struct patched_file *patched;
 	enum file_state state;
+	bool included;			/* if UNMEASURED: it is a header of a measured unit */
+	bool was_private;		/* before it was renamed, it was FILTERED or NOT_C */
 	const struct file *file;	/* if MEASURED */
 	struct added_line *added;	/* if MEASURED: one for each of the patched lines */
 	struct totals totals;
@@ -86,6 +89,7 @@ struct loss {
 struct comparison {
 	struct totals totals;	/* the earlier ones */
 	struct vec losses;	/* struct loss, by place */
+	bool unrelated;		/* it is of other code, which is a loss too */
 };
 
 struct gates {
@@ -110,6 +114,7 @@ struct report {
 	struct vec unshown;		/* a text for each condition that is yet to be shown */
 	struct vec tests;		/* their names, after gather_tests() */
 	struct vec caveats[NR_CAVEAT_KINDS];	/* texts */
+	struct vec headers;		/* struct source with no counts, after find_headers() */
 	struct patch_coverage *patch;	/* or NULL */
 	struct comparison *base;	/* or NULL */
 	struct vec failures;		/* a text for each gate that failed */
@@ -171,13 +176,21 @@ void apply_markers(struct report *report);
 struct fit {
 	const struct source *source;	/* NULL if none has the file's name */
 	__u32 misfit;			/* the first changed line that it lacks, or 0 */
-	size_t nr_same;			/* lines of the patch that it has */
+	size_t nr_lines;		/* on that side of the patch; 0 if it has no text */
+	size_t nr_same;			/* those that it has */
 };
 
-bool same_line(const char *patched, const char *source);
 bool is_c_file(const char *path);
-struct fit fit_patch(const struct report *report, const struct patched_file *file, enum side side);
+struct fit fit_patch(const struct report *report, const struct vec *sources,
+		     const struct patched_file *file, enum side side);
+bool is_unapplied(const struct source *source, const struct patched_file *file);
 __must_check int read_patch(struct patch *patch, const char *path, struct selection *selection);
+
+/* includes.c: the included headers that have no code, and a name that the patch has too. */
+void find_headers(struct report *report, const struct patch *patch);
+
+/* changed.c: what each of a patch's files is to the report. */
+void list_changed_files(struct report *report, const struct patch *patch);
 
 /* patch.c */
 void measure_patch(struct report *report, const struct patch *patch);

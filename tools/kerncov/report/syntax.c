@@ -10,13 +10,14 @@
 #include <ctype.h>
 
 #include "lib/text.h"
-#include "report/listing.h"
+#include "report/tokens.h"
 
 /* A block, a bracket, or one arm of an #if. Each lives on, since an #else goes back to it. */
 struct scope {
 	struct scope *outer;
 	__u32 first, last;		/* the lines that open and close it */
 	__u32 function;			/* as in struct syntax */
+	bool of_switch;
 	struct position *at_if;
 };
 
@@ -27,8 +28,11 @@ struct statement {
 	bool is_static;
 	bool is_header;		/* of an if, a switch or a loop */
 	bool is_case;
+	bool is_switch;
+	char shape;		/* unless its last token tells */
 	bool is_body;		/* of the header or the "else" before it, without braces */
 	bool has_data;		/* so braces in it are brackets */
+	bool heads;		/* it ends in the brace that opens a function's body */
 	size_t nr_tokens;
 };
 
@@ -37,6 +41,7 @@ struct position {
 	struct scope *bracket;
 	struct statement *statement;	/* NULL between two */
 	bool body_follows;
+	bool after_switch;
 	char last;			/* the first character of the last token */
 };
 
@@ -49,7 +54,6 @@ struct line_start {
 struct reader {
 	struct position at;
 	struct scope *arm;
-	bool in_comment;
 	bool in_directive;
 	__u32 number;
 	struct line_start *starts;
@@ -93,14 +97,16 @@ static void take_directive(struct reader *rd, const char *name)
 	}
 }
 
-/* @words has a blank before and after each. */
-static bool is_one_of(const char *token, size_t len, const char *words)
+static char shape_of(const struct reader *rd, const char *token, size_t len)
 {
-	for (; words[1]; words = strchr(words + 1, ' ')) {
-		if (!strncmp(words + 1, token, len) && words[len + 1] == ' ')
-			return true;
-	}
-	return false;
+	if (is_one_of(token, len, " if else do "))
+		return *token == 'i' ? SHAPE_IF : *token == 'e' ? SHAPE_ELSE : SHAPE_DO;
+	if (is_one_of(token, len, " for while switch "))
+		return SHAPE_HEADER;
+	/* A macro in a switch may stand for a case. */
+	if (rd->at.block && rd->at.block->of_switch && isupper((unsigned char)*token))
+		return SHAPE_LABEL;
+	return SHAPE_PLAIN;
 }
 
 static struct statement *begin_statement(struct reader *rd, const char *token, size_t len)
@@ -111,6 +117,8 @@ static struct statement *begin_statement(struct reader *rd, const char *token, s
 		.is_static = is_one_of(token, len, " static extern typedef "),
 		.is_header = is_one_of(token, len, " if for while switch "),
 		.is_case = is_one_of(token, len, " case "),
+		.is_switch = is_one_of(token, len, " switch "),
+		.shape = shape_of(rd, token, len),
 		.is_body = rd->at.body_follows,
 		.has_data = is_one_of(token, len, " return "),
 	};
@@ -131,7 +139,9 @@ static bool take_outer_token(struct reader *rd, struct statement *st, const char
 			enter(rd, &at->bracket);
 			return false;
 		}
+		st->heads = !at->block;
 		enter(rd, &at->block);
+		at->block->of_switch = at->after_switch;
 		return true;
 	}
 	if (*token == '}')
@@ -139,6 +149,22 @@ static bool take_outer_token(struct reader *rd, struct statement *st, const char
 	at->body_follows = st->nr_tokens == 1 && is_one_of(token, len, " else do ");
 	return at->body_follows || *token == ';' || *token == '}' ||
 	       (*token == ':' && (st->is_case || st->nr_tokens == 2));
+}
+
+static void end_statement(struct reader *rd, const struct statement *st, char last)
+{
+	char *shape = rd->lines[rd->number].shape;
+	const size_t room = sizeof(rd->lines->shape) - 1, len = strlen(shape);
+
+	if (len == room)
+		shape[room - 1] = SHAPE_LABEL;
+	else
+		shape[len] = (char)(strchr("{}:", last) ? last : st->shape);
+	rd->at.after_switch = st->is_switch;
+	if (st->block || (st->heads && st->is_static))
+		return;
+	for (__u32 number = st->first; number <= st->last; number++)
+		rd->lines[number].is_outer = true;
 }
 
 static void take_token(struct reader *rd, const char *token, size_t len)
@@ -162,22 +188,10 @@ static void take_token(struct reader *rd, const char *token, size_t len)
 		ends = st->is_header && !at->bracket;
 		at->body_follows = ends;
 	}
+	if (ends)
+		end_statement(rd, st, *token);
 	at->statement = ends ? NULL : st;
 	at->last = *token;
-}
-
-static size_t token_length(const char *token)
-{
-	const char *end = token;
-
-	while (isalnum((unsigned char)*end) || *end == '_')
-		end++;
-	if (*token == '"' || *token == '\'') {
-		for (end++; *end && *end != *token; end++)
-			end += *end == '\\' && end[1];
-		end += !!*end;
-	}
-	return end - token ?: 1;
 }
 
 static void take_line(struct reader *rd, const char *text)
@@ -185,27 +199,20 @@ static void take_line(struct reader *rd, const char *text)
 	struct syntax *line = &rd->lines[rd->number];
 	const bool continued = ends_with(text, "\\");
 
+	line->goes_on = rd->at.statement;
+	line->is_body = rd->at.body_follows;
 	line->function = rd->at.block ? rd->at.block->function : 0;
-	for (size_t len; *(text += strspn(text, " \t\f\v\\")); text += len) {
-		const char *end = rd->in_comment ? strstr(text, "*/") : NULL;
-
-		if (rd->in_comment ? !end : !!after(text, "//"))
-			break;
-		if (end || after(text, "/*")) {
-			len = (end ?: text) + 2 - text;
-			rd->in_comment = !end;
-			continue;
-		}
+	for (size_t len; (len = next_token(&text)); text += len) {
 		if (*text == '#' && !line->has_tokens && !rd->in_directive) {
 			take_directive(rd, text + 1);
 			rd->in_directive = true;
 		}
 		line->has_tokens = true;
-		len = token_length(text);
 		if (!rd->in_directive)
 			take_token(rd, text, len);
 	}
-	rd->in_directive &= continued || rd->in_comment;
+	line->in_directive = rd->in_directive;
+	rd->in_directive &= continued;
 }
 
 static bool has_code_inside(const struct source *source, const struct scope *scope)
@@ -241,15 +248,26 @@ struct syntax *read_syntax(const struct listing *listing, const struct source *s
 {
 	const size_t size = listing->lines.len + 1;
 	struct line_start *starts __scoped = xcalloc(size, sizeof(*starts));
-	struct reader rd = { .starts = starts, .lines = xcalloc(size, sizeof(*rd.lines)) };
+	struct reader rd = { .starts = starts, .lines = xcalloc(size + 1, sizeof(*rd.lines)) };
+	struct listing code __scoped_listing;
 
+	listing_hide(&code, listing, HIDE_COMMENTS | HIDE_LITERALS);
 	for (rd.number = 1; rd.number < size; rd.number++)
-		take_line(&rd, listing_line(listing, rd.number));
+		take_line(&rd, listing_line(&code, rd.number));
+	take_line(&rd, "");
+	if (rd.at.statement)
+		end_statement(&rd, rd.at.statement, ';');
 	for (size_t number = 1; number < size; number++) {
 		const struct statement *st = starts[number].statement;
+		struct syntax *line = &rd.lines[number];
 
-		if (st && st->block && !line_at(source, number))
-			judge(&rd.lines[number], &starts[number], source);
+		if (!st)
+			continue;
+		line->first = st->first;
+		line->last = st->last;
+		line->heads = st->heads ? st->last : 0;
+		if (source && st->block && !line_at(source, number))
+			judge(line, &starts[number], source);
 	}
 	arena_free(&rd.arena);
 	return rd.lines;

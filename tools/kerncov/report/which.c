@@ -3,7 +3,10 @@
 #include <sys/param.h>
 
 #include "lib/error.h"
+#include "lib/text.h"
 #include "report/which.h"
+
+#define REASONS_SHOWN	5
 
 static struct wanted *wanted_of(struct question *q, const struct source *source)
 {
@@ -36,6 +39,19 @@ void want_lines(struct question *q, const struct source *source, __u32 first, __
 		if (first <= fn->line && fn->line <= last)
 			want_item(wanted, fn->item, fn->count);
 	}
+}
+
+/* The text says why. */
+void want_every_test(struct question *q, const char *fmt, ...)
+{
+	char *why __scoped = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	why = vformat(fmt, args);
+	va_end(args);
+	if (++q->nr_unbounded <= REASONS_SHOWN)
+		notice("every test is chosen: %s", why);
 }
 
 /* Forms of a function under #ifdef, or in two texts of one file, all count. */
@@ -98,12 +114,36 @@ static __u64 calls_in(const struct question *q, const struct portion *portion)
 	return calls;
 }
 
+/* What runs before the tests, or beside them, makes the state that each of them finds. */
+static void check_outside(struct question *q, const struct portion *portion)
+{
+	const struct source *source = portion->source;
+	const struct wanted *wanted = wanted_of(q, source);
+
+	for (size_t i = 0; wanted->has && i < source->nr_lines; i++) {
+		const struct line *line = &source->lines[i];
+
+		if (wanted->has[line->item] && portion->counts[line->item]) {
+			want_every_test(q, "%s:%u runs outside the tests, as when a module loads",
+					short_name(q->report, file_of(q->report, source)),
+					line->number);
+			return;
+		}
+	}
+}
+
 static int ask_test(void *context, const char *test, const struct portion *portions, size_t count)
 {
 	struct question *q = context;
 	const size_t size = (q->nr_bits / 64 + 1) * sizeof(__u64);
 	__u64 *reached __scoped = xcalloc(size, 1), most = 0, calls = 0;
+	struct answer *answer;
 
+	if (!*test) {
+		for (size_t i = 0; q->of_patch && !q->nr_unbounded && i < count; i++)
+			check_outside(q, &portions[i]);
+		return 0;
+	}
 	for (const struct portion *portion = portions; portion < portions + count; portion++) {
 		const struct wanted *wanted = wanted_of(q, portion->source);
 
@@ -117,13 +157,12 @@ static int ask_test(void *context, const char *test, const struct portion *porti
 		if (q->function && wanted->has)
 			calls += calls_in(q, portion);
 	}
-	if (most) {
-		const struct answer answer = {
-			test, calls ?: most, arena_copy(&q->arena, reached, size),
-		};
-
-		vec_add(&q->answers, arena_copy(&q->arena, &answer, sizeof(answer)));
-	}
+	answer = arena_alloc(&q->arena, 1, sizeof(*answer));
+	answer->test = test;
+	answer->count = calls ?: most;
+	if (q->minimal)
+		answer->reached = arena_copy(&q->arena, reached, size);
+	vec_add(&q->answers, answer);
 	return 0;
 }
 
@@ -137,13 +176,29 @@ static int compare_answers(const void *a, const void *b)
 /* A test's count is that of the wanted line that it ran most often. */
 int ask_tests(struct question *q)
 {
+	struct vec all __scoped_vec = {};
+	struct answer *answer;
+
 	for (size_t i = 0; q->files && i < q->report->nr_files; i++) {
 		q->files[i].first_bit = q->nr_bits;
 		q->nr_bits += q->files[i].items.len;
 	}
-	if (q->nr_bits && visit_tests(q->report->cov, ask_test, q))
+	if ((q->nr_bits || q->nr_unbounded) && visit_tests(q->report->cov, ask_test, q))
 		return -1;
+	if (q->nr_unbounded > REASONS_SHOWN)
+		notice("every test is chosen for %zu more changes too",
+		       q->nr_unbounded - REASONS_SHOWN);
 	vec_sort(&q->answers, compare_answers);
+	if (q->nr_unbounded)
+		return 0;
+	if (q->minimal)
+		keep_minimal(q);
+	all = q->answers;
+	q->answers = (struct vec){};
+	vec_for_each(answer, &all) {
+		if (answer->count)
+			vec_add(&q->answers, answer);
+	}
 	return 0;
 }
 

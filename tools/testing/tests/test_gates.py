@@ -129,8 +129,7 @@ def test_strict_fails_for_a_file_that_was_not_measured():
         assert f'{name} has no measured code' in review(text, '--fail-under', '100').stderr
         assert f'{name} was changed but not measured' in review(text, '--strict', status=1).stderr
     review(patch('', 'int f;\n', '/dev/null', 'b/new.c'), '--strict', '--skip', 'new.c')
-    review(patch('', 'int f(void);\n', '/dev/null', 'b/new.h') +
-           patch('int f;\n', '', 'a/old.c', '/dev/null') +
+    review(patch('int f;\n', '', 'a/old.c', '/dev/null') +
            patch('a\n', 'b\n', 'a/Makefile', 'b/Makefile'), '--strict')
     kerncov('report', '--strict', status=2)
 

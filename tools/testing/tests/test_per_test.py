@@ -7,6 +7,7 @@ import shutil
 
 import pytest
 
+from calculator import patch as patch_between
 from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work, work_for
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
 from tiers import in_tier, on, tier
@@ -49,6 +50,18 @@ def test_which_names_the_tests_with_counts(mode):
     for place, cause in ('eval.c:1', 'has no code'), ('absent.c:1', 'no measured source'):
         assert cause in kerncov('which', '-w', work, place, status=1).stderr
     kerncov('which', '-w', work, 'eval.c:0', status=2)
+
+
+@tier('test')
+def test_what_ran_outside_the_tests_chooses_them_all():
+    """The set-up adds, and only one test multiplies."""
+    source, work = each('gcov')
+    text = (source / 'eval.c').read_text()
+    for old, tests in ('check_add', {ADD, BAD, BOTH, ODD}), ('check_mul', {BOTH}):
+        done = kerncov('which', '-w', work, '--list', '--diff', '-', input=patch_between(
+            text, text.replace(old, 'check_sub'), 'a/eval.c', 'b/eval.c'))
+        assert {line for line in done.stdout.splitlines() if line[0] != '#'} == tests
+        assert ('runs outside the tests' in done.stderr) == (len(tests) > 1)
 
 
 @tier('test')

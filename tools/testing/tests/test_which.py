@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0
 """Which tests to run."""
 
+import itertools
 import random
+import re
 
 import pytest
 
 from calculator import CALC, calculator, number, patch
 from captures import build_program, capture_program
-from harness import kerncov
+from harness import kerncov, once
+from mapped import HEAD, MAIN, function_of, mapped_program, table_row
 
 ZERO = "by 'zero' \\"
 ADDING, DIVIDING = {'add twice', 'add once', 'both'}, {'halve', 'both'}
@@ -54,10 +57,142 @@ def test_a_patch_finds_its_tests_whether_applied_or_not(change):
         assert set(done.stdout.splitlines()) == tests, text
 
 
-def test_a_patch_to_another_text_is_refused():
-    text = patch(CALC.replace('return -2', 'return -3'), CALC.replace('return -2', 'return -4'))
-    done = kerncov('which', '--diff', '-', *calculator().captures, input=text, status=1)
-    assert 'neither applies' in done.stderr
+SHAPES = '''#include "shapes.h"
+#define __init
+#define module_init(name) int (*init)(void) = name
+#define CASE(x) case x: seen = x; break
+int atoi(const char *), seen;
+static const int table[] = { 1, 2 };
+
+static int __init early(void)
+{
+    return 11;
+}
+
+static int start(void)
+{
+    return 12;
+}
+module_init(start);
+
+static int pick(int a)
+{
+    int sum = 0;
+
+    if (a == 1)
+        sum += 10;
+    sum += 20;
+    if (a == 2 &&
+        table[a & 1])
+        sum += 30;
+    else
+        sum += 40;
+    switch (a) {
+    case 1:
+        sum += 50;
+        break;
+    CASE(7);
+    }
+    if (a == 3) {
+        sum += 60;
+        seen = "a b"[a];
+    }
+    return sum;
+}
+
+int never(void)
+{
+    return 13;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 1)
+        return 0;
+    if (*argv[1] == 'i')
+        return !early() + !init();
+    return !pick(atoi(argv[1]));
+}
+'''
+HEADER = '/* A remark. */\n#define ONE 1\nstatic inline int unused(void)\n{\n    return 1;\n}\n'
+PICKS, ALL = {'1', '2', '3'}, {'1', '2', '3', 'idle', 'init'}
+
+
+@once
+def shapes():
+    source = build_program({'shapes.c': SHAPES, 'shapes.h': HEADER})
+    return [capture_program(source, *[test] * (test != 'idle'), test=test) for test in ALL]
+
+
+def chosen_for(text, *options):
+    done = kerncov('which', '--list', '--diff', '-', *options, *shapes(), input=text)
+    return set(done.stdout.split()), done.stderr
+
+
+def both_ways(old, new):
+    name, text = ('shapes.c', SHAPES) if old in SHAPES else ('shapes.h', HEADER)
+    assert text.count(old) == 1
+    return [patch(*sides, f'a/{name}', f'b/{name}')
+            for sides in itertools.permutations([text, text.replace(old, new)])]
+
+
+@pytest.mark.parametrize('old, new, tests', [
+    ('sum += 10', 'sum += 11', {'1'}),
+    ('        sum += 60;\n', '', {'3'}),
+    ('        sum += 60;\n', '        if (seen) {\n  seen++;\n  }\n        sum += 60;\n', {'3'}),
+    ('"a b"', '"a  b"', {'3'}),
+    # These affect tests that never ran the changed line.
+    ('        sum += 10;\n', '', PICKS),
+    ('        sum += 40;\n', '        seen++;\n        sum += 40;\n', PICKS),
+    ('table[a & 1])', 'table[a & 1] || a)', PICKS),
+    ('case 1:', 'case 2:', PICKS),
+    ('CASE(7)', 'CASE(3)', PICKS),
+    ('    CASE(7);\n', '    CASE(7);\n    default:\n        sum++;\n', PICKS),
+    ('        seen = "a b"[a];\n    }\n', '    }\n        seen = "a b"[a];\n', PICKS),
+    ('pick(int a)', 'pick(char a)', PICKS),
+    ('int never(void)', 'static int helper(int a)\n{\n    return a;\n}\n\nint never(void)', set()),
+    ('sum += 20;', 'sum += 20; /* A remark\n     * on two lines. */', set()),
+    ('A remark', 'A\n * longer remark', set())])
+def test_a_change_to_a_function_chooses_each_test_that_it_can_affect(old, new, tests):
+    for text in both_ways(old, new):
+        assert chosen_for(text)[0] == tests, text
+
+
+@pytest.mark.parametrize('old, new, cause', [
+    ('ONE 1', 'ONE 2', 'a macro'),
+    ('    sum += 20;\n', '#if 0\n    sum += 20;\n#endif\n', 'directive'),
+    ('        sum += 60;\n', '/*\n        sum += 60;\n*/\n', 'comment'),
+    ('        sum += 60;\n', '// \\\n        sum += 60;\n', 'comment'),
+    ('{ 1, 2 }', '{ 1, 3 }', 'outside the functions'),
+    ('int never(void)', 'int strlen(void)\n{\n    return 0;\n}\n\nint never(void)', 'outside'),
+    ('return 11', 'return 0', 'is loaded'),
+    ('return 12', 'return 0', 'is loaded'),
+    ('return 13', 'return 0', 'do not show what ran outside'),
+    ('return 1;', 'return 0;', 'not measured')])
+def test_a_change_without_bounds_chooses_every_test_and_says_why(old, new, cause):
+    for text in both_ways(old, new):
+        tests, said = chosen_for(text, '--minimal')
+        assert tests == ALL and re.search(f'every test is chosen: .*{cause}', said), text
+
+
+@pytest.mark.parametrize('text, cause', [
+    (patch('a\n', 'b\n', 'a/Makefile', 'b/Makefile'), 'Makefile changes'),
+    (patch('int a;\n', 'int b;\n', 'a/other.c', 'b/other.c'), 'no measured code'),
+    (patch('', 'int a;\n', '/dev/null', 'b/new.h'), 'new.h is new'),
+    (patch(SHAPES, '', 'a/shapes.c', '/dev/null'), 'is removed'),
+    (patch('int a;\n', 'int b;\n', 'a/shapes.c', 'b/shapes.c'), 'neither applies'),
+    ('diff --git a/shapes.c b/x.c\nsimilarity index 100%\nrename from shapes.c\nrename to x.c\n',
+     'is renamed'),
+    ('diff --git a/t.sh b/t.sh\nold mode 100755\nnew mode 100644\n', 't.sh changes'),
+    ('Binary files a/firmware and b/firmware differ\n', 'does not show')], ids=range(8))
+def test_a_file_without_measured_code_chooses_every_test(text, cause):
+    tests, said = chosen_for(text)
+    assert tests == ALL and cause in said
+
+
+def test_documentation_chooses_no_test():
+    tests, said = chosen_for(patch('a\n', 'b\n', 'a/README.md', 'b/README.md'))
+    assert not tests and 'is documentation' in said
 
 
 def test_a_capture_without_a_name_is_no_command():
@@ -87,3 +222,18 @@ def test_minimal_covers_all_with_no_test_to_spare():
 def test_minimal_can_be_for_some_code():
     assert {name for _, name in which('--minimal')} == {'both', "by 'zero' \\134"}
     assert len(which('--minimal', 'add')) == 1
+
+
+@pytest.mark.parametrize('plugin', [True, False])
+def test_minimal_keeps_mcdc(plugin):
+    """Three of the five vectors take every branch, and four show the three conditions."""
+    body = 'if ((a || b) && c) sink++;'
+    program = function_of(body) if plugin else mapped_program(
+        {'f.c': f'{HEAD}int f(int a, int b, int c) {{\n{body}\nreturn 0;\n}}\n', 'main.c': MAIN},
+        '19', 'mcdc')
+    captures = {name: program.capture(name, name) for name in '000 001 010 011 100 101 111'.split()}
+    for code in [], ['f']:
+        names = kerncov('which', '-w', program.work, '--minimal', '--list', *code,
+                        *captures.values()).stdout.split()
+        table = kerncov('report', '-w', program.work, *map(captures.get, names)).stdout
+        assert table_row(table, 'Total')[-1] == (3, 3) and len(names) == (4 if plugin else 5)

@@ -8,6 +8,8 @@ const VERDICTS = { ran: "ran", never_ran: "never", not_compiled: "absent", exclu
 const FILE_STATES = {
 	excluded: "excluded", not_measured: "✗ not measured", not_c: "not C",
 	stale: "✗ left out: this is not the text that was measured",
+	not_shown: "✗ left out: the patch does not show its lines",
+	submodule: "✗ a submodule, whose changes the patch does not show",
 };
 
 /**
@@ -66,7 +68,7 @@ function patchPage(summary) {
 			const note = FILE_STATES[changed.state] ??
 				(all ? `${hit} of ${counted(all, "added line")} ran` : "no added line has code");
 			return panel([name ? link(address(name), changed.path) : changed.path, el("span", "quiet", ` · ${note}`)],
-				el("div", "code", inChunks(patchRows(changed, name))));
+				changed.lines.length > 0 && el("div", "code", inChunks(patchRows(changed, name))));
 		}),
 	});
 }
