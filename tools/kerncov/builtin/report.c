@@ -6,7 +6,7 @@
 
 static const struct usage usage = {
 	"[OPTION...] [CAPTURE...]",
-	"Print the coverage of the sum of the captures (default: WORK/capture.tar).\n"
+	"Print the coverage of the sum of the captures (default: WORK's last run).\n"
 	"A CAPTURE may be compressed, a folder of captures, an archive from the kernel's\n"
 	"gather script, a copied gcov/ folder, or a .profraw file.\n",
 	"An output of '-' is standard output, in place of the table, and a PATCH of '-'\n"

@@ -199,11 +199,11 @@ def test_file_of_a_command_that_still_runs_is_not_cleared():
         try:
             wait_until(lambda: any(path.stat().st_size for path in folder.glob('.kerncov-*')),
                        seconds=300)
-            kerncov('merge', '-o', folder / 'quick.tar', capture)
+            kerncov('merge', '-o', folder / 'quick.tar', file_of(counted(2)))
         finally:
             wait_until(lambda: os.killpg(slow.pid, signal.SIGCONT) or slow.poll() is not None,
                        seconds=300)
-    assert slow.returncode == 0 and calls_in(folder)[0] == 2
+    assert slow.returncode == 0 and calls_in(folder)[0] == 3
 
 
 def test_add_loses_nothing_when_a_look_up_wrongly_fails():
