@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reading what "kerncov report" writes, other than its lcov file."""
+"""Reading what "kerncov report" and "kerncov which" write, other than the lcov file."""
 
 import json
 from pathlib import Path
@@ -27,3 +27,8 @@ def html_source(html: Path, name: str) -> Any:
 
 def html_text(html: Path, name: str) -> str:
     return '\n'.join(html_source(html, name)['text'])
+
+
+def listed(text: str) -> list[str]:
+    """The tests' lines in a list that "kerncov which" has printed."""
+    return [line for line in text.splitlines() if not line.startswith('#')]

@@ -68,6 +68,7 @@ static int print_answers(const struct question *q, bool list)
 {
 	const struct captures *all = q->report->cov->captures;
 	const struct answer *answer;
+	size_t nr_listed = 0;
 	int status = 0;
 
 	vec_for_each(answer, &q->answers) {
@@ -82,7 +83,7 @@ static int print_answers(const struct question *q, bool list)
 			status = fail("%s is left out of the list, as it is not a test's command",
 				      answer->test);
 		else
-			puts(line);
+			printf("%s%s\n", nr_listed++ ? "" : CHOSEN_MARK "\n", line);
 	}
 	return status;
 }

@@ -84,6 +84,23 @@ static void take_build(struct chooser *ch, struct candidate *one)
 	vec_add(&ch->cov->builds, binary);
 }
 
+static void skip_build(struct coverage *cov, const struct candidate *one,
+		       const struct candidate *best)
+{
+	const struct reported_build *binary = &one->binary;
+
+	if (best->rank == LATEST && one->seen->only_in_tests) {
+		vec_add(&cov->outdated, binary->id);
+		leave_out(cov, false,
+			  "%s: some tests have not run since it was rebuilt, so their counts of build %s are left out",
+			  binary->name, binary->id);
+		return;
+	}
+	leave_out(cov, best->rank != WANTED, "%s: reporting build %s and skipping build %s%s",
+		  binary->name, best->binary.id, binary->id,
+		  best->rank == WANTED ? "" : "; --build chooses");
+}
+
 static int compare_builds(const void *a, const void *b)
 {
 	const struct reported_build *x = *(void **)a, *y = *(void **)b;
@@ -105,15 +122,8 @@ static void choose_builds(struct chooser *ch)
 		best = *best_rival(&rivals, &ch->cov->arena, &one->binary);
 		if (best == one)
 			take_build(ch, one);
-		else if (best->rank == LATEST && one->seen->only_in_tests)
-			leave_out(ch->cov, false,
-				  "%s: some tests have not run since it was rebuilt, so their counts of build %s are left out",
-				  one->binary.name, one->binary.id);
 		else
-			leave_out(ch->cov, best->rank != WANTED,
-				  "%s: reporting build %s and skipping build %s%s",
-				  one->binary.name, best->binary.id, one->binary.id,
-				  best->rank == WANTED ? "" : "; --build chooses");
+			skip_build(ch->cov, one, best);
 	}
 	vec_sort(&ch->cov->builds, compare_builds);
 }

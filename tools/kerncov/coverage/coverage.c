@@ -76,6 +76,7 @@ void coverage_free(struct coverage *cov)
 	vec_release(&cov->sources);
 	vec_release(&cov->builds);
 	vec_release(&cov->untested);
+	vec_release(&cov->outdated);
 	vec_release(&cov->unmeasured);
 	vec_free(&cov->omissions);
 	arena_free(&cov->arena);

@@ -194,6 +194,7 @@ struct coverage {
 	struct vec sources;	/* struct source, by path */
 	struct vec builds;	/* struct reported_build, by name */
 	struct vec untested;	/* struct untested_build */
+	struct vec outdated;	/* IDs of earlier builds that only some tests' captures have */
 	struct vec omissions;	/* struct omission, with those of the captures */
 	struct vec unmeasured;	/* "PLACE: REASON", for code that the build could not instrument */
 	bool has[NR_MEASURES];	/* the modes of the builds give it */

@@ -173,6 +173,41 @@ static int compare_answers(const void *a, const void *b)
 	return COMPARE(y->count, x->count) ?: strcmp(x->test, y->test);
 }
 
+/* Whether @test ran code of a build that has been replaced since. */
+static bool is_outdated(const struct coverage *cov, const struct test *test)
+{
+	const char *id;
+
+	for (const struct addition *add = test->additions; add; add = add->next) {
+		vec_for_each(id, &cov->outdated) {
+			if (add->unit ? vec_has(&add->unit->ids, id) :
+					!strcmp(add->profile->shape.id, id))
+				return true;
+		}
+	}
+	return false;
+}
+
+static void choose_outdated(struct question *q)
+{
+	const struct coverage *cov = q->report->cov;
+	struct dict chosen __scoped_dict = {};
+	const size_t before = q->answers.len;
+	const struct answer *answer;
+	const struct test *test;
+
+	vec_for_each(answer, &q->answers)
+		dict_put(&chosen, answer->test, answer);
+	vec_for_each(test, &cov->captures->tests) {
+		if (*test->name && !dict_get(&chosen, test->name) && is_outdated(cov, test))
+			vec_add(&q->answers, arena_copy(&q->arena, &(struct answer){ test->name },
+							sizeof(*answer)));
+	}
+	if (q->answers.len > before)
+		notice("tests that last ran on an earlier build are chosen too, since what they reach now is unknown: %zu",
+		       q->answers.len - before);
+}
+
 /* A test's count is that of the wanted line that it ran most often. */
 int ask_tests(struct question *q)
 {
@@ -199,6 +234,8 @@ int ask_tests(struct question *q)
 		if (answer->count)
 			vec_add(&q->answers, answer);
 	}
+	if (q->files)
+		choose_outdated(q);
 	return 0;
 }
 

@@ -12,6 +12,7 @@ import pytest
 from fixtures import (BUILTIN, DEBUG, MODULES, STOCK, copy_of, files_in, line_of, tree_work,
                       work_for)
 from harness import get_kernel, kerncov, manifest, once, report, run, scratch
+from outputs import listed
 from tiers import in_tier, on, tier
 
 ODD = 'a <b> & "c" #1'
@@ -137,7 +138,7 @@ def test_junit_file_has_each_result_and_its_output():
 @tier('ci')
 def test_which_lists_a_named_test_by_its_line():
     done = kerncov('which', '-w', eventful('gcov').work, '--list', 'hit')
-    assert sorted(done.stdout.splitlines()) == sorted(line for line, *_, calls in EVENTS if calls)
+    assert sorted(listed(done.stdout)) == sorted(line for line, *_, calls in EVENTS if calls)
 
 
 @tier('ci')

@@ -10,6 +10,7 @@ import pytest
 from calculator import patch as patch_between
 from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work, work_for
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
+from outputs import listed
 from tiers import in_tier, on, tier
 
 ADD, BOTH, BAD = (f"echo '{text}' >/dev/rpn" for text in ('1 2 + 3 +', '2 3 + 4 *', '1 0 /'))
@@ -60,7 +61,7 @@ def test_what_ran_outside_the_tests_chooses_them_all():
     for old, tests in ('check_add', {ADD, BAD, BOTH, ODD}), ('check_mul', {BOTH}):
         done = kerncov('which', '-w', work, '--list', '--diff', '-', input=patch_between(
             text, text.replace(old, 'check_sub'), 'a/eval.c', 'b/eval.c'))
-        assert {line for line in done.stdout.splitlines() if line[0] != '#'} == tests
+        assert set(listed(done.stdout)) == tests
         assert ('runs outside the tests' in done.stderr) == (len(tests) > 1)
 
 

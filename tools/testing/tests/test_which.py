@@ -11,6 +11,7 @@ from calculator import CALC, calculator, number, patch
 from captures import build_program, capture_program
 from harness import kerncov, once
 from mapped import HEAD, MAIN, function_of, mapped_program, table_row
+from outputs import listed
 
 ZERO = "by 'zero' \\"
 ADDING, DIVIDING = {'add twice', 'add once', 'both'}, {'halve', 'both'}
@@ -54,7 +55,7 @@ def test_a_patch_finds_its_tests_whether_applied_or_not(change):
     for text in (patch(CALC, other), patch(other, CALC), patch(CALC, other, context=0),
                  patch(other, CALC, context=0), *moved):
         done = kerncov('which', '--list', '--diff', '-', *calculator().captures, input=text)
-        assert set(done.stdout.splitlines()) == tests, text
+        assert set(listed(done.stdout)) == tests, text
 
 
 SHAPES = '''#include "shapes.h"
@@ -126,7 +127,7 @@ def shapes():
 
 def chosen_for(text, *options):
     done = kerncov('which', '--list', '--diff', '-', *options, *shapes(), input=text)
-    return set(done.stdout.split()), done.stderr
+    return set(listed(done.stdout)), done.stderr
 
 
 def both_ways(old, new):
@@ -198,7 +199,7 @@ def test_documentation_chooses_no_test():
 def test_a_capture_without_a_name_is_no_command():
     capture = capture_program(calculator().source, '+', '1')
     done = kerncov('which', '--list', 'add', capture, *calculator().captures, status=1)
-    assert set(done.stdout.splitlines()) == ADDING and str(capture) in done.stderr
+    assert set(listed(done.stdout)) == ADDING and str(capture) in done.stderr
 
 
 def test_minimal_covers_all_with_no_test_to_spare():
@@ -212,7 +213,7 @@ def test_minimal_covers_all_with_no_test_to_spare():
     for sets in [{0, 1, 2, 3}, {0, 1, 4}, {2, 3, 5}], many:
         captures = [capture_program(source, *map(str, each), test=str(n))
                     for n, each in enumerate(sets)]
-        names = kerncov('which', '--minimal', '--list', *captures).stdout.split()
+        names = listed(kerncov('which', '--minimal', '--list', *captures).stdout)
         chosen = [sets[int(name)] for name in names]
         assert set().union(*chosen) == set().union(*sets)
         assert all(each - set().union(*(other for other in chosen if other is not each))
@@ -233,7 +234,7 @@ def test_minimal_keeps_mcdc(plugin):
         '19', 'mcdc')
     captures = {name: program.capture(name, name) for name in '000 001 010 011 100 101 111'.split()}
     for code in [], ['f']:
-        names = kerncov('which', '-w', program.work, '--minimal', '--list', *code,
-                        *captures.values()).stdout.split()
+        names = listed(kerncov('which', '-w', program.work, '--minimal', '--list', *code,
+                               *captures.values()).stdout)
         table = kerncov('report', '-w', program.work, *map(captures.get, names)).stdout
         assert table_row(table, 'Total')[-1] == (3, 3) and len(names) == (4 if plugin else 5)
