@@ -280,6 +280,14 @@ def exercise_writeboost(work: Path) -> None:
         dmsetup remove --noudevsync wb''')
 
 
+def stand_in(script: str) -> tuple[dict[str, str], Path]:
+    """An environment whose QEMU is this script, and the folder that the script has as $dir."""
+    folder = scratch()
+    (folder / 'qemu-system-x86_64').write_text(f'#!/bin/sh\ndir={folder}\n{script}\n')
+    (folder / 'qemu-system-x86_64').chmod(0o755)
+    return {**os.environ, 'PATH': f'{folder}:{os.environ["PATH"]}', 'TMPDIR': str(folder)}, folder
+
+
 def line_of(path: Path, text: str) -> int:
     """The number of the only line that holds text."""
     [number] = [n for n, line in enumerate(path.read_text().splitlines(True), 1) if text in line]

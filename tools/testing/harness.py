@@ -16,6 +16,7 @@ import tarfile
 import tempfile
 import time
 import uuid
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -51,7 +52,14 @@ AWKWARD = 'a "b" <i>&\'$(touch pwned)`id`\\n\nend'
 FAULTS = re.compile(r'^.*(BUG:|BUG at|WARNING:|Oops[: ]|INFO: task|CFI failure|detected stall|'
                     r'suspected memory leak|'
                     r'Kernel panic(?! - not syncing: (as asked|sysrq triggered crash))).*$', re.M)
+# Emulated guests now and then die as they patch their own code, and QEMU 7.2 may crash.
+MOST_LAUNCHES = 3
+PATCHING = re.compile(r'(\] |^ |RIP: 0010:) ?text_poke|int3: 0000 \[#', re.M)
+OUR_CODE = re.compile(r'kerncov|gcov|llvm_|kunit')
 SANITIZER_REPORT = re.compile(r'^.*(ERROR: \w+Sanitizer|: runtime error: )', re.M)
+
+# The status of timeout(1).
+TIMED_OUT = 124
 
 # As in report/lcov.c.
 MOVED_BLOCK = 1000000
@@ -226,10 +234,24 @@ def read_guest(console: str) -> Guest:
     return guest
 
 
+def died_by_chance(console: str) -> bool:
+    """Whether a bare guest that has ended did so before its first case, and not by our fault."""
+    fault = FAULTS.search(console)
+    last_words = console[fault.start():] if fault else ''
+    if re.search(r'starting \w+ at [\d.]+ s|BEGIN-RESULTS', console) or \
+            (OUR_CODE.search(last_words) and not PATCHING.search(last_words)):
+        return False
+    warnings.warn(f'a guest died while it was booting: {fault[0] if fault else "without a word"}')
+    return True
+
+
 def boot(argv: Sequence[Word], timeout: int = 1500) -> Guest:
-    console = run('timeout', str(timeout), *argv, status=None).stdout
-    assert_no_faults(console)
-    return read_guest(console)
+    for _ in range(MOST_LAUNCHES):
+        done = run('timeout', str(timeout), *argv, status=None)
+        if done.returncode == TIMED_OUT or not died_by_chance(done.stdout):
+            break
+    assert_no_faults(done.stdout)
+    return read_guest(done.stdout)
 
 
 def assert_no_faults(console: str, crash: str | None = None) -> None:

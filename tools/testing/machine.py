@@ -12,7 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness import HERE, Word, assert_no_faults, bare_qemu, scratch
+from harness import (HERE, MOST_LAUNCHES, Word, assert_no_faults, bare_qemu, died_by_chance,
+                     scratch)
 
 PATIENCE = 600
 INTERRUPT = '\x03'
@@ -100,10 +101,23 @@ class Machine:
         return path
 
 
-@contextlib.contextmanager
-def running(argv: Sequence[Word]) -> Iterator[Machine]:
-    """A guest whose kernel may not complain."""
+def boot_machine(argv: Sequence[Word], launches: int = MOST_LAUNCHES) -> Machine:
     machine = Machine(argv)
+    try:
+        machine.await_boot()
+        return machine
+    except BaseException as error:
+        machine.kill()
+        ended = isinstance(error, (AssertionError, ConnectionError))
+        if not ended or launches == 1 or not died_by_chance(machine.console()):
+            raise
+    return boot_machine(argv, launches - 1)
+
+
+@contextlib.contextmanager
+def running(argv: Sequence[Word], await_boot: bool = False) -> Iterator[Machine]:
+    """A guest whose kernel may not complain."""
+    machine = boot_machine(argv) if await_boot else Machine(argv)
     try:
         yield machine
     finally:
@@ -118,7 +132,7 @@ def booted(image: Path, files: Mapping[str, Path | str], ram: Path, append: str 
     # "quiet" would hide warnings too.
     argv = bare_qemu('x86_64', image, OBEY, ['obey'], files,
                      f'loglevel=5 kunit.enable=0 {append}', cpus)
-    with running([*argv, *more, '-m', size, '-machine', 'memory-backend=ram', '-object',
-                  f'memory-backend-file,id=ram,size={size},mem-path={ram},share=on']) as machine:
-        machine.await_boot()
+    argv += [*more, '-m', size, '-machine', 'memory-backend=ram', '-object',
+             f'memory-backend-file,id=ram,size={size},mem-path={ram},share=on']
+    with running(argv, await_boot=True) as machine:
         yield machine

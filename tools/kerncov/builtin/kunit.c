@@ -42,7 +42,8 @@ static void request_free(struct request *req)
 
 static void parse(struct request *req, int argc, char **argv)
 {
-	const char *mode = "gcov", *suites = NULL, *timeout = NULL, *junit = NULL;
+	const char *mode = "gcov", *suites = NULL, *timeout = NULL, *junit = NULL, *text;
+	struct vec expected __scoped_vec = {};
 	const struct command_option options[] = {
 		OPT_TEXT('w', "work", "DIR", &req->build.work,
 			 "the work folder (default: " DEFAULT_WORK ")"),
@@ -58,6 +59,7 @@ static void parse(struct request *req, int argc, char **argv)
 		OPT_TEXT(0, "suites", "GLOB", &suites, "run only these suites"),
 		OPT_TEXT(0, "timeout", "SECONDS", &timeout, "as for 'kerncov run'"),
 		OPT_TEXT(0, "junit", "FILE", &junit, "likewise"),
+		OPT_LIST(0, "expect", "TEXT", &expected, "likewise"),
 		{}
 	};
 
@@ -72,6 +74,8 @@ static void parse(struct request *req, int argc, char **argv)
 		vec_add_all(&req->run_args, "--timeout", timeout);
 	if (junit)
 		vec_add_all(&req->run_args, "--junit", junit);
+	vec_for_each(text, &expected)
+		vec_add_all(&req->run_args, "--expect", text);
 }
 
 /* Run this tool's @command with @args, and its output in the file @out. Return its status or -1. */

@@ -20,12 +20,13 @@ static const struct usage usage = {
 		 "them, and save the counts. The guest sees the host's files read-only, with a\n"
 		 "/tmp of its own. It starts in the current folder, where what it writes stays in\n"
 		 "the guest. Standard input goes to COMMAND, and the exit status is COMMAND's.\n"
-		 "After a crash, a timeout or a signal, the counts are recovered from the guest's\n"
-		 "memory.\n",
+		 "A complaint of the kernel, such as a WARNING or a BUG, fails the run. After a\n"
+		 "crash, a timeout or a signal, the counts are recovered from the guest's memory.\n",
 	.notes = "With --each or --kunit, COMMAND is each guest's set-up, and the results are\n"
-		 "printed as KTAP. After a test that crashes or hangs the kernel, the rest go on in\n"
-		 "a new guest. A line of FILE may start with @name=NAME, with @timeout=SECONDS, and\n"
-		 "with @skip=STATUS for the exit status that means \"skipped\".\n",
+		 "printed as KTAP. After a test that crashes or hangs the kernel, or makes it\n"
+		 "complain, the rest go on in a new guest. A line of FILE may start with\n"
+		 "@name=NAME, @timeout=SECONDS, @expect=TEXT, and @skip=STATUS for the exit status\n"
+		 "that means \"skipped\".\n",
 	.takes_command = true,
 };
 
@@ -70,7 +71,7 @@ static void check_param(const char *param)
 
 static void parse(struct request *req, struct job *job, int argc, char **argv)
 {
-	const char *timeout = NULL, *cpus = "2", *jobs = NULL, *shard = NULL, *param;
+	const char *timeout = NULL, *cpus = "2", *jobs = NULL, *shard = NULL, *param, *text;
 	bool terminal = false;
 	struct machine *machine = &job->machine;
 	const struct command_option options[] = {
@@ -96,6 +97,8 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 			 "a module parameter; may be repeated"),
 		OPT_TEXT(0, "timeout", "SECONDS", &timeout,
 			 "stop the guest, or each test, after this long (default: 600; 0: never)"),
+		OPT_LIST(0, "expect", "TEXT", &job->expected,
+			 "excuse the kernel's complaints that have TEXT (* is anything); may be repeated"),
 		OPT_LIST(0, "append", "ARGS", &machine->append, "add to the kernel's command line"),
 		OPT_TEXT(0, "memory", "SIZE", &machine->memory, "the guest's memory (default: 1G)"),
 		OPT_TEXT(0, "cpus", "N", &cpus, "its CPUs (default: 2)"),
@@ -122,6 +125,10 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 	machine->cpus = parse_number("--cpus", cpus, 1, 255);
 	vec_for_each(param, &job->params)
 		check_param(param);
+	vec_for_each(text, &job->expected) {
+		if (!text[strspn(text, " \t")])
+			usage_error("--expect is empty; '*' stands for any complaint");
+	}
 	if (!job->command.len && !req->lists.len && !job->kunit)
 		usage_error("name the command to run after '--'");
 	if ((job->junit || jobs || shard) && !req->lists.len && !job->kunit)

@@ -51,6 +51,7 @@ void captures_outcome(struct captures *all, const char *test, const struct outco
 		return;
 	copy = arena_copy(&all->arena, outcome, sizeof(*outcome));
 	copy->line = arena_text(&all->arena, outcome->line);
+	copy->complaint = arena_text(&all->arena, outcome->complaint);
 	dict_put(&all->outcomes, test, copy);
 }
 

@@ -29,6 +29,8 @@ bool outcome_parse(struct outcome *outcome, const char *key, const char *value)
 		outcome->status = (unsigned char)strtoul(value, NULL, 10);
 	else if (!strcmp(key, "milliseconds"))
 		outcome->milliseconds = strtoull(value, NULL, 10);
+	else if (!strcmp(key, "complaint"))
+		outcome->complaint = value;
 	else
 		return false;
 	return true;
@@ -45,6 +47,7 @@ void outcome_put(FILE *out, const char *test, const struct outcome *outcome)
 	if (outcome->status != NO_STATUS)
 		fprintf(out, "status %d\n", outcome->status);
 	fprintf(out, "milliseconds %llu\n", outcome->milliseconds);
+	put_record(out, "complaint", outcome->complaint);
 }
 
 /* The order is total, so the worst of several does not depend on which came first. */
@@ -52,5 +55,6 @@ bool outcome_is_worse(const struct outcome *a, const struct outcome *b)
 {
 	return (COMPARE(a->result, b->result) ?: COMPARE(a->status, b->status) ?:
 		COMPARE(a->milliseconds, b->milliseconds) ?:
-		strcmp(a->line ?: "", b->line ?: "")) > 0;
+		strcmp(a->line ?: "", b->line ?: "") ?:
+		strcmp(a->complaint ?: "", b->complaint ?: "")) > 0;
 }

@@ -25,6 +25,7 @@ struct outcome {
 	enum result result;
 	int status;		/* NO_STATUS unless the test exited */
 	unsigned long long milliseconds;
+	const char *complaint;	/* the kernel's first that was not expected, or NULL */
 };
 
 extern const char *const result_names[NR_RESULTS];

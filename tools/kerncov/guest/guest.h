@@ -34,6 +34,13 @@
  * for each that can be rerun. The host answers with a GUEST_ORDER, which has a
  * "command" or a "suite" and a "timeout", or is empty if no test is left.
  *
+ * The kernel's log comes as the records of /dev/kmsg: those of the boot in
+ * GUEST_BOOT_LOG, and then the new ones, if any, in GUEST_LOG before each request and
+ * before the status. A line that is no record stands for some that are missing.
+ *
+ * A guest that finds no room in the share removes GUEST_ROOM, which needs none, and
+ * waits to be stopped.
+ *
  * Output of any length passes through a few small files there. Each stream, 1
  * and 2, is a series of segments. The host creates them ahead, and removes each
  * one that it has read to GUEST_SEGMENT_SIZE. The guest waits for the next to
@@ -70,9 +77,18 @@
 #define GUEST_TEST_CAPTURE "test.tar"	/* of the test before the request */
 #define GUEST_REQUEST	"request-%lu"	/* with a number from 0 */
 #define GUEST_ORDER	"order-%lu"	/* with that of the request */
-#define GUEST_STARTED	"started"	/* before the user's modules and commands */
+#define GUEST_BOOT_LOG	"boot-log"
+#define GUEST_LOG	"log"
+#define GUEST_ROOM	"room"
+#define GUEST_STARTED	"started"	/* before the user's modules */
+#define GUEST_LOADED	"loaded"	/* after them, and before any command */
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */
+
+static inline bool lacks_room(int error)
+{
+	return error == ENOSPC || error == EDQUOT;
+}
 
 __noreturn void guest_main(void);
 

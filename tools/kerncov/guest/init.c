@@ -21,9 +21,7 @@ static int set_up_guest(const struct plan *plan, int initramfs)
 	if (exchange < 0 || streams_open(exchange) || enter_host_files(plan) ||
 	    set_up_modprobe(plan))
 		return -1;
-	if (fchdir(exchange))
-		return fail_errno("cannot reach the host");
-	return write_file(GUEST_STARTED, "", 0);
+	return fchdir(exchange) ? fail_errno("cannot reach the host") : 0;
 }
 
 /* Return a shell's status, or -1. */
@@ -51,20 +49,23 @@ static int run_commands(const struct plan *plan)
 static int carry_out(const struct plan *plan, int initramfs)
 {
 	const struct collection whole = { .pattern.text = GUEST_CAPTURE };
+	const bool ready = !load_modules(plan, initramfs, "helper") &&
+			   !load_modules(plan, initramfs, "runtime");
 	char *text __scoped = NULL;
 	int status, saved;
 
-	if (load_modules(plan, initramfs, "helper") || load_modules(plan, initramfs, "runtime") ||
-	    load_modules(plan, initramfs, "module"))
-		status = write_file(GUEST_LOAD_FAILED, "", 0) ?: 1;
+	if (log_send(GUEST_BOOT_LOG) || tell_host(GUEST_STARTED, "", 0))
+		return -1;
+	if (!ready || load_modules(plan, initramfs, "module"))
+		status = tell_host(GUEST_LOAD_FAILED, "", 0) ?: 1;
 	else
-		status = run_commands(plan);
+		status = tell_host(GUEST_LOADED, "", 0) ?: run_commands(plan);
 
 	unload_modules(plan);
-	saved = collect(&whole);
+	saved = check_room(collect(&whole));
 	sync();
 	text = format("%d\n", abs(status ?: saved ?: streams_closed()));
-	return write_file(GUEST_STATUS, text, strlen(text));
+	return log_send(GUEST_LOG) ?: tell_host(GUEST_STATUS, text, strlen(text));
 }
 
 void guest_main(void)

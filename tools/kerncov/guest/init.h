@@ -36,6 +36,9 @@ __must_check int load_modules(const struct plan *plan, int initramfs, const char
 void unload_modules(const struct plan *plan);
 __must_check int set_up_modprobe(const struct plan *plan);
 
+/* log.c */
+__must_check int log_send(const char *name);
+
 /* feeder.c */
 #define FEEDER_FDS	2
 
@@ -52,6 +55,8 @@ bool streams_wait(int fd);
 void streams_flush(void);
 void streams_send(const char *data, size_t size);
 bool streams_closed(void);
+int check_room(int result);
+__must_check int tell_host(const char *name, const void *data, size_t size);
 
 /* command.c. These return a shell's status, or -1 on an error. */
 int run_command(const struct plan *plan, const struct vec *argv);

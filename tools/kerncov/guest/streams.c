@@ -15,6 +15,7 @@
 #include "guest/init.h"
 #include "lib/clock.h"
 #include "lib/error.h"
+#include "lib/file.h"
 #include "lib/path.h"
 
 /* A request to the host costs as much as copying many pages, so there must be few. */
@@ -34,6 +35,22 @@ static struct stream {
 
 static int exchange_fd;
 static FILE *real_stderr;
+
+/* Pass on the @result of writing to the host. If that had no room, wait to be stopped. */
+int check_room(int result)
+{
+	if (result < 0 && lacks_room(errno) && !unlinkat(exchange_fd, GUEST_ROOM, 0)) {
+		for (;;)
+			pause();
+	}
+	return result;
+}
+
+/* Write a file of guest.h. */
+int tell_host(const char *name, const void *data, size_t size)
+{
+	return check_room(write_file(name, data, size));
+}
 
 /* As in a shell's pipeline, whoever writes more then gets SIGPIPE. */
 static void close_stream(struct stream *stream)
@@ -65,7 +82,7 @@ static ssize_t send_some(struct stream *stream, const char *data, size_t size)
 					 O_WRONLY | O_CLOEXEC);
 	done = stream->segment < 0 ? -1 : write(stream->segment, data, MIN(size, room));
 	if (done < 0)
-		return -1;
+		return check_room(-1);
 	stream->sent += done;
 	if ((size_t)done == room) {
 		close(stream->segment);
@@ -74,7 +91,7 @@ static ssize_t send_some(struct stream *stream, const char *data, size_t size)
 	return done;
 }
 
-/* Room on the host, or memory here, may be short only for a moment. */
+/* Memory may be short only for a moment. */
 static void send_all(struct stream *stream, const char *data, size_t size)
 {
 	for (int tries = 0; size && is_open(stream);) {

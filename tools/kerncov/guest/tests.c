@@ -65,9 +65,9 @@ static int run_timed(const void *arg)
 static void run_test(const struct order *order)
 {
 	*order->report = (struct report){ -1 };
-	collect(&(struct collection){
+	check_room(collect(&(struct collection){
 		.pattern.text = GUEST_TEST_CAPTURE, .during = run_timed, .arg = order,
-	});
+	}));
 	if (order->suite && !order->report->status)
 		order->report->status = suite_failed(order->suite);
 }
@@ -97,10 +97,10 @@ static int send_request(const struct plan *plan, unsigned long turn, const struc
 	if (plan_one(plan, "kunit"))
 		put_suites(out);
 	blob_close(out);
-	result = write_file(DRAFT, text.data, text.size);
+	result = log_send(GUEST_LOG) ?: tell_host(DRAFT, text.data, text.size);
 	free(text.data);
 	if (!result && rename(DRAFT, path_of(GUEST_REQUEST, turn)))
-		return fail_errno("cannot ask the host for a test");
+		return check_room(fail_errno("cannot ask the host for a test"));
 	return result;
 }
 

@@ -74,7 +74,7 @@ static void run_guests(struct batch *batch, struct crew *crew)
 		bool busy = ktap_step(&batch->ktap);
 		enum role role;
 
-		stop |= interrupted || batch->ktap.error;
+		stop |= interrupted || batch->ktap.error || batch->no_room;
 		alive = false;
 		for (long i = 0; i < crew->size; i++) {
 			struct runner **runner = &crew->runners[i];
@@ -120,9 +120,9 @@ static int first_failure(const struct queue *queue)
 
 	vec_for_each(test, &queue->tests) {
 		if (is_failure(test->outcome.result))
-			return test->outcome.status == NO_STATUS ? 1 : test->outcome.status;
+			return test_exit_status(test);
 	}
-	return 0;
+	return queue->complaints.len > 0;
 }
 
 static int save_results(const struct batch *batch)
@@ -131,7 +131,8 @@ static int save_results(const struct batch *batch)
 	const struct tests_folder *tests = &results->tests;
 	const size_t count = batch->queue.tests.len;
 	int status = results_finish(results, save_whole(batch),
-				    batch->nr_guests > 1 || batch->status);
+				    batch->nr_guests > 1 || batch->status ||
+				    batch->queue.complaints.len);
 
 	if (tests->nr_saved < count)
 		status = fail("%zu of the %zu tests have no capture", count - tests->nr_saved, count);
@@ -151,9 +152,8 @@ int run_batch(const struct job *job, int initramfs, struct results *results)
 	struct runner **runners __scoped = xcalloc(job->nr_jobs, sizeof(struct runner *));
 	struct batch batch = { job, initramfs, results, .ktap.queue = &batch.queue };
 	int printed, saved, status;
+	const char *path;
 
-	if (temp_dir(&batch.dir))
-		return -1;
 	queue_open(&batch.queue, job);
 	run_guests(&batch, &(struct crew){ runners, job->nr_jobs });
 	while (queue_peek(&batch.queue))
@@ -167,8 +167,9 @@ int run_batch(const struct job *job, int initramfs, struct results *results)
 	printed = ktap_finish(&batch.ktap);
 	status = printed ?: batch.status ?: first_failure(&batch.queue) ?: saved;
 
+	vec_for_each(path, &batch.wholes)
+		unlink(path);
 	vec_free(&batch.wholes);
-	temp_remove(&batch.dir);
 	queue_close(&batch.queue);
 	return status;
 }

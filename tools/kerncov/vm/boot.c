@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 
 #include "guest/guest.h"
@@ -16,13 +15,8 @@
 #include "recover/recover.h"
 #include "vm/boot.h"
 #include "vm/console.h"
+#include "vm/retry.h"
 #include "vm/vmlinux.h"
-
-/* With less room than this, the guest's writes may have failed. */
-#define LITTLE_ROOM	(4 * GUEST_SEGMENT_SIZE)
-
-/* On a busy host, QEMU 7.2 now and then crashes while an emulated SMP guest probes its PCI bus. */
-#define MOST_LAUNCHES	3
 
 #define qemu_log(boot)	path_of("%s/qemu", (boot)->dir.path)
 
@@ -50,7 +44,7 @@ static int prepare(struct boot *boot, int initramfs)
 	bell = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".in", boot->dir.path);
 	if (mkfifo(bell, 0600))
 		return fail_errno("cannot make the pipe %s", bell);
-	return make_dirs(files->exchange) ?:
+	return make_dirs(files->exchange) ?: room_watch(&boot->room, files->exchange) ?:
 	       feed_start(&boot->feed, job->feed, files->exchange, bell) ?:
 	       relay_start(&boot->relays[0], files->exchange, STDOUT_FILENO) ?:
 	       relay_start(&boot->relays[1], files->exchange, STDERR_FILENO);
@@ -88,14 +82,13 @@ static int launch(struct boot *boot)
 	return boot->qemu < 0 ? -1 : 0;
 }
 
-/* QEMU has ended. Return true if it runs again, which must not repeat a command. */
-static bool relaunch(struct boot *boot)
+/* Start QEMU again, with nothing left of what the last guest has sent. */
+static int relaunch(struct boot *boot)
 {
-	if (interrupted || boot->signal != SIGSEGV || boot->nr_launches == MOST_LAUNCHES ||
-	    is_file(exchange_path(boot, GUEST_STARTED)))
-		return false;
-	notice("QEMU itself crashed while the guest was booting; starting it again");
-	return !launch(boot);
+	unlink(exchange_path(boot, GUEST_BOOT_LOG));
+	unlink(exchange_path(boot, GUEST_STARTED));
+	unlink(exchange_path(boot, GUEST_LOAD_FAILED));
+	return relay_restart(&boot->relays[0]) ?: relay_restart(&boot->relays[1]) ?: launch(boot);
 }
 
 /* Return whether there was any output, or -1 on an error. */
@@ -118,7 +111,7 @@ static void stop(struct boot *boot, int code)
 	boot->code = code;
 }
 
-/* Pass on some output, and stop the guest at its deadline or after a signal. */
+/* Pass on some output, and stop the guest at its deadline, after a signal or for lack of room. */
 enum boot_state boot_step(struct boot *boot)
 {
 	int status, busy;
@@ -127,10 +120,10 @@ enum boot_state boot_step(struct boot *boot)
 		boot->qemu = 0;
 		boot->code = interrupted ? STOPPED : exit_code(status);
 		boot->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-		return relaunch(boot) ? BOOT_BUSY : BOOT_OVER;
+		return retry_is_due(boot) && !relaunch(boot) ? BOOT_BUSY : BOOT_OVER;
 	}
 	busy = feed_step(&boot->feed) ?: relay_both(boot);
-	if (busy < 0 || interrupted)
+	if (busy < 0 || interrupted || room_is_full(&boot->room, false))
 		stop(boot, STOPPED);
 	else if (boot->deadline && now() > boot->deadline)
 		stop(boot, LATE);
@@ -156,22 +149,20 @@ static int guest_status(const struct boot *boot)
 	return text && *text ? (int)strtol(text, NULL, 10) : -1;
 }
 
-static void check_room(const struct boot *boot)
-{
-	char *top __scoped = path_dir(boot->dir.path);
-	struct statvfs fs;
-
-	if (!statvfs(top, &fs) && fs.f_blocks && fs.f_bavail * fs.f_frsize < LITTLE_ROOM)
-		notice("%s, through which the guest's results pass, is nearly full; set TMPDIR to another folder",
-		       top);
-}
-
 static void judge(struct boot *boot)
 {
 	const struct job *job = boot->job;
 	const int status = guest_status(boot), code = boot->code;
 
 	boot->status = 1;
+	if (status < 0 && room_is_full(&boot->room, true)) {
+		char *top __scoped = path_dir(boot->dir.path);
+
+		notice("the run is stopped, since $TMPDIR (%s) is full; make room there, or set TMPDIR to another folder",
+		       top);
+		boot->no_room = true;
+		return;
+	}
 	if (code > 0) {
 		char *said __scoped = console_read(qemu_log(boot));
 
@@ -182,7 +173,7 @@ static void judge(struct boot *boot)
 		fputs(said, stderr);
 		return;
 	}
-	if (strstr(boot->console, "Kernel panic - not syncing")) {
+	if (strstr(boot->console, KERNEL_PANIC)) {
 		notice("the guest's kernel crashed");
 		boot->crashed = true;
 	} else if (code == LATE) {
@@ -195,7 +186,7 @@ static void judge(struct boot *boot)
 	} else if (status < 0) {
 		notice("the guest stopped before the command had ended");
 	} else if (!is_file(exchange_path(boot, GUEST_LOAD_FAILED))) {
-		console_show_complaints(boot->console);
+		console_show_kills(boot->console);
 		boot->status = status ?: console_ignored_param(boot->console, &job->params);
 		boot->finished = true;
 		return;
@@ -219,8 +210,7 @@ void boot_end(struct boot *boot)
 	pass_on_rest(boot);
 	boot->console = arena_keep(&boot->arena, console_read(boot->files.console));
 	judge(boot);
-	if (boot->status)
-		check_room(boot);
+	room_release(&boot->room);
 	for (size_t i = 0; i < ARRAY_SIZE(boot->relays); i++) {
 		if (boot->relays[i].error)
 			boot->status = boot->relays[i].error == EPIPE ? 128 + SIGPIPE : 1;
@@ -240,6 +230,18 @@ int boot_run(struct boot *boot, const struct job *job, int initramfs)
 	}
 	boot_end(boot);
 	return 0;
+}
+
+/* Add those since the last call. The guest is asking for a test, or boot_end() has been called. */
+void boot_take_complaints(struct boot *boot, bool asking, struct complaints *to)
+{
+	const struct complaint *death;
+
+	vec_for_each(death, &boot->deaths.all)
+		complaints_add(to, death);
+	complaints_free(&boot->deaths);
+	log_take(&boot->log, &boot->files, asking || (guest_status(boot) >= 0 && !boot->crashed),
+		 to);
 }
 
 /* Fill @out and close it. A guest that saved no capture has left the counts in its memory. */
@@ -271,6 +273,8 @@ void boot_free(struct boot *boot)
 		close_scoped(&boot->files.ram);
 		close_scoped(&boot->files.initramfs);
 	}
+	room_release(&boot->room);
+	complaints_free(&boot->deaths);
 	temp_remove(&boot->dir);
 	arena_free(&boot->arena);
 }

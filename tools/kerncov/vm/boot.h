@@ -5,8 +5,9 @@
 #include "lib/output.h"
 #include "lib/process.h"
 #include "vm/feed.h"
-#include "vm/qemu.h"
+#include "vm/log.h"
 #include "vm/relay.h"
+#include "vm/room.h"
 
 #define BOOT_POLL_MS	20	/* between two steps of an idle guest */
 #define OTHER_MEMORY	"nothing can be recovered, since --qemu-arg gave the guest other memory"
@@ -23,6 +24,7 @@ struct boot {
 	bool finished;		/* the guest reached its end */
 	bool crashed;
 	bool late;		/* it was stopped at the deadline */
+	bool no_room;		/* or because $TMPDIR was full */
 	const char *console;	/* its text */
 
 	const struct job *job;
@@ -35,6 +37,9 @@ struct boot {
 	bool our_memory;	/* QEMU uses @files.ram */
 	struct feed feed;
 	struct relay relays[2];
+	struct log_reader log;
+	struct complaints deaths;	/* of earlier launches, in the user's code */
+	struct room room;
 	struct temp dir;
 	struct arena arena;
 };
@@ -48,6 +53,7 @@ __must_check int boot_start(struct boot *boot, const struct job *job, int initra
 enum boot_state boot_step(struct boot *boot);
 void boot_end(struct boot *boot);
 __must_check int boot_run(struct boot *boot, const struct job *job, int initramfs);
+void boot_take_complaints(struct boot *boot, bool asking, struct complaints *to);
 __must_check int boot_save_capture(const struct boot *boot, struct output *out);
 void boot_free(struct boot *boot);
 

@@ -13,7 +13,6 @@
 
 #define TAIL_LINES	40
 #define IDENTIFIER	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
-#define SUBTEST		"    # Subtest: "
 
 off_t console_size(const char *path)
 {
@@ -43,48 +42,23 @@ char *console_read(const char *path)
 	return console_read_from(path, 0);
 }
 
-/* The start of the first line that reports a fault, or NULL. */
-static const char *first_fault(const char *console)
-{
-	static const char *const signs[] = {
-		"BUG: ", "kernel BUG at", "Oops", "general protection fault", "WARNING: ",
-		"Kernel panic",
-	};
-	const char *first = NULL;
-
-	for (size_t i = 0; i < ARRAY_SIZE(signs); i++) {
-		const char *found = strstr(console, signs[i]);
-
-		if (found && (!first || found < first))
-			first = found;
-	}
-	while (first && first > console && first[-1] != '\n')
-		first--;
-	return first;
-}
-
 void console_show_tail(const char *console)
 {
-	const char *tail = console + strlen(console), *fault = first_fault(console);
+	const char *tail = console + strlen(console), *panic = strstr(console, KERNEL_PANIC);
 
 	for (int lines = 0; tail > console; tail--) {
 		if (tail[-1] == '\n' && ++lines > TAIL_LINES)
 			break;
 	}
 	fputs("The console's last lines:\n", stderr);
-	if (fault && fault < tail)
-		fprintf(stderr, "%.*s\n[...]\n", (int)strcspn(fault, "\n"), fault);
+	if (panic && panic < tail)
+		fprintf(stderr, "%.*s\n[...]\n", (int)strcspn(panic, "\n"), panic);
 	fprintf(stderr, "%s%s", tail, ends_with(tail, "\n") ? "" : "\n");
 }
 
-/* What went wrong in a kernel that lived on. */
-void console_show_complaints(const char *console)
+void console_show_kills(const char *console)
 {
-	const char *fault = first_fault(console), *victim = strstr(console, "Out of memory: Kill");
-
-	if (fault)
-		notice("the guest's kernel complained: %.*s", (int)strcspn(fault, "\n"), fault);
-	if (victim)
+	if (strstr(console, "Out of memory: Kill"))
 		notice("the guest ran out of memory, and its kernel killed a process; --memory gives it more");
 }
 
@@ -107,12 +81,12 @@ bool console_ignored_param(const char *console, const struct vec *params)
 }
 
 /* Cut the next line off *@text, without the time or caller in brackets. The caller frees it. */
-static char *next_line(const char **text)
+char *console_next_line(const char **text)
 {
 	const char *line = *text, *end = strchrnul(line, '\n');
 
 	*text = end + !!*end;
-	while (*line == '[' && memchr(line, ']', end - line)) {
+	while (*line == '[' && line[1 + strspn(line + 1, " .0123456789CT")] == ']') {
 		line = strchr(line, ']') + 1;
 		line += *line == ' ';
 	}
@@ -135,8 +109,8 @@ void console_suites(const char *console, struct vec *runs, struct arena *arena)
 
 	while (*rest) {
 		const char *here = rest;
-		char *line __scoped = next_line(&rest);
-		const char *name = after(line, SUBTEST), *failed = after(line, "not ok ");
+		char *line __scoped = console_next_line(&rest);
+		const char *name = after(line, SUITE_START), *failed = after(line, "not ok ");
 
 		/* A suite that fails to start has only its result. */
 		if (name || (failed && !run)) {
@@ -173,7 +147,7 @@ const struct suite_run *worst_run(const struct vec *runs, const char *suite)
 void console_listed_suites(const char *console, struct vec *names)
 {
 	for (const char *rest = strstr(console, "TAP version") ?: ""; *rest;) {
-		char *line __scoped = next_line(&rest);
+		char *line __scoped = console_next_line(&rest);
 		char *dot = strrchr(line, '.');
 
 		/* Other messages come in between. */

@@ -5,6 +5,9 @@
 #include "format/outcome.h"
 #include "lib/vec.h"
 
+#define KERNEL_PANIC	"Kernel panic - not syncing"
+#define SUITE_START	"    # Subtest: "
+
 /* One run of a KUnit suite. */
 struct suite_run {
 	const char *name;
@@ -16,7 +19,8 @@ off_t console_size(const char *path);
 char *console_read_from(const char *path, off_t start);
 char *console_read(const char *path);
 void console_show_tail(const char *console);
-void console_show_complaints(const char *console);
+void console_show_kills(const char *console);
+char *console_next_line(const char **text);
 bool console_ignored_param(const char *console, const struct vec *params);
 void console_suites(const char *console, struct vec *runs, struct arena *arena);
 const struct suite_run *worst_run(const struct vec *runs, const char *suite);

@@ -141,6 +141,7 @@ void job_free(struct job *job)
 	vec_release(&job->params);
 	vec_release(&job->shares);
 	vec_release(&job->command);
+	vec_release(&job->expected);
 	vec_release(&job->tests);
 	config_free(&job->config);
 	arena_free(&job->arena);

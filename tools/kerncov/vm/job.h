@@ -33,6 +33,7 @@ struct job {
 	const char *root;	/* the guest's, or NULL for the host's own */
 	enum feed_kind feed;
 	struct vec command;
+	struct vec expected;	/* patterns of complaints that fail nothing */
 	struct vec tests;	/* struct listed_test, each to get a capture of its own */
 	bool chosen;		/* they are some of the user's, as "kerncov which" has listed */
 	bool kunit;		/* likewise for each KUnit suite */
@@ -61,6 +62,13 @@ struct job {
 static inline bool job_has_tests(const struct job *job)
 {
 	return job->tests.len || job->kunit;
+}
+
+/* Whether the kernel itself is the user's code, and not only their modules. */
+static inline bool job_measures_boot(const struct job *job)
+{
+	return !job->module_dir || config_is_set(&job->config, "KERNCOV") ||
+	       config_is_set(&job->config, "GCOV_KERNEL");
 }
 
 __must_check int job_find_kernel(struct job *job, const struct work *work);

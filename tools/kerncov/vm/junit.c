@@ -53,6 +53,35 @@ static void put_time(FILE *out, unsigned long long milliseconds)
 	fprintf(out, " time=\"%llu.%03llu\">\n", milliseconds / 1000, milliseconds % 1000);
 }
 
+static void put_lines(FILE *out, const struct vec *lines)
+{
+	size_t size = 0;
+	const char *line;
+
+	vec_for_each(line, lines) {
+		size += strlen(line);
+		if (size > MOST_BYTES) {
+			fprintf(out, "[and %zu more]\n", lines->len - i_line);
+			break;
+		}
+		xml_text(out, line, XML_LINE);
+		fputc('\n', out);
+	}
+}
+
+static void put_run(FILE *out, const struct vec *complaints)
+{
+	char *message __scoped = complaints->len ?
+		format("the kernel complained outside any test: %s", (char *)complaints->at[0]) :
+		xstrdup(RUN_FAILED);
+
+	fputs("<testcase classname=\"kerncov\" name=\"(the run)\" time=\"0\">\n<error", out);
+	xml_attribute(out, "message", message);
+	fputc('>', out);
+	put_lines(out, complaints);
+	fputs("</error>\n</testcase>\n", out);
+}
+
 static void put_test(FILE *out, const struct listed_test *test, const char *folder)
 {
 	const enum result result = test->outcome.result;
@@ -71,6 +100,7 @@ static void put_test(FILE *out, const struct listed_test *test, const char *fold
 		xml_attribute(out, "type", result_names[result]);
 		xml_attribute(out, "message", reason);
 		fputc('>', out);
+		put_lines(out, &test->complaints);
 		put_log(out, log_path(logs, LOG_CONSOLE));
 		fprintf(out, "</%s>\n", element);
 	}
@@ -82,11 +112,13 @@ static void put_test(FILE *out, const struct listed_test *test, const char *fold
 /* @logs is their folder. With @run_failed, the file has an error even if all tests passed. */
 void junit_write(FILE *out, const struct queue *queue, const char *logs, bool run_failed)
 {
-	size_t failures = 0, errors = run_failed, skipped = 0;
+	size_t failures = 0, errors, skipped = 0;
 	const struct job *job = queue->job;
 	unsigned long long milliseconds = 0;
 	const struct listed_test *test;
 
+	run_failed |= queue->complaints.len > 0;
+	errors = run_failed;
 	vec_for_each(test, &queue->tests) {
 		failures += test->outcome.result == RESULT_FAILED;
 		errors += is_error(test->outcome.result);
@@ -102,7 +134,6 @@ void junit_write(FILE *out, const struct queue *queue, const char *logs, bool ru
 	vec_for_each(test, &queue->tests)
 		put_test(out, test, logs);
 	if (run_failed)
-		fputs("<testcase classname=\"kerncov\" name=\"(the run)\" time=\"0\">\n"
-		      "<error message=\"" RUN_FAILED "\"/>\n</testcase>\n", out);
+		put_run(out, &queue->complaints);
 	fputs("</testsuite>\n</testsuites>\n", out);
 }

@@ -119,6 +119,17 @@ static void put_console(FILE *out, const struct passage *passage)
 		fprintf(out, "# | %s\n", line);
 }
 
+static void put_complaints(FILE *out, const char *prefix, const struct vec *lines)
+{
+	const char *line;
+
+	vec_for_each(line, lines) {
+		char *safe __scoped = printable(line);
+
+		fprintf(out, "%s%s\n", prefix, safe);
+	}
+}
+
 static void put_result(struct ktap *ktap, FILE *out, const struct passage *passage)
 {
 	static const char *const directives[NR_RESULTS] = {
@@ -131,6 +142,8 @@ static void put_result(struct ktap *ktap, FILE *out, const struct passage *passa
 
 	if (result == RESULT_FAILED && !test->command)
 		put_console(out, passage);
+	if (test->complaints.len > 1)
+		put_complaints(out, "# complaint: ", &test->complaints);
 	fprintf(out, "%s %zu ", is_failure(result) ? "not ok" : "ok", ++ktap->nr_results);
 	for (const char *c = name; *c; c++)
 		fprintf(out, *c == '#' ? "\\%03o" : "%c", *c);
@@ -223,6 +236,9 @@ static void make_summary(struct ktap *ktap)
 	vec_for_each(test, tests)
 		counts[test->outcome.result]++;
 	put_plan(ktap, out);
+	/* The plan has no place for these. This is how kselftest fails a run as a whole. */
+	put_complaints(out, "Bail out! the kernel complained outside any test: ",
+		       &ktap->queue->complaints);
 	fprintf(out, "# Totals: pass:%zu fail:%zu skip:%zu total:%zu\n", counts[RESULT_PASSED],
 		tests->len - counts[RESULT_PASSED] - counts[RESULT_SKIPPED], counts[RESULT_SKIPPED],
 		tests->len);

@@ -50,8 +50,12 @@ static const char *set(struct listed_test *test, const char *key, const char *va
 		return set_number(&test->timeout, key, value, MOST_SECONDS);
 	if (!strcmp(key, "@skip"))
 		return set_number(&test->skip_status, key, value, 255);
+	if (!strcmp(key, "@expect")) {
+		vec_add(&test->expected, value);
+		return value[strspn(value, BLANKS)] ? NULL : "@expect is empty; * stands for any";
+	}
 	if (strcmp(key, "@name"))
-		return problem_text("%s is not @name, @timeout or @skip", key);
+		return problem_text("%s is not @name, @timeout, @skip or @expect", key);
 	test->name = value;
 	return value[strspn(value, BLANKS)] ? NULL : "@name is empty";
 }
@@ -60,18 +64,19 @@ static const char *set(struct listed_test *test, const char *key, const char *va
 static const char *add_test(struct job *job, const char *line)
 {
 	struct listed_test test = { TEST_COMMAND, .timeout = job->machine.timeout };
-	const char *rest = line;
+	const char *rest = line, *problem = NULL;
 
-	for (; is_setting(rest); rest += strspn(rest, BLANKS)) {
+	for (; !problem && is_setting(rest); rest += strspn(rest, BLANKS)) {
 		char *key __scoped = xcopy(rest, strcspn(rest, "="));
-		const char *problem;
 
 		rest += strlen(key) + 1;
 		problem = set(&test, key, take_value(&job->arena, &rest));
-		if (problem)
-			return problem;
 		test.outcome.line = line;
 	}
+	if (test.expected.len)
+		arena_keep(&job->arena, test.expected.at);
+	if (problem)
+		return problem;
 	if (!*rest || *rest == '#')
 		return "the command is missing";
 	test.command = rest;
@@ -131,14 +136,25 @@ int list_check_names(const struct job *job)
 	return 0;
 }
 
-/* Why a test failed, for the caller to free. */
-char *test_reason(const struct listed_test *test)
+/* The status for a test that failed. Its own may have said that it passed, or was skipped. */
+int test_exit_status(const struct listed_test *test)
 {
+	const int status = test->outcome.status;
+
+	return status <= 0 || status == test->skip_status ? 1 : status;
+}
+
+/* NULL if only a complaint made it fail. */
+static char *own_reason(const struct listed_test *test)
+{
+	const int status = test->outcome.status;
+
 	switch (test->outcome.result) {
 	case RESULT_NONE:
 		return xstrdup("did not run");
 	case RESULT_STOPPED:
-		return xstrdup("was running when the run was ended");
+		return format("was running when %s",
+			      test->no_room ? "$TMPDIR filled up" : "the run was ended");
 	case RESULT_TIMEOUT:
 		return format("was killed after %ld s", test->timeout);
 	case RESULT_HUNG:
@@ -146,7 +162,20 @@ char *test_reason(const struct listed_test *test)
 	case RESULT_CRASHED:
 		return xstrdup("crashed the guest");
 	default:
-		return test->command ? format("failed with status %d", test->outcome.status) :
-				       xstrdup("failed");
+		if (test->complaints.len && (status <= 0 || status == test->skip_status))
+			return NULL;
+		return test->command ? format("failed with status %d", status) : xstrdup("failed");
 	}
+}
+
+/* Why a test failed, for the caller to free. */
+char *test_reason(const struct listed_test *test)
+{
+	char *own __scoped = own_reason(test), *complaint __scoped = NULL;
+
+	if (!test->complaints.len)
+		return steal(own);
+	complaint = printable(test->complaints.at[0]);
+	return format("%s%smade the kernel complain: %s", own ?: "", own ? ", and " : "",
+		      complaint);
 }

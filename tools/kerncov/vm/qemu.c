@@ -168,10 +168,12 @@ static void add_kernel_args(struct vec *argv, struct arena *arena, const struct 
 	const struct machine *machine = &job->machine;
 	char *append __scoped = vec_join(&machine->append, " ");
 	const char *more = user_option(machine, "append");
+	/* Only the boot's log tells in which suite a complaint came, so it must fit. */
+	const char *log = config_is_set(&job->config, "KUNIT") ? " log_buf_len=1M" : "";
 
 	vec_add_all(argv, "-append",
-		    arena_format(arena, KERNEL_ARGS " %s%s%s", machine->arch->console, on_oops(job),
-				 append, more ? " " : "", more ?: ""));
+		    arena_format(arena, KERNEL_ARGS "%s %s%s%s", machine->arch->console,
+				 on_oops(job), log, append, more ? " " : "", more ?: ""));
 }
 
 /* Fill @argv, with words in @arena. The user's own words override ours. */

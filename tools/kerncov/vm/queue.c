@@ -110,6 +110,12 @@ void queue_retry_suite(struct queue *queue, struct listed_test *test)
 
 void queue_close(struct queue *queue)
 {
+	struct listed_test *test;
+
+	vec_for_each(test, &queue->tests)
+		vec_release(&test->complaints);
+	complaints_free(&queue->of_suites);
+	vec_release(&queue->complaints);
 	vec_release(&queue->tests);
 	vec_release(&queue->first_runs);
 	arena_free(&queue->arena);

@@ -2,6 +2,7 @@
 #ifndef KERNCOV_VM_QUEUE_H
 #define KERNCOV_VM_QUEUE_H
 
+#include "vm/complaints.h"
 #include "vm/list.h"
 
 /* The tests of one shard, in the order in which they start. */
@@ -11,6 +12,8 @@ struct queue {
 	size_t next;		/* the first that has not started */
 	bool complete;		/* no KUnit suites are still to be added */
 	struct vec first_runs;	/* struct suite_run: those of the boot that showed the suites */
+	struct complaints of_suites;	/* that came in their first runs */
+	struct vec complaints;	/* a line for each that came in no test, and fails the run */
 	struct arena arena;
 };
 

@@ -16,14 +16,21 @@
 #define segment_path(relay, number) \
 	path_of("%s/" GUEST_SEGMENT, (relay)->exchange, (relay)->stream, number)
 
-int relay_start(struct relay *relay, const char *exchange, int stream)
+/* For a new guest, which writes from the start. */
+int relay_restart(struct relay *relay)
 {
-	*relay = (struct relay){ exchange, stream, stream };
+	relay->taken = 0;
 	for (unsigned long number = 0; number < SEGMENTS; number++) {
 		if (write_file(segment_path(relay, number), "", 0))
 			return -1;
 	}
 	return 0;
+}
+
+int relay_start(struct relay *relay, const char *exchange, int stream)
+{
+	*relay = (struct relay){ exchange, stream, stream };
+	return relay_restart(relay);
 }
 
 /* Return how much the reader took. A pipe that poll() finds ready has room for PIPE_BUF. */

@@ -14,6 +14,7 @@ struct relay {
 };
 
 __must_check int relay_start(struct relay *relay, const char *exchange, int stream);
+__must_check int relay_restart(struct relay *relay);
 ssize_t relay_step(struct relay *relay, int wait_ms);
 
 #endif /* KERNCOV_VM_RELAY_H */

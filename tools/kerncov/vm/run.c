@@ -4,20 +4,24 @@
 
 #include "lib/signal.h"
 #include "vm/batch.h"
+#include "vm/blame.h"
 #include "vm/boot.h"
 #include "vm/run.h"
 
 static int run_one(const struct job *job, int initramfs, struct results *results)
 {
 	struct boot boot __scoped_boot = {};
-	int saved, console;
+	struct complaints found __scoped_complaints = {};
+	int complained, saved, console;
 
 	if (boot_run(&boot, job, initramfs))
 		return -1;
+	boot_take_complaints(&boot, false, &found);
+	complained = blame_command(job, &found);
 	saved = boot_save_capture(&boot, &results->capture);
 	console = results_add_console(results, boot.files.console);
-	saved = results_finish(results, saved, !boot.finished);
-	return boot.status ?: saved ?: console;
+	saved = results_finish(results, saved, !boot.finished || complained);
+	return boot.status ?: complained ?: saved ?: console;
 }
 
 /* Return the exit status, or -1. Whatever ends a guest, a signal too, its counts are saved. */

@@ -11,6 +11,7 @@
 #include "lib/signal.h"
 #include "lib/text.h"
 #include "recover/recover.h"
+#include "vm/blame.h"
 #include "vm/console.h"
 #include "vm/initramfs.h"
 #include "vm/runner.h"
@@ -21,6 +22,10 @@
 #define turn_path(runner, name)	exchange_path(&(runner)->boot, path_of(name, (runner)->turn))
 #define logs_of(runner, stem)	path_of("%s/%s", (runner)->batch->results->logs, stem)
 #define ram_of(runner)		path_of(FD_PATH, (runner)->boot.files.ram)
+
+/* For a capture that is on its way. $TMPDIR would not do, since it may be full. */
+#define passing_path(runner, name) \
+	path_of("%s/.%s-%zu.tar", (runner)->batch->results->logs, name, (runner)->number)
 
 /* What a guest says when it asks for a test. */
 struct request {
@@ -109,11 +114,38 @@ static const char *judge_suite(const struct listed_test *test, struct outcome *o
 	return run && outcome->result <= RESULT_FAILED ? run->text : console;
 }
 
+/* For a stretch of the guest's life that was no test's. */
+static void end_stretch(struct runner *runner, bool asking)
+{
+	struct complaints found __scoped_complaints = {};
+
+	boot_take_complaints(&runner->boot, asking, &found);
+	blame_run(&runner->batch->queue, &found);
+}
+
+/* A boot for one suite also loads modules and runs the set-up, which are not that suite's. */
+static void take_own_complaints(struct runner *runner, bool asking, struct complaints *own)
+{
+	struct complaints found __scoped_complaints = {}, others __scoped_complaints = {};
+	const struct complaint *complaint;
+
+	boot_take_complaints(&runner->boot, asking, &found);
+	vec_for_each(complaint, &found.all) {
+		const bool is_own = runner->role != ROLE_BOOT ||
+				    !strcmp(complaint->suite ?: "", runner->test->name);
+
+		complaints_add(is_own ? own : &others, complaint);
+	}
+	blame_run(&runner->batch->queue, &others);
+}
+
 /* Give the test its outcome and its part of the console, and save @capture unless that is NULL. */
-static void end_test(struct runner *runner, struct outcome outcome, const char *capture)
+static void end_test(struct runner *runner, struct outcome outcome,
+		     const struct complaints *found, const char *capture)
 {
 	char *whole __scoped = console_read_from(runner->boot.files.console, runner->console_at);
 	struct listed_test *test = steal(runner->test);
+	struct queue *queue = &runner->batch->queue;
 	struct arena arena __scoped_arena = {};
 	const char *console = test->command ? whole : judge_suite(test, &outcome, whole, &arena);
 	const bool ran = outcome.result;
@@ -121,11 +153,12 @@ static void end_test(struct runner *runner, struct outcome outcome, const char *
 
 	/* Linux's own bitfields and iov_iter are __init code that debugfs offers to run again. */
 	if (test->kind == TEST_RERUN && test->outcome.result <= RESULT_PASSED &&
-	    (outcome.result == RESULT_FAILED || outcome.result == RESULT_CRASHED)) {
+	    (outcome.result == RESULT_FAILED || outcome.result == RESULT_CRASHED ||
+	     (outcome.result <= RESULT_PASSED && is_new_complaint(queue, test, found)))) {
 		notice("%s passed at first, and cannot be run twice in one boot", test->name);
 		runner->passage->test = NULL;
 		end_passage(runner);
-		queue_retry_suite(&runner->batch->queue, test);
+		queue_retry_suite(queue, test);
 		return;
 	}
 	if (outcome.result < test->outcome.result) {
@@ -134,13 +167,16 @@ static void end_test(struct runner *runner, struct outcome outcome, const char *
 	}
 	outcome.line = test->outcome.line;
 	test->outcome = outcome;
+	test->no_room = runner->batch->no_room;
+	blame_test(queue, test, found);
+	runner->spent |= test->command && may_hide_others(queue->job, found);
 	if (*console && write_file(log_path(logs_of(runner, test->stem), LOG_CONSOLE), console,
 				   strlen(console)))
 		note_status(runner, -1);
 	end_passage(runner);
 
 	reason = test_reason(test);
-	if (is_failure(outcome.result))
+	if (is_failure(test->outcome.result))
 		notice("%s %s", test->name, reason);
 	if (!ran || !capture || tests_folder_save(&runner->batch->results->tests, test, capture))
 		notice("%s has no capture", test->name);
@@ -183,8 +219,10 @@ static bool read_request(const struct runner *runner, struct request *request)
 static void end_finished_test(struct runner *runner, const struct request *request)
 {
 	const char *capture = exchange_path(&runner->boot, GUEST_TEST_CAPTURE);
+	struct complaints found __scoped_complaints = {};
 
-	end_test(runner, request->outcome, is_file(capture) ? capture : NULL);
+	take_own_complaints(runner, true, &found);
+	end_test(runner, request->outcome, &found, is_file(capture) ? capture : NULL);
 	unlink(capture);
 }
 
@@ -208,7 +246,10 @@ static int give_order(struct runner *runner)
 	struct batch *batch = runner->batch;
 	const struct listed_test *test = queue_peek(&batch->queue);
 
-	if (!test || test->kind == TEST_BOOT) {
+	/* A suite gains nothing by a new guest, where it runs twice again. */
+	if (runner->spent && test && test->command)
+		notice("the next test gets a new guest, since a kernel does not repeat every complaint");
+	if (!test || test->kind == TEST_BOOT || (runner->spent && test->command)) {
 		runner->dismissed = true;
 		limit_time(runner, batch->job->machine.timeout, 0);
 		return start_passage(runner, path_of("guest-%zu-end", runner->number)) ?:
@@ -246,6 +287,8 @@ enum boot_state runner_step(struct runner *runner)
 		return state;
 	if (runner->test)
 		end_finished_test(runner, &request);
+	else
+		end_stretch(runner, true);
 	unlink(turn_path(runner, GUEST_REQUEST));
 	find_suites(runner, &request);
 	failed = give_order(runner);
@@ -268,7 +311,8 @@ static struct outcome outcome_of_end(const struct runner *runner)
 										     RESULT_NONE;
 	else if (runner->boot.late)
 		outcome.result = RESULT_HUNG;
-	else if (!runner->boot.crashed && (interrupted || runner->batch->ktap.error))
+	else if (!runner->boot.crashed &&
+		 (interrupted || runner->batch->ktap.error || runner->batch->no_room))
 		outcome.result = RESULT_STOPPED;
 	return outcome;
 }
@@ -287,21 +331,24 @@ static int recover_test(const struct runner *runner, struct output *out)
 /* The guest is over, and did not save a capture of just this test. */
 static void end_last_test(struct runner *runner)
 {
-	const char *path = path_of("%s/test.tar", runner->batch->dir.path);
+	const char *path = passing_path(runner, "test");
 	const struct outcome outcome = outcome_of_end(runner);
+	struct complaints found __scoped_complaints = {};
 	struct output out __scoped_output = {};
 	const int failed = open_passing(&out, path) ?:
 			   runner->role == ROLE_BOOT ? boot_save_capture(&runner->boot, &out) :
 						       recover_test(runner, &out);
 
-	end_test(runner, outcome, failed ? NULL : path);
+	take_own_complaints(runner, false, &found);
+	end_test(runner, outcome, &found, failed ? NULL : path);
+	unlink(path);
 }
 
 static void end_serving(struct runner *runner)
 {
 	struct batch *batch = runner->batch;
 	const struct boot *boot = &runner->boot;
-	char *path __scoped = format("%s/%zu.tar", batch->dir.path, runner->number);
+	char *path __scoped = xstrdup(passing_path(runner, "guest"));
 	struct output out __scoped_output = {};
 
 	if (open_passing(&out, path) || boot_save_capture(boot, &out))
@@ -343,12 +390,15 @@ void runner_end(struct runner *runner)
 	struct request request __cleanup(request_free) = {};
 
 	boot_end(&runner->boot);
+	runner->batch->no_room |= runner->boot.no_room;
 	if (runner->test && read_request(runner, &request))
 		end_finished_test(runner, &request);
-	if (runner->test)
+	if (runner->test) {
 		end_last_test(runner);
-	else
+	} else {
+		end_stretch(runner, false);
 		note_status(runner, runner->boot.status);
+	}
 	if (runner->role == ROLE_SERVE)
 		end_serving(runner);
 	if (runner->role == ROLE_LIST)

@@ -14,11 +14,11 @@ struct batch {
 	struct results *results;
 	struct queue queue;
 	struct ktap ktap;
-	struct temp dir;
-	struct vec wholes;	/* files in @dir: the whole capture of each guest that served */
+	struct vec wholes;	/* files: the whole capture of each guest that served */
 	size_t nr_guests;	/* so far */
 	bool stuck;		/* a guest never got to ask for a test, so no other would */
 	bool must_list;		/* and it died in a KUnit suite, which hides the later ones */
+	bool no_room;		/* $TMPDIR is full, which ends the run */
 	int status;		/* of the first failure that was not a test's */
 };
 
@@ -37,6 +37,7 @@ struct runner {
 	struct boot boot;
 	unsigned long turn;		/* orders so far */
 	bool dismissed;			/* the last of them was to end */
+	bool spent;			/* its kernel may keep a complaint to itself */
 
 	struct listed_test *test;	/* that is running, or NULL */
 	double started;

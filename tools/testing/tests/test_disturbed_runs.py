@@ -10,7 +10,7 @@ import subprocess
 from contextlib import contextmanager
 from types import SimpleNamespace
 
-from fixtures import STOCK, copy_of, line_of, sample
+from fixtures import STOCK, copy_of, line_of, sample, stand_in
 from harness import (HERE, KERNCOV, SANITIZER_REPORT, assert_no_faults, kerncov, manifest, once,
                      report, run, scratch, wait_until)
 from tiers import tier
@@ -123,14 +123,6 @@ def test_reader_that_leaves_ends_the_command_and_the_capture_is_saved():
     assert additions(work, work / 'capture.tar') == 2
 
 
-def stand_in(script):
-    """An environment whose QEMU is this script, and the folder that the script has as $dir."""
-    folder = scratch()
-    (folder / 'qemu-system-x86_64').write_text(f'#!/bin/sh\ndir={folder}\n{script}\n')
-    (folder / 'qemu-system-x86_64').chmod(0o755)
-    return {**os.environ, 'PATH': f'{folder}:{os.environ["PATH"]}', 'TMPDIR': str(folder)}, folder
-
-
 def lives(pid):
     return run('ps', '-o', 'stat=', '-p', pid, status=None).stdout.strip()[:1] not in ('', 'Z')
 
@@ -183,6 +175,23 @@ def test_crash_of_qemu_during_the_command_is_recovered_and_repeats_nothing():
         assert tool.wait() == 1
     assert len((folder / 'pids').read_text().split()) == 1
     assert additions(work, work / 'capture.tar') == 1
+
+
+@tier('test')
+def test_full_tmpdir_stops_the_run_and_keeps_the_counts():
+    """The disk is a file in $TMPDIR. The tests' captures go to that file system too."""
+    work, small, tests = copy_of(sample()[1]), scratch(), scratch() / 'tests'
+    tests.write_text(f'@name=first {ADD}\n@name=fills {ADD}; {ADD}; yes >/dev/vda; sleep 1000\n'
+                     '@name=later true\n')
+    done = run('unshare', '--map-root-user', '--mount', 'sh', '-c', """
+        mount -t tmpfs -o size=8m small "$TMPDIR" && "$@" -o "$TMPDIR/tests"
+        status=$?; cp -r "$TMPDIR/tests" "$0"; exit $status""", work / 'kept',
+               KERNCOV, 'run', '-w', work, '--disk', '16M', '--each', tests, status=1,
+               env={**os.environ, 'TMPDIR': str(small)})
+    assert f'$TMPDIR ({small}) is full' in done.stderr and 'hung' not in done.stderr
+    assert 'not ok 2 fills # ERROR was running when $TMPDIR filled up\n' \
+           'not ok 3 later # ERROR did not run\n' in done.stdout
+    assert [additions(work, capture) for capture in sorted(work.glob('kept/000*'))] == [1, 2]
 
 
 @tier('test')

@@ -14,7 +14,7 @@ unsigned int random_below(unsigned int limit)
 int main(int argc, char **argv)
 {
 	static const struct unit_test *const lists[] = {
-		lib_tests, format_tests, capture_tests, solver_tests,
+		lib_tests, format_tests, capture_tests, solver_tests, complaints_tests,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++) {

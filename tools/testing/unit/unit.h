@@ -16,6 +16,7 @@ struct unit_test {
 
 /* Each list ends with an empty row. */
 extern const struct unit_test lib_tests[], format_tests[], capture_tests[], solver_tests[];
+extern const struct unit_test complaints_tests[];
 
 /* A seeded number below @limit. */
 unsigned int random_below(unsigned int limit);
