@@ -41,8 +41,8 @@ typedef void (*kerncov_ctor_t)(void);
  * @versions: start of the objects' own words for @raw_version, which overrule it
  * @versions_end: their end
  *
- * The bounds of an empty section are equal, and must not be followed. Fields are
- * only ever appended, and the symbol's size tells which are there.
+ * The bounds of an empty section are equal, and must not be followed. Any change
+ * to the fields needs a new version.
  */
 struct kerncov_desc {
 	unsigned int version;

@@ -80,9 +80,8 @@ static bool find_descriptor(const struct module *mod, struct kerncov_desc *desc)
 	if (!depends_on_runtime(mod))
 		return false;
 	sym = kerncov_module_symbol(mod, "__kerncov_desc", NULL);
-	/* An older one is shorter. With KASAN its size includes a red zone, which holds zeros. */
-	for (size_t at = 0; sym && at < min_t(size_t, sym->st_size, sizeof(*desc)); at += 8)
-		*(u64 *)((void *)desc + at) = READ_ONCE_NOCHECK(*(u64 *)(sym->st_value + at));
+	if (sym)
+		*desc = *(const struct kerncov_desc *)sym->st_value;
 	return true;
 }
 

@@ -9,7 +9,7 @@
 #include "lib/text.h"
 #include "work/kernel.h"
 
-#define INVENTORY	".installed"
+#define MARK		".installed"	/* in a folder that is ours */
 #define BEGIN		"BEGIN kerncov: 'kerncov install-tree --remove' takes this block out"
 #define END		"END kerncov"
 #define SECTIONS	"#ifdef CONFIG_LLVM_COV_KERNEL\n" \
@@ -138,7 +138,7 @@ static int prepare_edits(struct vec *texts, const char *tree, bool with_blocks)
 		return fail("%s is not a kernel source tree", tree);
 	if (with_blocks && check_version(tree))
 		return -1;
-	if (!access(dir, F_OK) && !is_file(path_of("%s/" INVENTORY, dir)))
+	if (!access(dir, F_OK) && !is_file(path_of("%s/" MARK, dir)))
 		return fail("%s is not from kerncov install-tree; move it away", dir);
 	for (size_t i = 0; i < ARRAY_SIZE(edits); i++) {
 		if (prepare_edit(texts, &edits[i], tree, with_blocks))
@@ -159,25 +159,10 @@ static int write_edits(const struct vec *texts, const char *tree)
 
 static int fill_folder(const char *dir)
 {
-	const char *inventory = path_of("%s/" INVENTORY, dir), *name;
 	struct vec files __scoped_items = {};
-	char *old __scoped = try_read_text(inventory), *new __scoped = NULL;
-	char *rest = old;
 
-	/* It is written first, to mark the folder as ours if this is cut short. */
-	if ((!old && update_file(inventory, "", 0)) || install_runtime(dir, &files))
-		return -1;
-
-	/* Drop what an earlier release had and this one has not. */
-	while ((name = strsep(&rest, "\n"))) {
-		char *clean __scoped = path_clean(name);
-
-		if (*name && !vec_has(&files, name))
-			unlink(path_of("%s%s", dir, clean));
-	}
-	vec_add(&files, xstrdup(""));
-	new = vec_join(&files, "\n");
-	return update_file(inventory, new, strlen(new));
+	/* The mark comes first, in case this is cut short. */
+	return update_file(path_of("%s/" MARK, dir), "", 0) ?: install_runtime(dir, &files);
 }
 
 /* In the order of these two, the tree builds at every step. */
