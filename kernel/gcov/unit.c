@@ -38,9 +38,9 @@ static void end_change(struct gcov_unit *unit)
 }
 
 /*
- * The stamp and checksums miss edits such as "x > 1" to "x > 2", so the shape
- * alone cannot tell a shared object from a rebuilt one. A second build of a
- * module that is already in the cohort can only be the latter.
+ * clang's own stamp and checksums miss edits such as "x > 1" to "x > 2", so the
+ * shape alone cannot tell a shared object from a rebuilt one. A second build of
+ * a module that is already in the cohort can only be the latter.
  */
 static unsigned long pick_cohort(struct gcov_node *node, const struct gcov_unit *unit)
 {

@@ -17,6 +17,7 @@
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/raw_ostream.h>
 
 namespace kerncov
 {
@@ -94,6 +95,8 @@ private:
 	DenseMap<const DIFile *, File> files;
 };
 
+std::unique_ptr<MemoryBuffer> read_source(const std::string &path);
+
 using LinesOfBlocks = DenseMap<const BasicBlock *, SmallVector<Line, 4>>;
 void add_line(SmallVectorImpl<Line> &lines, Line line);
 LinesOfBlocks find_lines(Function &function, const Instructions &bookkeeping, Sources &sources);
@@ -110,7 +113,13 @@ void lower_marks(Module &module, bool atomic);
 
 /* notes.cpp: the .gcno file */
 const uint32_t GCOV_VERSION = 0x3430382a; /* "408*", which every llvm-cov reads */
-uint32_t write_notes(Module &module, StringRef path, std::vector<Graph> &graphs, Sources &sources);
+uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector<Graph> &graphs,
+		     Sources &sources);
+void close_notes(Module &module, StringRef path, raw_fd_ostream &file, std::error_code error);
+
+/* stamp.cpp: what tells a unit from its other builds */
+uint32_t make_stamp(const Module &module, StringRef notes_path);
+void replace_stamp(Module &module, StringRef notes_path);
 
 /* constructor.cpp: telling the runtime of the counters */
 void add_constructor(Module &module, StringRef data_path, uint32_t stamp,

@@ -36,7 +36,7 @@ const std::string &Sources::path(const DIFile *file)
 }
 
 /* "#line" can name anything, even a pipe. */
-static std::unique_ptr<MemoryBuffer> read_source(const std::string &path)
+std::unique_ptr<MemoryBuffer> read_source(const std::string &path)
 {
 	if (sys::fs::is_regular_file(path)) {
 		if (auto text = MemoryBuffer::getFile(path))

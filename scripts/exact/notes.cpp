@@ -2,7 +2,6 @@
 /* The .gcno file. Documentation/exact.rst says what it has beyond clang's. */
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/CRC.h>
-#include <llvm/Support/raw_ostream.h>
 
 #include "exact.hpp"
 
@@ -88,13 +87,10 @@ static Words encode_blocks(const Graph &graph, Sources &sources)
 	return records;
 }
 
-static void save(Module &module, StringRef path, const Words &notes)
+/* @error is what opening @file gave. */
+void close_notes(Module &module, StringRef path, raw_fd_ostream &file, std::error_code error)
 {
-	std::error_code error;
-	raw_fd_ostream file(path, error);
-
 	if (!error) {
-		file << notes.bytes;
 		file.close();
 		error = file.error();
 		file.clear_error();
@@ -103,11 +99,21 @@ static void save(Module &module, StringRef path, const Words &notes)
 		module.getContext().emitError("cannot write " + path + ": " + error.message());
 }
 
-/* Set the checksums of @graphs, and return the stamp that ties the counts to these notes. */
-uint32_t write_notes(Module &module, StringRef path, std::vector<Graph> &graphs, Sources &sources)
+static void save(Module &module, StringRef path, const Words &notes)
+{
+	std::error_code error;
+	raw_fd_ostream file(path, error);
+
+	if (!error)
+		file << notes.bytes;
+	close_notes(module, path, file, error);
+}
+
+/* Set the checksums of @graphs, and return @stamp with those added, as the notes have it. */
+uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector<Graph> &graphs,
+		     Sources &sources)
 {
 	std::vector<Words> bodies;
-	uint32_t stamp = 0;
 	Words notes;
 
 	for (Graph &graph : graphs) {

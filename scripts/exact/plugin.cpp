@@ -5,8 +5,12 @@
  *	-fprofile-arcs -ftest-coverage -fpass-plugin=exact.so
  *
  * A plugin cannot see -fprofile-update=atomic. "-mllvm -gcov-atomic-counter" says it again.
+ *
+ * With "-fplugin=exact.so -mllvm -kerncov-stamp-only" as well, clang's own pass
+ * counts, and this one only replaces its stamp.
  */
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Instrumentation/GCOVProfiler.h>
 #if __has_include(<llvm/Plugins/PassPlugin.h>)
 #include <llvm/Plugins/PassPlugin.h> /* since LLVM 22 */
@@ -29,6 +33,7 @@ static bool is_measurable(const Function &function)
 
 static void instrument(Module &module, StringRef notes_path, StringRef data_path)
 {
+	uint32_t stamp = make_stamp(module, notes_path);
 	unsigned int nr_counters = 0, first = 0;
 	std::vector<Graph> graphs;
 	Sources sources;
@@ -54,8 +59,16 @@ static void instrument(Module &module, StringRef notes_path, StringRef data_path
 		mark_arcs(graph, counters, first);
 		first += graph.nr_counters;
 	}
-	add_constructor(module, data_path, write_notes(module, notes_path, graphs, sources), graphs,
-			counters);
+	stamp = write_notes(module, notes_path, stamp, graphs, sources);
+	add_constructor(module, data_path, stamp, graphs, counters);
+}
+
+enum { NOTES_PATH, DATA_PATH };
+
+/* clang's flags leave the names of the notes and the counts in @request. */
+static StringRef requested(const NamedMDNode *request, unsigned int which)
+{
+	return cast<MDString>(request->getOperand(0)->getOperand(which))->getString();
 }
 
 namespace
@@ -68,18 +81,13 @@ struct Instrument : PassInfoMixin<Instrument> {
 
 	static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /* unused */)
 	{
-		/* clang's flags leave the names of the notes and the counts here. */
 		NamedMDNode *request = module.getNamedMetadata("llvm.gcov");
 
 		if (!request)
 			return PreservedAnalyses::all();
 
-		auto name = [&](unsigned int i) {
-			return cast<MDString>(request->getOperand(0)->getOperand(i))->getString();
-		};
-
 		copy_helpers_of_unmeasured(module);
-		instrument(module, name(0), name(1));
+		instrument(module, requested(request, NOTES_PATH), requested(request, DATA_PATH));
 		module.eraseNamedMetadata(request);
 		return PreservedAnalyses::none();
 	}
@@ -97,11 +105,32 @@ struct LowerMarks : PassInfoMixin<LowerMarks> {
 		return PreservedAnalyses::none();
 	}
 };
+
+struct ReplaceStamp : PassInfoMixin<ReplaceStamp> {
+	static bool isRequired()
+	{
+		return true;
+	}
+
+	static PreservedAnalyses run(Module &module, ModuleAnalysisManager & /* unused */)
+	{
+		if (const NamedMDNode *request = module.getNamedMetadata("llvm.gcov"))
+			replace_stamp(module, requested(request, NOTES_PATH));
+		return PreservedAnalyses::none();
+	}
+};
+
+cl::opt<bool> stamp_only("kerncov-stamp-only", cl::desc("Keep clang's own gcov counters"));
 } // namespace
 
 /* A plugin's passes come before clang's own at each point. */
 static void register_passes(PassBuilder &builder)
 {
+	if (stamp_only) {
+		builder.registerOptimizerLastEPCallback(
+			[](ModulePassManager &passes, auto...) { passes.addPass(ReplaceStamp()); });
+		return;
+	}
 	builder.getPassInstrumentationCallbacks()->registerShouldRunOptionalPassCallback(
 		[](StringRef pass, const Any &) { return pass != GCOVProfilerPass::name(); });
 	builder.registerPipelineStartEPCallback(

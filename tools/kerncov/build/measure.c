@@ -113,6 +113,8 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 	/* The kernel has no libgcc to provide out-of-line atomics. */
 	if (req->atomic && config_is_set(&kb->kernel.config, "ARM64"))
 		add_words(&flags, "-mno-outline-atomics");
+	if (pass_export(req, kb, &flags))
+		return -1;
 	export_list("KERNCOV_FLAGS", &flags, " ");
 	return 0;
 }
@@ -120,7 +122,7 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 /* Call this before Kbuild, which names source files from @root. */
 int measure_export(const struct build_request *req, const struct kbuild *kb, const char *root)
 {
-	if (export_flags(req, kb) || export_raw_version(req->mode, kb) || pass_export(req, kb))
+	if (export_raw_version(req->mode, kb) || export_flags(req, kb))
 		return -1;
 	/* ccache does not keep the log that names skipped decisions. */
 	if (req->mode->decisions)

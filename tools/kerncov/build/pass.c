@@ -31,17 +31,13 @@ static const char *obstacle(const struct build_request *req, const struct config
  */
 static int build_plugin(const struct kbuild *kb, const char *folder, char **answer)
 {
-	/* The work folder's copy may still have files of an older release. */
-	char *source = data_file(folder);
 	struct vec argv __scoped_items = {};
 	size_t room = 0;
 	FILE *pipe;
 	pid_t pid;
 
-	if (!source)
-		return -1;
 	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/build-plugin.sh", kb->runtime),
-		    source);
+		    format("%s/%s", kb->runtime, folder));
 	add_words(&argv, kb->clang.command);
 	pid = spawn(&argv, (struct spawn){ .pipe = &pipe });
 	if (pid < 0)
@@ -57,14 +53,28 @@ static int build_plugin(const struct kbuild *kb, const char *folder, char **answ
 	return interrupted ? -1 : 0;
 }
 
-/* Call this before Kbuild. A build that cannot be exact goes on without the pass. */
-int pass_export(const struct build_request *req, const struct kbuild *kb)
+/* clang's own counters get the pass's stamp too, if this clang can have the pass. */
+static int add_stamp_flags(const struct kbuild *kb, struct vec *flags)
+{
+	char *pass __scoped = NULL;
+	const int built = build_plugin(kb, "scripts/exact", &pass);
+
+	if (built > 0)
+		vec_add(flags, format("-fplugin=%s -fpass-plugin=%s -mllvm -kerncov-stamp-only",
+				      pass, pass));
+	return built < 0 ? -1 : 0;
+}
+
+/* Call this before Kbuild. It may add to @flags. A build that cannot be exact goes on. */
+int pass_export(const struct build_request *req, const struct kbuild *kb, struct vec *flags)
 {
 	const char *why_not = obstacle(req, &kb->kernel.config);
 	char *answer __scoped = NULL;
 	int built;
 
 	setenv("KERNCOV_PASS", "", 1);
+	if (req->inexact && !req->mode->raw)
+		return add_stamp_flags(kb, flags);
 	if (req->inexact || req->profile || (req->mode->raw && !req->mode->mapped))
 		return 0;
 	built = why_not ? 0 : build_plugin(kb, "scripts/exact", &answer);

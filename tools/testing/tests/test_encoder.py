@@ -63,9 +63,13 @@ def user_run(clang, mode):
 @tier('ci')
 @pytest.mark.parametrize('clang', ['19', '22', *in_tier('all', '14', '18', '23')])
 def test_module_and_user_space_give_the_same_bytes(clang):
-    theirs = {path.name: path.read_bytes() for path in user_run(clang, 'gcov').glob('*.gcda')}
+    def unstamped(data):
+        return data[:8] + data[12:]
+
+    theirs = {path.name: unstamped(path.read_bytes())
+              for path in user_run(clang, 'gcov').glob('*.gcda')}
     ours = members(module_run(clang)[1] / 'capture.tar', '.gcda')
-    assert {name.split('/')[-1]: data for name, data in ours.items()} == theirs and theirs
+    assert {name.split('/')[-1]: unstamped(data) for name, data in ours.items()} == theirs != {}
 
 
 @tier('ci')
