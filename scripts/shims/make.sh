@@ -54,21 +54,21 @@ kbuild=("$KERNCOV_MAKE" --no-print-directory -C "$KERNCOV_KDIR" "${rest[@]}" "${
 
 # A folder that was configured where it is has its own path in its Makefiles.
 in_copy() {
-	[[ $1/ = "$KERNCOV_SOURCE"/* && $1 != "$work"/* ]] &&
+	[[ $1/ = "$KERNCOV_SOURCE"/* && $1 != "$private"/* ]] &&
 		echo "$KERNCOV_ROOT${1#"$KERNCOV_SOURCE"}" || echo "$1"
 }
 
-work=${KERNCOV_DIR%/*}
+private=${KERNCOV_DIR%/*}
 module=$(in_copy "$module")
 real=$(cd "$KERNCOV_KDIR" && realpath -m -- "$module")
 output=$(in_copy "$output")
-[[ $output = "$work"/* ]] || output=
+[[ $output = "$private"/* ]] || output=
 
-if [[ $real = "$work"/* ]]; then
+if [[ $real = "$private"/* ]]; then
 	echo "$real" >>"$KERNCOV_DIR/kbuild.calls"
 	export MAKEFILES=$KERNCOV_DIR/scripts/Makefile.kerncov
 	kbuild+=("${user_args[@]}")
-elif [[ $module = "$work"/* ]]; then
+elif [[ $module = "$private"/* ]]; then
 	echo "$real" >"$KERNCOV_DIR/outside"
 	echo "$real is outside the module's folder; kerncov makes room for it, and starts again" >&2
 	exit 2

@@ -150,6 +150,11 @@ def build_module(work: Path, source: Path, *options: str, args: Sequence[str] = 
                    status=status)
 
 
+def compiled_copy(work: Path, source: Path) -> Path:
+    """Where Kbuild compiled a module's folder. The sources are there only during a build."""
+    return Path(f'{(work / "compiled-in").read_text().strip()}/obj{source}')
+
+
 def runtime_folder(work: Path) -> Path:
     """The entry of the cache in which the kerncov.ko of a work folder was compiled."""
     cache = Path(os.environ.get('XDG_CACHE_HOME') or Path.home() / '.cache', 'kerncov/runtimes')

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "build/aside.h"
 #include "build/mirror.h"
+#include "build/products.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/output.h"
@@ -8,8 +9,6 @@
 /* These outlast a killed build, so that the next one can restore. */
 #define ASIDE		"aside"
 #define PLACE		ASIDE "/place"		/* where in obj/ they belong */
-
-#define SYMBOLS		"Module.symvers"
 
 static int relocate(const char *from, const char *to)
 {
@@ -19,44 +18,45 @@ static int relocate(const char *from, const char *to)
 }
 
 /* Move the folder @copy aside, if it is there. */
-int aside_put(const struct work *work, const char *copy)
+int aside_put(const struct private_folder *folder, const char *copy)
 {
-	const char *place = path_below(copy, work_path(work, "obj"));
+	const char *place = path_below(copy, private_path(folder, "obj"));
 	char *real __scoped = realpath(copy, NULL);
 
-	/* Behind a link, it is not the work folder's. */
+	/* Behind a link, it is not the private folder's. */
 	if (!real || strcmp(real, copy))
 		return 0;
-	return update_file(work_path(work, PLACE), place, strlen(place)) ?:
-	       relocate(copy, work_path(work, ASIDE_FILES));
+	return update_file(private_path(folder, PLACE), place, strlen(place)) ?:
+	       relocate(copy, private_path(folder, ASIDE_FILES));
 }
 
 /* Put back what is aside, if anything is, in place of a build that did not succeed. */
-int aside_restore(const struct work *work)
+int aside_restore(const struct private_folder *folder)
 {
-	const char *files = work_path(work, ASIDE_FILES);
+	const char *files = private_path(folder, ASIDE_FILES);
 	struct blob text;
 
-	if (is_dir(files) && !try_read_file(work_path(work, PLACE), &text)) {
+	if (is_dir(files) && !try_read_file(private_path(folder, PLACE), &text)) {
 		char *place __scoped = path_clean(text.data);
-		const char *copy = path_of("%s/obj%s", work->dir, place);
+		const char *copy = path_of("%s/obj%s", folder->dir, place);
 
 		free(text.data);
 		if (remove_tree(copy) || relocate(files, copy))
 			return -1;
 	}
-	return remove_tree(work_path(work, ASIDE));
+	return remove_tree(private_path(folder, ASIDE));
 }
 
 /* The new @copy of @source may need the symbols of modules that were built from folders in it. */
-int aside_lend_symbols(const struct work *work, const char *source, const char *copy)
+int aside_lend_symbols(const struct private_folder *folder, const struct work *work,
+		       const char *source, const char *copy)
 {
 	const struct build *build;
 
 	vec_for_each(build, &work->latest) {
 		const char *below = path_below(build->source, source);
 		char *rest __scoped = mirror_path(below ?: "", "");
-		const char *symbols = path_of("%s/" ASIDE_FILES "%s/" SYMBOLS, work->dir, rest);
+		const char *symbols = path_of("%s/" ASIDE_FILES "%s/" SYMBOLS, folder->dir, rest);
 
 		if (*rest && is_file(symbols) &&
 		    copy_file(symbols, path_of("%s%s/" SYMBOLS, copy, rest)))
@@ -92,9 +92,10 @@ static int keep_products(const char *from, const char *to)
 }
 
 /* After the build of @source in @copy has been recorded, keep only what other builds made. */
-int aside_drop(const struct work *work, const char *source, const char *copy)
+int aside_drop(const struct private_folder *folder, const struct work *work, const char *source,
+	       const char *copy)
 {
-	const char *files = work_path(work, ASIDE_FILES);
+	const char *files = private_path(folder, ASIDE_FILES);
 	const struct build *build;
 	bool shared = false;
 
@@ -103,8 +104,8 @@ int aside_drop(const struct work *work, const char *source, const char *copy)
 			shared |= path_below(build->source, source) ||
 				  path_below(source, build->source);
 	}
-	unlink(work_path(work, PLACE));
+	unlink(private_path(folder, PLACE));
 	if (shared && is_dir(files) && keep_products(files, copy))
 		return -1;
-	return remove_tree(work_path(work, ASIDE));
+	return remove_tree(private_path(folder, ASIDE));
 }

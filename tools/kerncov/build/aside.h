@@ -7,13 +7,15 @@
 #ifndef KERNCOV_BUILD_ASIDE_H
 #define KERNCOV_BUILD_ASIDE_H
 
-#include "work/work.h"
+#include "build/private.h"
 
 #define ASIDE_FILES	"aside/files"
 
-__must_check int aside_put(const struct work *work, const char *copy);
-__must_check int aside_lend_symbols(const struct work *work, const char *source, const char *copy);
-__must_check int aside_restore(const struct work *work);
-__must_check int aside_drop(const struct work *work, const char *source, const char *copy);
+__must_check int aside_put(const struct private_folder *folder, const char *copy);
+__must_check int aside_lend_symbols(const struct private_folder *folder, const struct work *work,
+				    const char *source, const char *copy);
+__must_check int aside_restore(const struct private_folder *folder);
+__must_check int aside_drop(const struct private_folder *folder, const struct work *work,
+			    const char *source, const char *copy);
 
 #endif /* KERNCOV_BUILD_ASIDE_H */

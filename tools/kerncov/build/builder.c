@@ -2,6 +2,7 @@
 #include "build/aside.h"
 #include "build/builder.h"
 #include "build/mirror.h"
+#include "build/products.h"
 #include "build/sign.h"
 #include "build/survey.h"
 #include "lib/error.h"
@@ -12,33 +13,37 @@
 /* A build replaces these parts of the work folder whole. */
 static int check_input(const struct work *work, const char *input)
 {
-	static const char *const replaced[] = { "aside", "kernel", "modules" };
+	static const char *const replaced[] = { "aside", "kernel", "modules", "obj", "runtime" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(replaced); i++) {
-		if (path_below(input, work_path(work, replaced[i])))
+		if (is_within(input, work_path(work, replaced[i])))
 			return fail("the build would replace %s; move it out of the work folder",
 				    input);
 	}
 	return 0;
 }
 
-/* Take the work folder, clear what a killed build left there, and make it ready for Kbuild. */
+/* Take the work folder and its private one, and clear what a killed build left there. */
 int builder_enter(struct builder *builder)
 {
 	const struct build_request *req = builder->req;
+	struct private_folder *private = &builder->private;
 	struct work *work = &builder->work;
 
 	if (sign_check_key(req, &builder->kb.kernel) || make_dirs(req->work))
 		return -1;
 	builder->lock = work_lock(req->work, WORK_BUILD);
 	if (builder->lock < 0 || work_create(work, req->work) || check_input(work, req->source) ||
-	    check_input(work, builder->kb.kernel.dir))
+	    check_input(work, builder->kb.kernel.dir) ||
+	    (req->profile && check_input(work, req->profile)) || private_open(private, work) ||
+	    products_prepare(work, private))
 		return -1;
-	mirror_remove_links(work_path(work, "obj"));
-	return aside_restore(work) ?: kbuild_prepare(&builder->kb, work_path(work, "runtime"));
+	mirror_remove_links(private_path(private, "obj"));
+	return aside_restore(private) ?:
+	       kbuild_prepare(&builder->kb, work->dir, private_path(private, "runtime"));
 }
 
-/* Read the modules that Kbuild made in @dir, with units compiled below @object_dir. */
+/* Read the modules that Kbuild made in @dir, with units named below @object_dir. */
 int builder_read_modules(struct builder *builder, const char *dir, const char *object_dir)
 {
 	char *text __scoped = try_read_text(path_of("%s/modules.order", dir));
@@ -57,11 +62,12 @@ int builder_read_modules(struct builder *builder, const char *dir, const char *o
 /* Return how many files the binaries measure, or -1. The arguments are as for survey(). */
 ssize_t builder_survey(struct builder *builder, const char *dir, const char *shown)
 {
+	const char *copies = private_path(&builder->private, "obj");
 	struct binary *binary;
 	size_t files = 0;
 
 	vec_for_each(binary, &builder->binaries) {
-		if (builder->req->mode->raw && survey(binary, dir, shown))
+		if (builder->req->mode->raw && survey(binary, dir, shown, copies))
 			return -1;
 		files += binary->nr_measured;
 	}
@@ -90,6 +96,8 @@ int builder_record(struct builder *builder, const char *source, const char *copy
 		.kernel = &builder->kb.kernel,
 		.source = source,
 		.copy = copy,
+		.copies = private_path(&builder->private, "obj"),
+		.objects = work_path(&builder->work, "obj"),
 		.mode = builder->req->mode,
 		.clang = llvm_major(builder->kb.clang.version),
 		.llvm_dir = builder->kb.llvm_dir,
@@ -116,5 +124,6 @@ void builder_close(struct builder *builder)
 	binaries_free(&builder->binaries);
 	work_close(&builder->work);
 	kbuild_close(&builder->kb);
+	private_close(&builder->private);
 	close_scoped(&builder->lock);
 }

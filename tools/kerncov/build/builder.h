@@ -4,6 +4,7 @@
 #define KERNCOV_BUILD_BUILDER_H
 
 #include "build/kbuild.h"
+#include "build/private.h"
 #include "build/request.h"
 #include "work/update.h"
 
@@ -12,10 +13,11 @@ struct builder {
 	struct kbuild kb;
 	int lock;		/* on the work folder, or -1 */
 	struct work work;
+	struct private_folder private;
 	struct vec binaries;	/* struct binary: what Kbuild has made */
 };
 
-#define BUILDER(request)	{ .req = (request), .lock = -1 }
+#define BUILDER(request)	{ .req = (request), .lock = -1, .private.lock = -1 }
 #define __scoped_builder	__cleanup(builder_close)
 
 __must_check int builder_enter(struct builder *builder);

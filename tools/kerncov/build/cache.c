@@ -23,18 +23,26 @@
 
 #define STAMP		"stamp"
 #define LOCK		".lock"
-#define UNUSED_AGE	(30L * 24 * 60 * 60)
 
-/* Where the user's cache cannot serve, the work folder has one of its own. The caller frees it. */
+/* kerncov's folder in the user's cache, which may be unusable. The caller frees it. */
+char *cache_top(void)
+{
+	const char *home = getenv("XDG_CACHE_HOME") ?: "";
+	char *top;
+
+	home = *home ? home : path_of("%s/.cache", getenv("HOME") ?: "/nonexistent");
+	top = format("%s/kerncov", home);
+	mkdir(home, 0700);
+	mkdir(top, 0777);
+	return top;
+}
+
+/* Where the user's cache cannot serve, the private folder has its own. The caller frees it. */
 static char *cache_dir(const struct kbuild *kb)
 {
-	const char *top = getenv("XDG_CACHE_HOME") ?: "", *dir;
-	char *real;
+	char *top __scoped = cache_top(), *real;
+	const char *dir = path_of("%s/runtimes", top);
 
-	top = *top ? top : path_of("%s/.cache", getenv("HOME") ?: "/nonexistent");
-	dir = path_of("%s/kerncov/runtimes", top);
-	mkdir(top, 0700);
-	mkdir(path_of("%s/kerncov", top), 0777);
 	mkdir(dir, 0777);
 	real = realpath(dir, NULL);
 	if (real && kbuild_accepts_path(real) && !access(real, W_OK))
@@ -130,7 +138,7 @@ static int lock_entry(const char *entry)
 	return interrupted ? -1 : fail_errno("cannot lock %s", path);
 }
 
-/* Put kerncov.ko and its Module.symvers in the work folder's runtime/. */
+/* Put kerncov.ko and its Module.symvers in the private folder's runtime/. */
 int cache_get_runtime(const struct kbuild *kb)
 {
 	char *cache __scoped = cache_dir(kb), *key __scoped = make_key(kb);

@@ -62,7 +62,7 @@ static int make_room(struct plan *plan)
 	if (vec_has(&plan->mirrored, outside))
 		return fail("the build would write to %s", outside);
 	vec_add_new(&plan->mirrored, outside);
-	return mirror_neighbour(outside, work_path(&plan->builder->work, "obj")) ?: AGAIN;
+	return mirror_neighbour(outside, private_path(&plan->builder->private, "obj")) ?: AGAIN;
 }
 
 /* Return 0 and the exit code in @code, or -1, or AGAIN. A command may work only in a fresh copy. */
@@ -169,8 +169,8 @@ static int attempt(struct plan *plan)
 	const char *copy = plan->copy;
 	int code, result;
 
-	if (mirror_module(req->source, work_path(&builder->work, "obj")) ||
-	    aside_lend_symbols(&builder->work, req->source, copy))
+	if (mirror_module(req->source, private_path(&builder->private, "obj")) ||
+	    aside_lend_symbols(&builder->private, &builder->work, req->source, copy))
 		return -1;
 	code = plan->dkms ? command_from_dkms(&command, &builder->kb, &log) : 0;
 	if (code)

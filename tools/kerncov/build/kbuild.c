@@ -143,10 +143,11 @@ static void use_glue(const char *dir, const char *name)
 }
 
 /* Put the runtime's source and the glue in @runtime. */
-int kbuild_prepare(struct kbuild *kb, const char *runtime)
+int kbuild_prepare(struct kbuild *kb, const char *work, const char *runtime)
 {
+	kb->work = arena_text(&kb->arena, work);
 	kb->runtime = arena_text(&kb->arena, runtime);
-	if (check_path(runtime, "name another work folder with -w") ||
+	if (check_path(work, "name another work folder with -w") ||
 	    install_runtime(runtime, &kb->runtime_files))
 		return -1;
 	unlink(path_of("%s/outside", runtime));
@@ -206,22 +207,42 @@ int kbuild_runtime(const struct kbuild *kb, const char *dir)
 	return result;
 }
 
-/* In a response file, the paths pass through neither make nor the shell. */
-static int write_module_flags(const struct kbuild *kb, const char *copy, const char *source)
+/* Have debug information, notes and __FILE__ say the first @len bytes of @to in place of @from. */
+static void put_prefix_map(FILE *out, const char *from, const char *to, int len)
 {
-	char *move __scoped = format("%s=%s", copy, source);
+	char *move __scoped = format("%s=%.*s", from, len, to);
 	char *quoted __scoped = xcalloc(2 * strlen(move) + 1, 1);
-	char *work __scoped = path_dir(kb->runtime);
-	char *flags __scoped = NULL;
 
 	for (size_t i = 0; move[i]; i++) {
 		quoted[2 * i] = '\\';
 		quoted[2 * i + 1] = move[i];
 	}
-	/* A coverage mapping gets the copy's name, less the work folder: it has no odd bytes. */
-	flags = format("-fdebug-prefix-map=%s -fmacro-prefix-map=%s -fcoverage-prefix-map=%s/obj/=/",
-		       quoted, quoted, work);
-	return write_file(path_of("%s/module.flags", kb->runtime), flags, strlen(flags));
+	fprintf(out, "-fdebug-prefix-map=%s -fmacro-prefix-map=%s\n", quoted, quoted);
+}
+
+/*
+ * Nothing that is compiled may name the private folder. In a response file, the
+ * paths pass through neither make nor the shell.
+ */
+static int write_module_flags(const struct kbuild *kb, const char *copy, const char *source)
+{
+	const int root = (int)(strlen(copy) - strlen(source));
+	struct blob flags;
+	FILE *out = blob_open(&flags);
+	int result;
+
+	put_prefix_map(out, kb->runtime, path_of("%s/runtime", kb->work), PATH_MAX);
+	/* Each folder on the way, for the neighbours. The last and longest that fits is used. */
+	for (int len = 1; len <= (int)strlen(source); len++) {
+		if (source[len - 1] == '/' || !source[len])
+			put_prefix_map(out, path_of("%.*s", root + len, copy), source, len);
+	}
+	/* A coverage mapping gets the copy's name below its root, which has no odd bytes. */
+	fprintf(out, "-fcoverage-prefix-map=%.*s/=/\n", root, copy);
+	blob_close(out);
+	result = write_file(path_of("%s/module.flags", kb->runtime), flags.data, flags.size);
+	free(flags.data);
+	return result;
 }
 
 /* Set the glue up for @copy, which is of the folder @source. */
@@ -229,6 +250,7 @@ int kbuild_start_module(const struct kbuild *kb, const char *copy, const char *s
 			bool loadable)
 {
 	setenv("KERNCOV_STEP", "module", 1);
+	setenv("KERNCOV_WORK", kb->work, 1);
 	setenv("KERNCOV_ALL", "y", 1);
 	setenv("KERNCOV_LOADABLE", loadable ? "y" : "", 1);
 	return write_module_flags(kb, copy, source);

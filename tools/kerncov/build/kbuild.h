@@ -14,7 +14,8 @@ struct kbuild {
 	bool foreign;		/* another compiler configured the kernel */
 	struct vec tool_args;	/* make arguments that every step gets */
 	struct vec user_args;	/* those for the user's code alone */
-	const char *runtime;	/* the folder with the glue and kerncov.ko */
+	const char *work;	/* the work folder */
+	const char *runtime;	/* in its private folder, with the glue and kerncov.ko */
 	struct vec runtime_files;	/* the names of the glue and the source there */
 	struct arena arena;
 };
@@ -28,7 +29,7 @@ __must_check int kbuild_open(struct kbuild *kb, const char *kdir, const struct v
 void kbuild_close(struct kbuild *kb);
 void put_environment(FILE *out, const char *const starts[]);
 void kbuild_describe(const struct kbuild *kb, FILE *out);
-__must_check int kbuild_prepare(struct kbuild *kb, const char *runtime);
+__must_check int kbuild_prepare(struct kbuild *kb, const char *work, const char *runtime);
 __must_check int kbuild_runtime(const struct kbuild *kb, const char *dir);
 __must_check int kbuild_start_module(const struct kbuild *kb, const char *copy, const char *source,
 				     bool loadable);

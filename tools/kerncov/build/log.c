@@ -24,19 +24,6 @@ static bool is_mapping_complaint(const char *line)
 	return in_one;
 }
 
-/* @line with @to in place of each @from. The caller frees it. */
-static char *replace(const char *line, const char *from, const char *to)
-{
-	struct blob text;
-	FILE *out = blob_open(&text);
-
-	for (const char *found; (found = strstr(line, from)); line = found + strlen(from))
-		fprintf(out, "%.*s%s", (int)(found - line), line, to);
-	fputs(line, out);
-	blob_close(out);
-	return text.data;
-}
-
 static bool matches(const char *line, const char *pattern)
 {
 	return !fnmatch(pattern, line, FNM_EXTMATCH);
@@ -44,7 +31,7 @@ static bool matches(const char *line, const char *pattern)
 
 static void take_line(struct build_log *log, const char *raw)
 {
-	char *line __scoped = replace(raw, log->dir, log->shown);
+	char *line __scoped = replace_all(raw, log->dir, log->shown);
 
 	fputs(line, stderr);
 	log->make_failed |= matches(line, "*([! ]): \\*\\*\\* *");

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The copy of a user's module that Kbuild compiles, below a root in the work folder. */
+/* The copy of a user's module that Kbuild compiles, below a root in the private folder. */
 #include <fnmatch.h>
+#include <sys/stat.h>
 
 #include "build/kbuild.h"
 #include "build/mirror.h"
+#include "build/private.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/text.h"
-#include "work/work.h"
 
 /* Whether a build made it. An object with no .cmd file was shipped, and is source. */
 bool is_product(const char *dir, const char *name)
@@ -23,6 +24,15 @@ bool is_product(const char *dir, const char *name)
 	return is_file(path_of("%s/.%s.cmd", dir, name));
 }
 
+/* Whether @copy has the size and the time of the file @path, as copy_file() leaves it. */
+bool is_fresh_copy(const char *path, const char *copy)
+{
+	struct stat a, b;
+
+	return !stat(path, &a) && !stat(copy, &b) && a.st_size == b.st_size &&
+	       same_bytes(&a.st_mtim, &b.st_mtim, sizeof(a.st_mtim));
+}
+
 /* Make a link that lasts until mirror_remove_links(), unless the name is taken. */
 static int link_for_now(const char *target, const char *path)
 {
@@ -31,7 +41,7 @@ static int link_for_now(const char *target, const char *path)
 	return 0;
 }
 
-/* Whoever copies the work folder must not be led through the whole disk. */
+/* The next build must find only the neighbours that exist then. */
 void mirror_remove_links(const char *root)
 {
 	struct vec names __scoped_items = {};
@@ -61,11 +71,48 @@ static bool stays_link(const char *dir, const struct vec *open)
 	return is_file(path_of("%s/include/linux/kconfig.h", dir));
 }
 
+static bool is_kerncovs(const char *dir)
+{
+	return is_file(path_of("%s/" WORK_INDEX, dir)) ||
+	       is_file(path_of("%s/" PRIVATE_INDEX, dir));
+}
+
+/* Whether the copy of the folder @top will have its file or folder @real. */
+static bool is_copied(const char *real, const char *top)
+{
+	char *dir __scoped = path_dir(real);
+
+	if (!strcmp(real, top) || !path_below(real, top))
+		return !strcmp(real, top);
+	return !is_product(dir, path_base(real)) && !is_kerncovs(real) &&
+	       !is_file(path_of("%s/include/linux/kconfig.h", real)) && is_copied(dir, top);
+}
+
+/* The module's folder, its copy, and the folders that are being copied. */
+struct copying {
+	const char *source, *copy;
+	struct vec open;
+};
+
+/* Make @path, in the copy, a link to what stands for @real there. */
+static int link_within(const struct copying *cp, const char *real, const char *path)
+{
+	char *target __scoped = format(".%s", path_below(real, cp->source));
+
+	for (const char *at = path_below(path, cp->copy); (at = strchr(at + 1, '/'));) {
+		char *shorter __scoped = target;
+
+		target = format("../%s", shorter);
+	}
+	return make_link(target, path);
+}
+
 /*
- * Links are copied as what they lead to, so that the build cannot write through
- * one. @open holds the folders being copied.
+ * A link within the module's folder is one within the copy, so that the compiler
+ * sees one file. Another is copied as what it leads to, so that the build cannot
+ * write through it.
  */
-static int copy_sources(const char *from, const char *to, struct vec *open)
+static int copy_sources(struct copying *cp, const char *from, const char *to)
 {
 	struct vec names __scoped_items = {};
 	const char *name;
@@ -74,22 +121,45 @@ static int copy_sources(const char *from, const char *to, struct vec *open)
 	if (try_list_dir(from, &names))
 		return fail_errno("cannot read %s", from);
 	result = make_dirs(to);
-	vec_add(open, from);
+	vec_add(&cp->open, from);
 	vec_for_each(name, &names) {
-		char *real __scoped = realpath(path_of("%s/%s", from, name), NULL);
-		const char *copy = path_of("%s/%s", to, name);
+		const char *path = path_of("%s/%s", from, name), *copy = path_of("%s/%s", to, name);
+		char *real __scoped = realpath(path, NULL);
 
-		if (result || !real || is_product(from, name) ||
-		    is_file(path_of("%s/" WORK_INDEX, real)))
+		if (result || !real || is_product(from, name) || is_kerncovs(real))
 			continue;
-		if (is_file(real))
+		if (strcmp(real, path) && is_copied(real, cp->source))
+			result = link_within(cp, real, copy);
+		else if (is_file(real))
 			result = copy_file(real, copy);
 		else if (is_dir(real))
-			result = stays_link(real, open) ? link_for_now(real, copy) :
-							  copy_sources(real, copy, open);
+			result = stays_link(real, &cp->open) ? link_for_now(real, copy) :
+							       copy_sources(cp, real, copy);
 	}
-	open->at[--open->len] = NULL;
+	cp->open.at[--cp->open.len] = NULL;
 	return result;
+}
+
+/* After a build, remove from @copy each file that is as in @source. It may be a secret. */
+void mirror_drop_sources(const char *source, const char *copy)
+{
+	struct vec names __scoped_items = {};
+	const char *name;
+
+	try_list_dir(copy, &names);
+	vec_for_each(name, &names) {
+		char *from __scoped = format("%s/%s", source, name);
+		char *to __scoped = format("%s/%s", copy, name);
+		struct stat was, is;
+
+		if (stat(from, &was) || lstat(to, &is) || is_product(source, name))
+			continue;
+		if (S_ISDIR(is.st_mode))
+			mirror_drop_sources(from, to);
+		else if (S_ISREG(is.st_mode) && S_ISREG(was.st_mode) && is.st_size == was.st_size &&
+			 (is_fresh_copy(from, to) || !files_differ(from, to)))
+			unlink(to);
+	}
 }
 
 /* Make @to show what @from holds now, over whatever earlier builds copied there. */
@@ -161,9 +231,11 @@ static int make_stand_in(const char *source, const char *root, const char *folde
 int mirror_module(const char *source, const char *root)
 {
 	char *copy __scoped = mirror_path(source, root);
-	struct vec open __scoped_vec = {};
+	struct copying cp = { source, copy };
+	const int result = make_stand_in(source, root, copy) ?: copy_sources(&cp, source, copy);
 
-	return make_stand_in(source, root, copy) ?: copy_sources(source, copy, &open);
+	vec_release(&cp.open);
+	return result;
 }
 
 /* Give the build a folder of its own to write to in place of @source, a module's neighbour. */

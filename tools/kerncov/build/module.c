@@ -9,6 +9,7 @@
 #include "build/compile.h"
 #include "build/measure.h"
 #include "build/mirror.h"
+#include "build/products.h"
 #include "build/sign.h"
 #include "lib/error.h"
 #include "lib/file.h"
@@ -62,13 +63,14 @@ static int check_kernel(const struct kernel *kernel, const struct mode *mode)
 static int build_copy(struct builder *builder, const char *copy)
 {
 	const struct build_request *req = builder->req;
+	const struct private_folder *private = &builder->private;
 	const struct kbuild *kb = &builder->kb;
 	const struct work *work = &builder->work;
 	bool loadable = !has_gcov(&kb->kernel, req->mode) &&
 			!config_is_set(&kb->kernel.config, "KERNCOV");
 	ssize_t measured;
 
-	if (aside_put(work, copy) || measure_export(req, kb, copy) ||
+	if (aside_put(private, copy) || measure_export(req, kb, copy) ||
 	    (loadable && cache_get_runtime(kb)) ||
 	    kbuild_start_module(kb, copy, req->source, loadable && !req->profile) ||
 	    answers_lend(kb) || compile_module(builder, copy) || answers_keep(kb) ||
@@ -83,14 +85,15 @@ static int build_copy(struct builder *builder, const char *copy)
 	if (loadable && copy_file(path_of("%s/kerncov.ko", kb->runtime),
 				  work_path(work, "modules/kerncov.ko")))
 		return -1;
-	return aside_drop(work, req->source, copy) ?:
+	return aside_drop(private, work, req->source, copy) ?:
+	       products_publish(work, private, copy) ?:
 	       sign_modules(req, &kb->kernel, work_path(work, "modules"));
 }
 
 int build_module(const struct build_request *req)
 {
 	struct builder builder __scoped_builder = BUILDER(req);
-	const struct work *work = &builder.work;
+	const struct private_folder *private = &builder.private;
 	char *copy __scoped = NULL;
 	int result;
 
@@ -101,8 +104,10 @@ int build_module(const struct build_request *req)
 		return -1;
 
 	signals_defer();
-	copy = mirror_path(req->source, work_path(work, "obj"));
+	copy = mirror_path(req->source, private_path(private, "obj"));
 	result = build_copy(&builder, copy);
-	mirror_remove_links(work_path(work, "obj"));
-	return aside_restore(work) ?: result;
+	mirror_remove_links(private_path(private, "obj"));
+	result = aside_restore(private) ?: result;
+	mirror_drop_sources(req->source, copy);
+	return result;
 }

@@ -23,12 +23,21 @@
 struct handover {
 	struct reuse *reuse;
 	const char *old, *new;
-	struct dict old_sources;	/* their hashes, by name */
+	struct dict old_sources;	/* by name: "HASH", and ",SECONDS.NANOSECONDS" if it was left */
 	struct timespec ended;	/* when the last one did */
 	bool own_build;
 };
 
-static void list_files(const char *top, const char *below, struct vec *files)
+/* What the link @path says, in @target. */
+static const char *read_link(const char *path, char target[PATH_MAX + 1])
+{
+	const ssize_t len = readlink(path, target, PATH_MAX);
+
+	target[len < 0 ? 0 : len] = '\0';
+	return target;
+}
+
+static void list_files(struct reuse *reuse, const char *top, const char *below)
 {
 	struct vec names __scoped_items = {};
 	const char *name;
@@ -36,14 +45,18 @@ static void list_files(const char *top, const char *below, struct vec *files)
 	try_list_dir(path_of("%s%s", top, below), &names);
 	vec_for_each(name, &names) {
 		char *file __scoped = format("%s/%s", below, name);
+		char *path __scoped = format("%s%s", top, file);
+		char target[PATH_MAX + 1];
 		struct stat st;
 
-		if (lstat(path_of("%s%s", top, file), &st))
+		if (lstat(path, &st))
 			continue;
 		if (S_ISDIR(st.st_mode))
-			list_files(top, file, files);
+			list_files(reuse, top, file);
 		else if (S_ISREG(st.st_mode))
-			vec_add(files, steal(file));
+			vec_add(&reuse->sources, steal(file));
+		else if (S_ISLNK(st.st_mode))
+			vec_add(&reuse->links, format("%s %s", file, read_link(path, target)));
 	}
 }
 
@@ -66,6 +79,9 @@ static void describe(FILE *out, const struct builder *builder, const struct reus
 		if (ends_with(text, ".h"))
 			put_record(out, "header", text);
 	}
+	/* make does not notice that one leads to another old file. */
+	vec_for_each(text, &reuse->links)
+		put_record(out, "link", text);
 }
 
 /* Take note of the fresh @copy, which is to be built by @command, or by Kbuild if that is NULL. */
@@ -76,7 +92,7 @@ void reuse_look(struct reuse *reuse, const struct builder *builder, const char *
 	FILE *out = blob_open(&text);
 	const char *file;
 
-	list_files(copy, "", &reuse->sources);
+	list_files(reuse, copy, "");
 	vec_for_each(file, &reuse->sources)
 		vec_add(&reuse->hashes, file_sha256(path_of("%s%s", copy, file)) ?: xstrdup("-"));
 	describe(out, builder, reuse);
@@ -106,20 +122,30 @@ static bool read_last(struct handover *ho, char *text)
 	       stamp_holds_for_make(path_of("%s" INCLUDED, ho->old));
 }
 
-/* A source that has not changed stays as the last build left it. Another must look new to make. */
+/*
+ * A source that has not changed stays as the last build left it. Unless that build
+ * wrote to it, only its time has been kept. Another source must look new to make.
+ */
 static int take_source(const struct handover *ho, const char *file, const char *hash)
 {
 	const char *old = path_of("%s%s", ho->old, file), *new = path_of("%s%s", ho->new, file);
+	const char *left = after(dict_get(&ho->old_sources, file) ?: "", path_of("%s,", hash));
+	struct timespec times[] = { { .tv_nsec = UTIME_OMIT }, { .tv_nsec = UTIME_NOW } };
+	const bool same = left && strcmp(hash, "-");
 	struct stat was, is;
+	char *dot;
 
 	if (stat(new, &is))
 		return fail_errno("cannot read %s", new);
-	if (strcmp(hash, "-") && !strcmp(hash, dict_get(&ho->old_sources, file) ?: "") &&
-	    !lstat(old, &was) && S_ISREG(was.st_mode) && was.st_mode == is.st_mode)
+	if (same && lstat(old, &was)) {
+		times[1].tv_sec = strtoll(left, &dot, 10);
+		times[1].tv_nsec = strtol(dot + !!*dot, NULL, 10);
+	} else if (same && S_ISREG(was.st_mode) && was.st_mode == is.st_mode) {
 		return copy_file(old, new);
-	if (is_later(is.st_mtim, ho->ended) || !utimensat(AT_FDCWD, new, NULL, 0))
+	} else if (is_later(is.st_mtim, ho->ended)) {
 		return 0;
-	return fail_errno("cannot write %s", new);
+	}
+	return utimensat(AT_FDCWD, new, times, 0) ? fail_errno("cannot write %s", new) : 0;
 }
 
 /*
@@ -135,15 +161,6 @@ static bool must_be_remade(const struct handover *ho, const char *file)
 	return ends_with(file, "/Module.symvers") || ends_with(file, STATE);
 }
 
-static int copy_link(const char *old, const char *new)
-{
-	char target[PATH_MAX + 1] = "";
-
-	if (readlink(old, target, PATH_MAX) < 0)
-		return fail_errno("cannot read %s", old);
-	return make_link(target, new);
-}
-
 /* Copy what the last build made in its folder @below. */
 static int copy_products(const struct handover *ho, const char *below)
 {
@@ -156,6 +173,7 @@ static int copy_products(const struct handover *ho, const char *below)
 		char *file __scoped = format("%s/%s", below, name);
 		char *old __scoped = format("%s%s", ho->old, file);
 		char *new __scoped = format("%s%s", ho->new, file);
+		char target[PATH_MAX + 1];
 		struct stat was, is;
 		bool taken = !lstat(new, &is);
 
@@ -165,7 +183,7 @@ static int copy_products(const struct handover *ho, const char *below)
 		if (S_ISDIR(was.st_mode) && (!taken || S_ISDIR(is.st_mode)))
 			result = make_dirs(new) ?: copy_products(ho, file);
 		else if (S_ISLNK(was.st_mode) && !taken)
-			result = copy_link(old, new);
+			result = make_link(read_link(old, target), new);
 		else if (S_ISREG(was.st_mode) && !taken)
 			result = copy_file(old, new);
 	}
@@ -176,7 +194,7 @@ static int copy_products(const struct handover *ho, const char *below)
 int reuse_products(struct reuse *reuse, const struct builder *builder, const char *copy,
 		   bool own_build)
 {
-	const char *old = work_path(&builder->work, ASIDE_FILES);
+	const char *old = private_path(&builder->private, ASIDE_FILES);
 	char *inputs __scoped = try_read_text(path_of("%s" INPUTS, old));
 	struct handover ho = { reuse, old, copy, .own_build = own_build };
 	int result = 0;
@@ -213,6 +231,17 @@ static int save_stamps(const struct kbuild *kb, const char *copy)
 	       stamp_write(&included, path_of("%s" INCLUDED, copy));
 }
 
+static void put_source(FILE *out, const char *copy, const char *file, const char *hash)
+{
+	struct stat st;
+
+	if (lstat(path_of("%s%s", copy, file), &st) || !S_ISREG(st.st_mode))
+		put_record(out, hash, file);
+	else
+		put_record(out, path_of("%s,%lld.%09ld", hash, (long long)st.st_mtim.tv_sec,
+					st.st_mtim.tv_nsec), file);
+}
+
 /* After make, leave in @copy what the next build needs to know. */
 int reuse_save(const struct reuse *reuse, const struct builder *builder, const char *copy)
 {
@@ -220,13 +249,13 @@ int reuse_save(const struct reuse *reuse, const struct builder *builder, const c
 	FILE *out;
 	int result;
 
-	forget_parents(copy, work_path(&builder->work, "obj"));
+	forget_parents(copy, private_path(&builder->private, "obj"));
 	if (make_dirs(path_of("%s" STATE, copy)) || save_stamps(&builder->kb, copy))
 		return -1;
 	out = blob_open(&text);
 	put_record(out, reuse->settings, "settings");
 	for (size_t i = 0; i < reuse->sources.len; i++)
-		put_record(out, reuse->hashes.at[i], reuse->sources.at[i]);
+		put_source(out, copy, reuse->sources.at[i], reuse->hashes.at[i]);
 	blob_close(out);
 	result = write_file(path_of("%s" INPUTS, copy), text.data, text.size);
 	free(text.data);
@@ -237,6 +266,7 @@ void reuse_free(struct reuse *reuse)
 {
 	vec_free(&reuse->sources);
 	vec_free(&reuse->hashes);
+	vec_free(&reuse->links);
 	vec_free(&reuse->modules);
 	free(steal(reuse->settings));
 	reuse->reused = false;

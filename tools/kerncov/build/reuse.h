@@ -14,6 +14,7 @@
 struct reuse {
 	struct vec sources;	/* the files of the fresh copy, each as "/NAME" */
 	struct vec hashes;	/* of their texts */
+	struct vec links;	/* each as "/NAME TARGET" */
 	char *settings;		/* a hash of all that make might overlook */
 	bool reused;
 	struct vec modules;	/* the files of the last build that a command must make again */

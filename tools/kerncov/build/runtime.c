@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Copying the runtime's source and the glue, to a work folder or a kernel tree. */
+/* Copying the runtime's source and the glue, to a private folder or a kernel tree. */
 #include "build/runtime.h"
 #include "lib/error.h"
 #include "lib/file.h"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/stat.h>
 
+#include "build/dependencies.h"
 #include "build/stamp.h"
 #include "lib/clock.h"
 #include "lib/file.h"
@@ -59,22 +60,15 @@ static void add_outside(struct stamp *stamp, const char *path, const char *dir)
 		stamp_add(stamp, path);
 }
 
-/* Kbuild writes "source_OBJECT := FILE", and below "deps_OBJECT := \", one "  FILE \" a line. */
 static void add_listed(struct stamp *stamp, const char *record, const char *objects,
 		       const char *make_dir)
 {
 	char *text __scoped = try_read_text(record);
-	char *rest = strstr(text ?: "", "\nsource_"), *line;
+	struct vec names __scoped_vec = {};
+	const char *name;
 
-	while ((line = strsep(&rest, "\n"))) {
-		const char *name = after(line, "  ");
-
-		if (after(line, "source_"))
-			name = after(strstr(line, " := ") ?: "", " := ");
-		if (!name || *name == ' ')
-			continue;
-		if (ends_with(line, " \\"))
-			line[strlen(line) - 2] = '\0';
+	list_dependencies(text, &names);
+	vec_for_each(name, &names) {
 		/* Since Linux 6.13, make runs in the module's folder. */
 		if (*name != '/' && strstr(name, "../"))
 			add_outside(stamp, path_of("%s/%s", objects, name), objects);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a binary with a raw profile measures and what it does not, which the profile cannot say. */
+#include "build/dependencies.h"
 #include "build/survey.h"
+#include "lib/dict.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -13,6 +15,8 @@ struct surveyor {
 	struct binary *binary;
 	const char *dir;	/* where make compiled it */
 	const char *shown;	/* the user's name for that */
+	const char *copies;	/* what stands for "/" around a module's copy */
+	struct dict seen;	/* the names in the binary's sources */
 	struct arena arena;	/* for one object at a time */
 };
 
@@ -22,15 +26,22 @@ static const char *absolute(struct surveyor *sv, const char *name)
 	       arena_format(&sv->arena, "%s/%s", sv->binary->make_dir ?: sv->dir, name);
 }
 
-static const char *users_path(struct surveyor *sv, const char *path)
+/* It is not clean, since ".." may follow a link. */
+static const char *users_name(struct surveyor *sv, const char *path)
 {
 	const char *whole = absolute(sv, path), *rest = path_below(whole, sv->dir);
 
-	return arena_keep(&sv->arena, path_clean(rest ? path_of("%s/%s", sv->shown, rest) : whole));
+	return rest ? arena_format(&sv->arena, "%s%s", sv->shown, rest) :
+		      path_below(whole, sv->copies) ?: whole;
+}
+
+static const char *users_path(struct surveyor *sv, const char *path)
+{
+	return arena_keep(&sv->arena, path_clean(users_name(sv, path)));
 }
 
 /* A file's text, or NULL if there is none. */
-static const char *text_of(struct surveyor *sv, const char *path)
+static char *text_of(struct surveyor *sv, const char *path)
 {
 	return arena_keep(&sv->arena, try_read_text(path));
 }
@@ -61,17 +72,29 @@ static void read_log(struct surveyor *sv, const char *path)
 	}
 }
 
-/* Kbuild keeps each object's command, and then "source_OBJECT := FILE". */
+static void add_sources(struct surveyor *sv, const struct vec *names)
+{
+	const char *name;
+
+	vec_for_each(name, names) {
+		if (dict_get(&sv->seen, name))
+			continue;
+		dict_put(&sv->seen, name, sv);
+		vec_add(&sv->binary->sources, xstrdup(users_name(sv, name)));
+	}
+}
+
+/* Kbuild keeps each object's command, and then what it was compiled from. */
 static void survey_object(struct surveyor *sv, const char *name)
 {
 	const char *object = absolute(sv, name);
 	const char *base = path_base(object), *source, *reason = NULL;
-	const char *command = text_of(sv,
-				      path_of("%.*s.%s.cmd", (int)(base - object), object, base));
+	char *command = text_of(sv, path_of("%.*s.%s.cmd", (int)(base - object), object, base));
+	struct vec sources __scoped_vec = {};
 
-	source = strstr(command ?: "", "\nsource_");
-	source = source ? strstr(source, " := ") : NULL;
-	source = source ? arena_copy(&sv->arena, source + 4, strcspn(source + 4, "\n")) : object;
+	list_dependencies(command, &sources);
+	add_sources(sv, &sources);
+	source = sources.len ? sources.at[0] : object;
 
 	if (!command || !ends_with(source, ".c"))
 		reason = "not compiled from C";
@@ -110,15 +133,16 @@ static char *list_objects(const char *binary)
 }
 
 /* Fill in @binary, which was built in @dir. The user knows that folder as @shown. */
-int survey(struct binary *binary, const char *dir, const char *shown)
+int survey(struct binary *binary, const char *dir, const char *shown, const char *copies)
 {
 	char *objects __scoped = list_objects(binary->path);
-	struct surveyor sv = { binary, dir, shown };
+	struct surveyor sv = { binary, dir, shown, copies };
 	char *rest = objects, *object;
 
 	/* Each may be a unit with arcs too. */
 	binary->nr_measured = 0;
 	while ((object = strsep(&rest, "\n")) && *object)
 		survey_object(&sv, object);
+	dict_free(&sv.seen);
 	return objects ? 0 : -1;
 }

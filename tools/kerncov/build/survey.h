@@ -4,6 +4,7 @@
 
 #include "work/binary.h"
 
-__must_check int survey(struct binary *binary, const char *dir, const char *shown);
+__must_check int survey(struct binary *binary, const char *dir, const char *shown,
+			const char *copies);
 
 #endif /* KERNCOV_BUILD_SURVEY_H */

@@ -58,6 +58,7 @@ int coverage_read(struct coverage *cov, const struct selection *selection,
 	sources_open(cov);
 	if (choose_units(cov))
 		return -1;
+	sources_follow_links(cov);
 	read_arcs(cov);
 	if (read_profiles(cov))
 		return -1;

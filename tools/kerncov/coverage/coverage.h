@@ -131,6 +131,7 @@ struct skipped_decision {
 
 struct source {
 	const char *path;	/* absolute, after --map; sources of different texts may share it */
+	struct vec read_as;	/* such paths as the compiler used, which may go through links */
 	const char *kept;	/* the work folder's copy of the text, or NULL */
 	const struct build *build;	/* the first that has it, or NULL if unknown */
 	const char *excluded;
@@ -246,6 +247,7 @@ bool is_pair(const struct vector *a, const struct vector *b, size_t condition);
 /* sources.c */
 char *moved_path(const struct selection *selection, const char *path);
 const char *source_text(const struct source *source);
+bool is_called(const struct source *source, const char *name);
 void check_sources(const struct coverage *cov);
 
 #endif /* KERNCOV_COVERAGE_COVERAGE_H */

@@ -59,6 +59,7 @@ char *resolve_name(const struct selection *selection, const struct origin *origi
 
 /* sources.c */
 void sources_open(struct coverage *cov);
+void sources_follow_links(struct coverage *cov);
 void sources_all(const struct coverage *cov, struct vec *sources);
 void sources_close(struct coverage *cov);
 int compare_sources(const void *a, const void *b);

@@ -28,10 +28,21 @@ static bool exists(const struct selection *selection, const struct origin *origi
 {
 	char *moved __scoped = moved_path(selection, path), *kept __scoped = NULL;
 
-	if (is_file(moved))
+	if (is_file(moved) || (origin->build && link_target(origin->build, path)))
 		return true;
 	kept = origin->build ? work_source(origin->work, origin->build, path) : NULL;
 	return kept && is_file(kept);
+}
+
+/* The absolute @path, clean unless a ".." in it may follow a link; or NULL if there is no file. */
+static char *existing(const struct selection *selection, const struct origin *origin,
+		      const char *path)
+{
+	char *clean __scoped = path_clean(path);
+
+	if (strstr(path, "/../") && exists(selection, origin, path))
+		return xstrdup(path);
+	return exists(selection, origin, clean) ? steal(clean) : NULL;
 }
 
 static bool is_tree(const struct build *build)
@@ -48,7 +59,7 @@ char *unit_source_dir(const struct origin *origin)
 
 	if (!dir || !build || !build->kernel_dirs.len)
 		return NULL;
-	/* A module is compiled in a copy of its folder, at the same path below the work's obj/. */
+	/* A module's units have the path of its folder, below the work folder's obj/. */
 	if (is_tree(build)) {
 		rest = path_below(dir, build->kernel_dirs.at[0]);
 	} else {
@@ -92,10 +103,10 @@ static char *resolve_relative(const struct selection *selection, const struct or
 	}
 
 	vec_for_each(dir, &dirs) {
-		char *path __scoped = path_clean(path_of("%s/%s", dir, name));
+		char *path = existing(selection, origin, path_of("%s/%s", dir, name));
 
-		if (exists(selection, origin, path))
-			return steal(path);
+		if (path)
+			return path;
 	}
 	return path_clean(path_of("%s/%s", dirs.len ? (char *)dirs.at[0] : "", name));
 }
@@ -125,7 +136,7 @@ static char *resolve_missing(const struct selection *selection, const struct ori
 	return NULL;
 }
 
-/* The clean, absolute path of @name on the build machine. The caller frees it. */
+/* The absolute path of @name on the build machine, which may hold "..". The caller frees it. */
 char *resolve_name(const struct selection *selection, const struct origin *origin, const char *name)
 {
 	char *path __scoped = NULL;
@@ -133,7 +144,6 @@ char *resolve_name(const struct selection *selection, const struct origin *origi
 	if (*name != '/')
 		return resolve_relative(selection, origin, name);
 	path = path_clean(name);
-	if (exists(selection, origin, path))
-		return steal(path);
-	return resolve_missing(selection, origin, path) ?: steal(path);
+	return existing(selection, origin, name) ?: resolve_missing(selection, origin, path) ?:
+	       steal(path);
 }

@@ -15,6 +15,15 @@ struct source_finder {
 	struct dict by_path;
 	struct dict by_own_name;	/* by the path below the folder that was built */
 	struct dict kernel_roots;	/* "y" or "", by folder */
+	struct dict real_paths;		/* by a path on this machine */
+	struct dict named_targets;	/* the real names of links that the selection names */
+	struct arena arena;
+};
+
+/* The names of one file, as they are on the build machine and after --map. */
+struct names {
+	const char *built, *path;		/* as the compiler gave it */
+	const char *real_built, *real_path;	/* without symbolic links */
 };
 
 void sources_open(struct coverage *cov)
@@ -53,25 +62,84 @@ static bool is_kernel_header(struct coverage *cov, const struct build *build, co
 	return false;
 }
 
-/* The source was @built on the build machine, and is @path here. */
-static bool is_wanted(struct coverage *cov, const struct build *build, const char *built,
-		      const char *path)
+/* Ubuntu's headers are links to another folder, and a kernel's may lead to one of its drivers. */
+static bool is_kernels(struct coverage *cov, const struct build *build, const struct names *names)
 {
-	const struct selection *selection = cov->selection;
+	if (is_kernel_header(cov, build, names->real_built))
+		return true;
+	return build && strcmp(names->built, names->real_built) &&
+	       !path_below(names->real_built, build->source) &&
+	       is_kernel_header(cov, build, names->built);
+}
+
+static bool is_named(const struct selection *selection, const char *path)
+{
 	const char *named;
 
 	vec_for_each(named, &selection->named) {
 		if (path_ends_in(path, named))
 			return true;
 	}
-	return !selection->only_named &&
-	       (selection->headers || !is_kernel_header(cov, build, built));
+	return false;
+}
+
+/* Whoever asks for a file by a link's name wants what ran by its other names too. */
+static void find_named_links(struct coverage *cov, const struct build *build)
+{
+	const struct source_link *link;
+
+	vec_for_each(link, &build->links) {
+		char *name __scoped = moved_path(cov->selection, link->name);
+
+		if (is_named(cov->selection, name))
+			dict_put(&cov->finder->named_targets, link->target, link);
+	}
+}
+
+/* Call this once the builds are chosen, and before find_source(). */
+void sources_follow_links(struct coverage *cov)
+{
+	const struct reported_build *binary;
+	const struct build *build;
+	const struct work *work;
+
+	vec_for_each(binary, &cov->builds) {
+		if (binary->build)
+			find_named_links(cov, binary->build);
+	}
+	/* Units without a build ID are taken for theirs. */
+	vec_for_each(work, &cov->selection->works) {
+		vec_for_each(build, &work->latest)
+			find_named_links(cov, build);
+	}
+}
+
+static bool is_wanted(struct coverage *cov, const struct build *build, const struct names *names)
+{
+	const struct selection *selection = cov->selection;
+
+	if (is_named(selection, names->real_path) || is_named(selection, names->path) ||
+	    dict_get(&cov->finder->named_targets, names->real_built))
+		return true;
+	return !selection->only_named && (selection->headers || !is_kernels(cov, build, names));
 }
 
 /* The file to show for @source, or NULL if there is none. */
 const char *source_text(const struct source *source)
 {
 	return source->kept ?: is_file(source->path) ? source->path : NULL;
+}
+
+/* Whether the path of @source, or that of a link by which it was read, ends in @name. */
+bool is_called(const struct source *source, const char *name)
+{
+	const char *base = path_base(name), *path;
+
+	vec_for_each(path, &source->read_as) {
+		if (ends_with(path, base) && path_ends_in(path, name))
+			return true;
+	}
+	return ends_with(source->path, base) && path_ends_in(source->path, name);
 }
 
 /* Sources of one path are taken for the same unless their texts show otherwise. */
@@ -116,21 +184,76 @@ static struct source *new_source(struct source_finder *finder, const struct sour
 	return source;
 }
 
-static struct source *look_up(struct coverage *cov, const struct origin *origin, const char *built)
+/* Where the links on this machine take @path, or NULL if nowhere. */
+static const char *real_path(struct source_finder *finder, const char *path)
 {
-	const struct build *build = origin->build;
-	const char *own_name = build ? path_below(built, build->source) : NULL;
-	char *path __scoped = moved_path(cov->selection, built), *kept __scoped = NULL;
-	struct source new = { path, .build = build }, *source;
-	const __u64 work = 1ULL << origin->work_index;
+	const char *real = dict_get(&finder->real_paths, path);
 
-	if (!is_wanted(cov, build, built, path))
+	if (!real) {
+		real = arena_keep(&finder->arena, realpath(path, NULL)) ?: "";
+		dict_put(&finder->real_paths, path, real);
+	}
+	return *real ? real : NULL;
+}
+
+/*
+ * Fill in the real ones of @names, for the file that the compiler called @given. Links
+ * may have changed or be out of reach, so only ask this machine if the build has no list.
+ */
+static void follow_links(struct coverage *cov, const struct build *build, const char *given,
+			 struct names *names)
+{
+	const bool moved = strcmp(names->built, names->path);
+	struct source_finder *finder = cov->finder;
+	const char *real;
+
+	names->real_built = names->built;
+	names->real_path = names->path;
+	if (build && build->links_listed) {
+		real = link_target(build, given) ?: link_target(build, names->built);
+		if (!real)
+			return;
+		names->real_built = real;
+		names->real_path = arena_keep(&finder->arena, moved_path(cov->selection, real));
+		return;
+	}
+	/* In the name as it was given, ".." may follow a link. */
+	real = !moved ? real_path(finder, given) : NULL;
+	names->real_path = real ?: real_path(finder, names->path) ?: names->path;
+	if (!moved)
+		names->real_built = names->real_path;
+}
+
+/* The work folder's copy of the build's file @path, or NULL. The caller frees it. */
+static char *kept_text(const struct origin *origin, const char *path)
+{
+	char *kept __scoped = origin->build ? work_source(origin->work, origin->build, path) : NULL;
+
+	return kept && is_file(kept) ? steal(kept) : NULL;
+}
+
+static struct source *look_up(struct coverage *cov, const struct origin *origin, const char *given)
+{
+	char *built __scoped = path_clean(given);
+	char *path __scoped = moved_path(cov->selection, built), *kept __scoped = NULL;
+	const __u64 work = 1ULL << origin->work_index;
+	const struct build *build = origin->build;
+	struct names names = { built, path };
+	const char *own_name = NULL;
+	struct source new, *source;
+
+	follow_links(cov, build, given, &names);
+	if (!is_wanted(cov, build, &names))
 		return NULL;
-	kept = build ? work_source(origin->work, build, built) : NULL;
-	new.kept = kept && is_file(kept) ? kept : NULL;
+	if (build)
+		own_name = path_below(names.real_built, build->source) ?:
+			   path_below(built, build->source);
+	kept = kept_text(origin, names.real_built) ?: kept_text(origin, built);
+	new = (struct source){ names.real_path, .kept = kept, .build = build };
 	source = find_same(cov->finder, &new, own_name, work) ?:
 		 new_source(cov->finder, &new, own_name);
 	source->draft->works |= work;
+	vec_add_new(&source->read_as, path);
 	return source;
 }
 
@@ -159,13 +282,13 @@ struct source *find_source(struct coverage *cov, const struct origin *origin, co
 	void *known = known_name(finder, key);
 
 	if (!known) {
-		char *built __scoped = resolve_name(cov->selection, origin, name);
+		char *found __scoped = resolve_name(cov->selection, origin, name);
 		char *clean __scoped = path_clean(name);
 
 		pthread_mutex_lock(&finder->lock);
-		known = look_up(cov, origin, built) ?: (void *)finder;
+		known = look_up(cov, origin, found) ?: (void *)finder;
 		/* A name that was found beside this unit may mean another file in the next. */
-		if (*name != '/' || !strcmp(built, clean))
+		if (*name != '/' || !strcmp(found, name) || !strcmp(found, clean))
 			dict_put(&finder->by_name, key, known);
 		pthread_mutex_unlock(&finder->lock);
 	}
@@ -229,6 +352,7 @@ static void free_source(struct source *source)
 	pthread_mutex_destroy(&source->draft->lock);
 	dict_free(&source->draft->functions);
 	vec_release(&source->draft->forms);
+	vec_free(&source->read_as);
 	vec_release(&source->functions);
 	vec_release(&source->regions);
 	vec_release(&source->decisions);
@@ -250,5 +374,8 @@ void sources_close(struct coverage *cov)
 	dict_free(&finder->by_path);
 	dict_free(&finder->by_own_name);
 	dict_free(&finder->kernel_roots);
+	dict_free(&finder->real_paths);
+	dict_free(&finder->named_targets);
+	arena_free(&finder->arena);
 	pthread_mutex_destroy(&finder->lock);
 }

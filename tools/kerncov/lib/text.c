@@ -118,3 +118,16 @@ void blob_close(FILE *file)
 	if (ferror(file) || fclose(file))
 		must_have(NULL);
 }
+
+/* @text with @to in place of each @from. */
+char *replace_all(const char *text, const char *from, const char *to)
+{
+	struct blob result;
+	FILE *out = blob_open(&result);
+
+	for (const char *found; (found = strstr(text, from)); text = found + strlen(from))
+		fprintf(out, "%.*s%s", (int)(found - text), text, to);
+	fputs(text, out);
+	blob_close(out);
+	return result.data;
+}

@@ -48,6 +48,35 @@ const char *filter_reason(struct report *report, const char *path)
 	return report->filters->only.len ? "not in --only" : NULL;
 }
 
+/* How many of the names that the compiler read @source by match @glob. */
+static size_t count_matches(const struct report *report, const char *glob,
+			    const struct source *source)
+{
+	const char *path;
+	size_t count = 0;
+
+	vec_for_each(path, &source->read_as)
+		count += matches(report, glob, path);
+	return count;
+}
+
+/* Any link's name chooses a source, but it is skipped by one only if it was read by no other. */
+static const char *source_reason(struct report *report, const struct source *source)
+{
+	const char *glob;
+
+	vec_for_each(glob, &report->filters->skip) {
+		if (matches(report, glob, source->path) ||
+		    count_matches(report, glob, source) == source->read_as.len)
+			return arena_format(&report->arena, "--skip %s", glob);
+	}
+	vec_for_each(glob, &report->filters->only) {
+		if (count_matches(report, glob, source))
+			return NULL;
+	}
+	return filter_reason(report, source->path);
+}
+
 static void warn_of_idle_globs(const struct report *report, const char *option,
 			       const struct vec *globs)
 {
@@ -58,7 +87,8 @@ static void warn_of_idle_globs(const struct report *report, const char *option,
 		bool used = false;
 
 		for_each_file(file, report)
-			used = used || matches(report, glob, file->source->path);
+			used = used || matches(report, glob, file->source->path) ||
+			       count_matches(report, glob, file->source);
 		if (!used)
 			notice("%s %s matches no measured file", option, glob);
 	}
@@ -92,7 +122,7 @@ void apply_filters(struct report *report)
 	warn_of_idle_globs(report, "--only", &report->filters->only);
 	warn_of_idle_globs(report, "--skip", &report->filters->skip);
 	vec_for_each(source, &report->cov->sources) {
-		source->excluded = filter_reason(report, source->path);
+		source->excluded = source_reason(report, source);
 		if (source->excluded)
 			vec_add_new(&reasons, source->excluded);
 	}

@@ -67,14 +67,13 @@ static bool is_better(struct fit a, struct fit b)
 static struct fit fit_name(const struct vec *sources, const struct patched_file *file,
 			   enum side side, const char *name)
 {
-	const char *base = path_base(name);
 	const struct source *source;
 	struct fit best = {};
 
 	vec_for_each(source, sources) {
 		struct fit fit;
 
-		if (!ends_with(source->path, base) || !path_ends_in(source->path, name))
+		if (!is_called(source, name))
 			continue;
 		fit = try_source(source, file, side);
 		if (is_better(fit, best))

@@ -62,7 +62,7 @@ const struct file *find_file(const struct report *report, const char *name)
 	struct file *file;
 
 	for_each_counted_file(file, report) {
-		if (path_ends_in(file->label, name) || path_ends_in(file->source->path, name)) {
+		if (path_ends_in(file->label, name) || is_called(file->source, name)) {
 			other = found;
 			found = file;
 		}

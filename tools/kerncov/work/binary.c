@@ -96,7 +96,7 @@ static int read_sections(struct binary *binary, Elf *elf, const char *object_dir
 
 /*
  * Add the file @path to @binaries. Its units are listed only if @object_dir, the
- * folder that they were compiled into, is given.
+ * folder that their names start with, is given.
  */
 int binary_read(struct vec *binaries, const char *path, const char *object_dir)
 {
@@ -129,6 +129,7 @@ void binaries_free(struct vec *binaries)
 		free(binary->make_dir);
 		vec_free(&binary->depends);
 		vec_free(&binary->units);
+		vec_free(&binary->sources);
 		vec_free(&binary->unmeasured);
 		vec_free(&binary->skipped);
 	}

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Making a work folder, and recording builds in it. */
-#include <fnmatch.h>
-
-#include "format/gcno.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/output.h"
 #include "lib/record.h"
 #include "lib/text.h"
+#include "work/keep.h"
 #include "work/update.h"
 
 /* In builds/, a build has this for its ID until it is whole. */
@@ -115,98 +113,16 @@ int work_make_way(struct work *work, const struct origin *origin)
 	return copy_file(path_of("%s/.config", kdir), work_path(work, "kernel/config"));
 }
 
-/* Where in the module's folder Kbuild was called for @binary, if that matters; otherwise "". */
-static const char *make_dir_of(const struct origin *origin, const struct binary *binary)
-{
-	return binary->make_dir ? path_below(binary->make_dir, origin->copy) : "";
-}
-
-/* Keep the file @name if it is the module's, so that reports show the text that was compiled. */
-static int keep_source(const char *dir, const struct origin *origin, const char *below,
-		       const char *name)
-{
-	char *path __scoped = path_clean(*name == '/' ? name :
-					 path_of("%s%s/%s", origin->source, below, name));
-	const char *rest = path_below(path, origin->source);
-	const char *compiled = path_of("%s%s", origin->copy, rest ?: "");
-	const char *kept = path_of("%s/source%s", dir, rest ?: "");
-
-	return rest && is_file(compiled) && !is_file(kept) ? copy_file(compiled, kept) : 0;
-}
-
-static int keep_named_sources(const char *dir, const struct origin *origin, const char *below,
-			      const char *notes)
-{
-	const char *name;
-	struct gcno gcno;
-	struct blob blob;
-	int result = 0;
-
-	if (read_file(notes, &blob))
-		return -1;
-	if (gcno_parse(&gcno, blob))
-		result = fail("%s is not in a format that kerncov knows", notes);
-	vec_for_each(name, &gcno.files)
-		result = result ?: keep_source(dir, origin, below, name);
-	gcno_free(&gcno);
-	free(blob.data);
-	return result;
-}
-
-/* With no notes to say which files were compiled, keep all that may have been. */
-static int keep_all_sources(const char *from, const char *to)
-{
-	struct vec names __scoped_items = {};
-	const char *name;
-	int result = 0;
-
-	if (try_list_dir(from, &names))
-		return fail_errno("cannot read %s", from);
-	vec_for_each(name, &names) {
-		const char *path = path_of("%s/%s", from, name), *kept = path_of("%s/%s", to, name);
-
-		if (result || is_link(path))
-			continue;
-		if (is_dir(path))
-			result = keep_all_sources(path, kept);
-		else if (!ends_with(name, ".mod.c") && !fnmatch("*.@(c|h|inc)", name, FNM_EXTMATCH))
-			result = copy_file(path, kept);
-	}
-	return result;
-}
-
-/* Copy to @dir what a report on @binary needs. */
-static int keep_files(const char *dir, const struct origin *origin, const struct binary *binary)
-{
-	const char *unit;
-
-	vec_for_each(unit, &binary->units) {
-		char *notes __scoped = path_suffix(unit, ".gcno");
-		char *clean __scoped = path_clean(notes);
-
-		if (copy_file(notes, path_of("%s/gcov%s", dir, clean)) ||
-		    (origin->copy &&
-		     keep_named_sources(dir, origin, make_dir_of(origin, binary), notes)))
-			return -1;
-	}
-	if (!origin->mode->mapped)
-		return 0;
-	if (copy_file(binary->path, path_of("%s/binary", dir)))
-		return -1;
-	return origin->copy ? keep_all_sources(origin->copy, path_of("%s/source", dir)) : 0;
-}
-
 static void put_known(FILE *out, const char *key, const char *value)
 {
 	if (value)
 		put_record(out, key, value);
 }
 
-static int write_info(const struct work *work, const char *dir, const struct origin *origin,
-		      const struct binary *binary)
+static int write_build(const char *dir, const struct origin *origin, const struct binary *binary)
 {
-	const char *objects = work_path(work, "obj"), *text;
-	struct output out;
+	struct output out __scoped_output = {};
+	const char *text;
 
 	if (make_dirs(dir) || output_open(&out, path_of("%s/info", dir)))
 		return -1;
@@ -218,7 +134,7 @@ static int write_info(const struct work *work, const char *dir, const struct ori
 	put_record(out.file, "mode", origin->mode->name);
 	if (origin->mode->mapped)
 		put_record(out.file, "alias",
-			   origin->copy ? path_below(origin->copy, objects) : origin->source);
+			   origin->copy ? path_below(origin->copy, origin->copies) : origin->source);
 	fprintf(out.file, "clang %d\n", origin->clang);
 	put_known(out.file, "llvm", origin->llvm_dir);
 	put_known(out.file, "compiler", origin->evidence->compiler);
@@ -235,7 +151,7 @@ static int write_info(const struct work *work, const char *dir, const struct ori
 		put_record(out.file, "unmeasured", text);
 	vec_for_each(text, &binary->skipped)
 		put_record(out.file, "skipped", text);
-	return output_close(&out);
+	return keep_files(dir, origin, binary, out.file) ?: output_close(&out);
 }
 
 /* Record @binary as the latest of its name. work_save() makes that last. */
@@ -245,8 +161,7 @@ int work_add(struct work *work, const struct origin *origin, const struct binary
 	const char *final = path_of("%s/builds/%s", work->dir, binary->id);
 	const struct build *build;
 
-	if (remove_tree(dir) || keep_files(dir, origin, binary) ||
-	    write_info(work, dir, origin, binary) || remove_tree(final))
+	if (remove_tree(dir) || write_build(dir, origin, binary) || remove_tree(final))
 		return -1;
 	if (rename(dir, final))
 		return fail_errno("cannot create %s", final);

@@ -12,6 +12,8 @@ struct origin {
 	const struct kernel *kernel;
 	const char *source;	/* the folder that the user gave */
 	const char *copy;	/* the copy of it that was compiled; NULL for a kernel tree */
+	const char *copies;	/* the folder that such copies are below */
+	const char *objects;	/* what stands for that in the names of their units */
 	const struct mode *mode;
 	int clang;		/* major version */
 	const char *llvm_dir;	/* its folder, if the user named that; or NULL */

@@ -19,12 +19,36 @@ char *work_binary(const struct work *work, const struct build *build)
 	return format("%s/builds/%s/binary", work->dir, build->id);
 }
 
-/* Where the source file @path is kept as it was compiled, or NULL if it is not of the kind. */
+/* Where the folder @dir of a build of @source would keep the text of the file @path. */
+char *kept_source(const char *dir, const char *source, const char *path)
+{
+	const char *rest = path_below(path, source);
+
+	return rest ? format("%s/source%s", dir, rest) : format("%s/linked%s", dir, path);
+}
+
+/* Where the source file @path is kept as it was compiled, if it is. */
 char *work_source(const struct work *work, const struct build *build, const char *path)
 {
-	const char *rest = path_below(path, build->source);
+	return kept_source(path_of("%s/builds/%s", work->dir, build->id), build->source, path);
+}
 
-	return rest ? format("%s/builds/%s/source%s", work->dir, build->id, rest) : NULL;
+static int compare_links(const void *a, const void *b)
+{
+	const struct source_link *x = *(void **)a, *y = *(void **)b;
+
+	return strcmp(x->name, y->name);
+}
+
+/* The file that @name led to when @build was compiled, or NULL if no link was on its way. */
+const char *link_target(const struct build *build, const char *name)
+{
+	const struct source_link wanted = { name }, *key = &wanted, **found;
+
+	if (!build->links.len)
+		return NULL;
+	found = bsearch(&key, build->links.at, build->links.len, sizeof(void *), compare_links);
+	return found ? (*found)->target : NULL;
 }
 
 /* Whether @path is one of the files that hold the builds, which no output may replace. */
@@ -40,8 +64,9 @@ bool work_keeps(const struct work *work, const char *path)
 }
 
 /* @build then points into @text. */
-static void parse_info(struct build *build, char *text)
+static void parse_info(struct build *build, char *text, struct arena *arena)
 {
+	const char *link = NULL;
 	char *key, *value;
 
 	build->mode = find_mode("gcov");
@@ -78,7 +103,16 @@ static void parse_info(struct build *build, char *text)
 			vec_add(&build->unmeasured, value);
 		else if (!strcmp(key, "skipped"))
 			vec_add(&build->skipped, value);
+		else if (!strcmp(key, "links"))
+			build->links_listed = true;
+		else if (!strcmp(key, "link"))
+			link = value;
+		else if (!strcmp(key, "target") && link && *value == '/')
+			vec_add(&build->links,
+				arena_copy(arena, &(struct source_link){ link, value },
+					   sizeof(struct source_link)));
 	}
+	vec_sort(&build->links, compare_links);
 }
 
 /* Return NULL for a build that is not here. For one thread at a time. */
@@ -92,11 +126,12 @@ const struct build *work_build(struct work *work, const char *id)
 		return build;
 
 	build = arena_alloc(&work->arena, 1, sizeof(*build));
-	parse_info(build, arena_keep(&work->arena, info.data));
+	parse_info(build, arena_keep(&work->arena, info.data), &work->arena);
 	arena_keep(&work->arena, build->kernel_dirs.at);
 	arena_keep(&work->arena, build->units.at);
 	arena_keep(&work->arena, build->unmeasured.at);
 	arena_keep(&work->arena, build->skipped.at);
+	arena_keep(&work->arena, build->links.at);
 	if (!build->name || !build->file || !build->source || !build->mode)
 		return NULL;
 	build->id = arena_text(&work->arena, id);

@@ -15,6 +15,12 @@
 #define WORK_INDEX	"kerncov-work"
 #define WORK_VERSION	"1"
 
+/* A name by which the compiler read a file, with a symbolic link on its way. */
+struct source_link {
+	const char *name;
+	const char *target;	/* the file's real name */
+};
+
 /* One build of one binary. */
 struct build {
 	const char *id;
@@ -31,6 +37,8 @@ struct build {
 	struct vec units;	/* .gcda names, as path_clean() gives them */
 	struct vec unmeasured;	/* as in struct binary */
 	struct vec skipped;	/* likewise */
+	struct vec links;	/* struct source_link, by name */
+	bool links_listed;	/* a stored build may lack the list */
 };
 
 /* Zeroed, it is no work folder. It owns every build that it has given out. */
@@ -55,6 +63,8 @@ const struct build *work_build(struct work *work, const char *id);
 const struct build *work_latest(const struct work *work, const char *name);
 char *work_notes(const struct work *work, const struct build *build, const char *unit);
 char *work_binary(const struct work *work, const struct build *build);
+char *kept_source(const char *dir, const char *source, const char *path);
 char *work_source(const struct work *work, const struct build *build, const char *path);
+const char *link_target(const struct build *build, const char *name);
 
 #endif /* KERNCOV_WORK_WORK_H */

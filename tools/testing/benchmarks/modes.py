@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.common import ICOUNT, judge
-from fixtures import MODULES, STOCK_NEW, compiler
+from fixtures import MODULES, STOCK_NEW, compiled_copy, compiler
 from harness import HERE, bare_qemu, boot, get_kernel, kerncov, run, scratch
 
 MODES = ['gcov', 'gcov --inexact', 'gcov --atomic', 'source', 'source --inexact',
@@ -74,7 +74,7 @@ def variant(objects: Path) -> Variant:
 def with_clang(work: Path, source: Path, *options: str) -> Variant:
     kerncov('build', '-w', work, '--kdir', STOCK_NEW.dir(), *options, source, '--',
             compiler(STOCK_NEW))
-    return variant(Path(f'{work}/obj{source}'))
+    return variant(shutil.copytree(source, compiled_copy(work, source), dirs_exist_ok=True))
 
 
 def with_gcc(flags: str) -> Variant:

@@ -4,12 +4,11 @@
 import json
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 
 from decisions import check_report, random_decisions, source_of
-from fixtures import STOCK_NEW, work_for
+from fixtures import STOCK_NEW, compiled_copy, work_for
 from harness import get_kernel, kerncov, once, run, scratch
 from mapped import (HEAD, MAIN, assert_table_agrees_with_lcov, function_of, mapped_program, plugin,
                     write_build_capture)
@@ -265,7 +264,7 @@ def test_each_operator_of_real_code_is_accounted_for(folder, names, clang):
     report = as_json(work, write_build_capture(re.search(r'build ID (\w+)', built)[1],
                                                'boot 1\ngeneration 0\nwindow 1\n'))
 
-    copy = Path(f'{work}/obj{source}')
+    copy = shutil.copytree(source, compiled_copy(work, source), dirs_exist_ok=True)
     operators = parsed(copy, [copy / f'.{name}.o.cmd' for name in names], STOCK_NEW.dir())
     assert_accounted_for(report, source, operators)
 

@@ -5,7 +5,8 @@ import os
 import re
 
 import dkms_survey
-from fixtures import NEWEST_CLANG, STOCK, TINY_MODULE, build_module, files_in, work_for
+from fixtures import (NEWEST_CLANG, STOCK, TINY_MODULE, build_module, compiled_copy, files_in,
+                      work_for)
 from harness import HERE, TOP, kerncov, report, run, scratch
 from tiers import tier
 
@@ -182,5 +183,5 @@ def test_warning_is_an_error_only_where_it_is_one_for_gcc():
     build_module(work, ours, args=['-k'], status=1)
     run('make', '-k', '-j2', '-C', STOCK.dir(), f'M={theirs}', status=2)
     compiled = {path.name for path in theirs.glob('*.o')}
-    assert {path.name for path in work.glob(f'obj{ours}/*.o')} == compiled
+    assert {path.name for path in compiled_copy(work, ours).glob('*.o')} == compiled
     assert len(codes) < len(compiled) < len(files) - len(codes)

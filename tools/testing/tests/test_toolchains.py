@@ -39,9 +39,9 @@ class Machine:
                '#!/bin/sh\nexec "$@"\n' for name in programs}})
         (self.top / 'bin/make').symlink_to(shutil.which('make'))
 
-    def build(self, *args, **environment):
-        return kerncov('build', '-w', scratch() / 'work', '--inexact', '--kdir', self.top / 'linux',
-                       self.top / 'driver', '--', *args, status=1,
+    def build(self, *args, work=None, **environment):
+        return kerncov('build', '-w', work or scratch() / 'work', '--inexact', '--kdir',
+                       self.top / 'linux', self.top / 'driver', '--', *args, status=1,
                        env={'PATH': f'{self.top}/bin', 'XDG_CACHE_HOME': f'{self.top}/cache',
                             **environment}).stderr
 
@@ -71,6 +71,34 @@ def test_missing_linker_is_named_before_anything_is_compiled():
 def test_objects_stay_in_the_work_folder():
     variables = Machine('clang', 'ld.lld').variables('MO=/a', KBUILD_EXTMOD_OUTPUT='/b')
     assert variables['MO'] == variables['KBUILD_EXTMOD_OUTPUT'] == ''
+
+
+def test_a_stored_work_folder_loses_its_copies_at_the_next_build():
+    machine = Machine('clang', 'ld.lld')
+    work = files_in(work_for(STOCK), dict.fromkeys([
+        'runtime/scripts/select.sh', 'aside/files/.env', 'obj/a/.env', 'obj/a/keys/id_key',
+        'obj/a/a.gcno', 'obj/a/Module.symvers'], ''))
+    (work / 'obj/neighbour').symlink_to(machine.top)
+    machine.build(work=work)
+    assert {str(path.relative_to(work)) for path in work.glob('*/**/*')} == \
+        {'obj/a', 'obj/a/a.gcno', 'obj/a/Module.symvers'}
+    assert (machine.top / 'driver/Makefile').exists()
+
+
+def test_a_private_folder_is_the_users_alone_and_goes_with_its_work_folder():
+    machine, works = Machine('clang', 'ld.lld'), [scratch() / 'work' for _ in range(3)]
+    top = machine.top / 'cache/kerncov/private'
+
+    def build(work):
+        machine.build(work=work)
+        return Path((work / 'compiled-in').read_text().strip())
+
+    gone, kept = build(works[0]), build(works[1])
+    assert gone.parent == top and top.stat().st_mode & 0o777 == 0o700
+    shutil.rmtree(works[0])
+    assert {build(works[2]), kept} == set(top.iterdir())
+    top.chmod(0o755)
+    assert build(works[1]).parent != top
 
 
 def test_newer_clang_and_kernel_get_a_notice_and_a_try():
