@@ -69,6 +69,8 @@ ssize_t builder_survey(struct builder *builder, const char *dir, const char *sho
 	vec_for_each(binary, &builder->binaries) {
 		if (builder->req->mode->raw && survey(binary, dir, shown, copies))
 			return -1;
+		if (!builder->req->mode->raw && path_below(dir, copies))
+			survey_units(binary, dir, shown, copies, work_path(&builder->work, "obj"));
 		files += binary->nr_measured;
 	}
 	return (ssize_t)files;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a binary with a raw profile measures and what it does not, which the profile cannot say. */
+/* What a binary was compiled from and what it measures, which its notes or profile cannot say. */
 #include "build/dependencies.h"
 #include "build/survey.h"
 #include "lib/dict.h"
@@ -16,6 +16,7 @@ struct surveyor {
 	const char *dir;	/* where make compiled it */
 	const char *shown;	/* the user's name for that */
 	const char *copies;	/* what stands for "/" around a module's copy */
+	bool only_copied;	/* list no source of the kernel's */
 	struct dict seen;	/* the names in the binary's sources */
 	struct arena arena;	/* for one object at a time */
 };
@@ -80,16 +81,23 @@ static void add_sources(struct surveyor *sv, const struct vec *names)
 		if (dict_get(&sv->seen, name))
 			continue;
 		dict_put(&sv->seen, name, sv);
-		vec_add(&sv->binary->sources, xstrdup(users_name(sv, name)));
+		if (!sv->only_copied || path_below(absolute(sv, name), sv->copies))
+			vec_add(&sv->binary->sources, xstrdup(users_name(sv, name)));
 	}
 }
 
 /* Kbuild keeps each object's command, and then what it was compiled from. */
+static char *record_of(struct surveyor *sv, const char *object)
+{
+	const char *base = path_base(object);
+
+	return text_of(sv, path_of("%.*s.%s.cmd", (int)(base - object), object, base));
+}
+
 static void survey_object(struct surveyor *sv, const char *name)
 {
-	const char *object = absolute(sv, name);
-	const char *base = path_base(object), *source, *reason = NULL;
-	char *command = text_of(sv, path_of("%.*s.%s.cmd", (int)(base - object), object, base));
+	const char *object = absolute(sv, name), *source, *reason = NULL;
+	char *command = record_of(sv, object);
 	struct vec sources __scoped_vec = {};
 
 	list_dependencies(command, &sources);
@@ -132,7 +140,7 @@ static char *list_objects(const char *binary)
 	return list.data;
 }
 
-/* Fill in @binary, which was built in @dir. The user knows that folder as @shown. */
+/* Fill in @binary, which has a raw profile and was built in @dir. The user calls that @shown. */
 int survey(struct binary *binary, const char *dir, const char *shown, const char *copies)
 {
 	char *objects __scoped = list_objects(binary->path);
@@ -145,4 +153,23 @@ int survey(struct binary *binary, const char *dir, const char *shown, const char
 		survey_object(&sv, object);
 	dict_free(&sv.seen);
 	return objects ? 0 : -1;
+}
+
+/* List the sources of a module that has only notes, which omit headers without code. */
+void survey_units(struct binary *binary, const char *dir, const char *shown, const char *copies,
+		  const char *objects)
+{
+	struct surveyor sv = { binary, dir, shown, copies, .only_copied = true };
+	const char *unit;
+
+	vec_for_each(unit, &binary->units) {
+		const char *rest = path_below(unit, objects) ?: "";
+		char *object __scoped = path_suffix(path_of("%s%s", copies, rest), ".o");
+		struct vec sources __scoped_vec = {};
+
+		list_dependencies(record_of(&sv, object), &sources);
+		add_sources(&sv, &sources);
+		arena_free(&sv.arena);
+	}
+	dict_free(&sv.seen);
 }

@@ -6,5 +6,7 @@
 
 __must_check int survey(struct binary *binary, const char *dir, const char *shown,
 			const char *copies);
+void survey_units(struct binary *binary, const char *dir, const char *shown, const char *copies,
+		  const char *objects);
 
 #endif /* KERNCOV_BUILD_SURVEY_H */

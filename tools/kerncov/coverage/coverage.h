@@ -131,8 +131,8 @@ struct skipped_decision {
 
 struct source {
 	const char *path;	/* absolute, after --map; sources of different texts may share it */
-	struct vec read_as;	/* such paths as the compiler used, which may go through links */
 	const char *kept;	/* the work folder's copy of the text, or NULL */
+	struct vec read_as;	/* the paths that the compiler used, which may go through links */
 	const struct build *build;	/* the first that has it, or NULL if unknown */
 	const char *excluded;
 	bool derived;		/* as for a function, if any of them is */

@@ -11,6 +11,7 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
+#define LINK_MODE	"120000"
 #define HEX		"0123456789abcdef"
 #define CUT_SHORT	"is cut short"
 #define COMBINED	"is a combined diff of a merge; give a diff against one parent"
@@ -153,6 +154,7 @@ static bool read_git_header(struct parser *ps, struct patched_file *file)
 		file->created |= !!after(peek(ps, 0), "new file mode ");
 		file->removed |= !!after(peek(ps, 0), "deleted file mode ");
 		file->new_mode |= !!after(peek(ps, 0), "new mode ");
+		file->is_link |= !!after(peek(ps, 0), "new file mode " LINK_MODE);
 		file->copied |= !!after(peek(ps, 0), "copy to ");
 		if (take(ps, "new file mode ") || take(ps, "deleted file mode ") ||
 		    take(ps, "old mode ") || take(ps, "new mode ") || take(ps, "copy from "))
@@ -165,6 +167,7 @@ static bool read_git_header(struct parser *ps, struct patched_file *file)
 		rest = take(ps, "index ");
 		if (rest) {
 			has_index = true;
+			file->is_link |= !!strstr(rest, " " LINK_MODE);
 			take_blobs(ps, file, rest);
 			continue;
 		}

@@ -32,6 +32,7 @@ struct patched_file {
 	bool removed;
 	bool copied;		/* its lines are compared with another file's */
 	bool new_mode;
+	bool is_link;		/* a symbolic one, whose one line is its target */
 
 	/* private: for format/ */
 	const char *blob[2];	/* git's names for the two texts, or NULL */

@@ -141,6 +141,7 @@ static void merge(struct patched_file *file, struct patched_file *later, bool is
 	if (later->lines.len || later->blob[AFTER])
 		file->blob[AFTER] = later->blob[AFTER];
 	file->path[AFTER] = later->path[AFTER];
+	file->is_link = later->is_link;
 	file->shown = fits ? MAX(file->shown, later->shown) : SHOWS_TANGLE;
 	file->removed = later->removed;
 	file->new_mode |= later->new_mode;

@@ -116,7 +116,7 @@ static enum file_state judge(struct report *report, struct changed_file *changed
 
 	if (patched->shown)
 		return judge_unshown(report, patched, fit.source);
-	if (!fit.source)
+	if (!fit.source || patched->is_link)
 		return judge_unmeasured(report, changed);
 	if (fit.source->excluded)
 		return FILTERED;
@@ -152,10 +152,39 @@ static void check_removed(struct report *report, const struct patched_file *patc
 		refuse_unapplied(report, patched->path[BEFORE], source);
 }
 
+static bool add_same_lines(const struct patched_file *a, const struct patched_file *b)
+{
+	for (size_t i = 0; i < a->lines.len && i < b->lines.len; i++) {
+		const struct patch_line *x = a->lines.at[i], *y = b->lines.at[i];
+
+		if (x->sign != y->sign || x->number[AFTER] != y->number[AFTER])
+			return false;
+	}
+	return a->lines.len == b->lines.len;
+}
+
+/* "diff -r" follows links, and gives a file's change under each name. @seen has the first. */
+static bool is_repeated(struct dict *seen, const struct changed_file *changed)
+{
+	const char *key = path_of("%p", changed->file), *path;
+	const struct patched_file *first = dict_get(seen, key);
+	const struct source *source = changed->file->source;
+	bool is_linked = false;
+
+	if (!first) {
+		dict_put(seen, key, changed->patched);
+		return false;
+	}
+	vec_for_each(path, &source->read_as)
+		is_linked |= !!strcmp(path, source->path);
+	return is_linked && add_same_lines(first, changed->patched);
+}
+
 /* Give @report its patch, with each file that is still there and has changed in its text. */
 void list_changed_files(struct report *report, const struct patch *patch)
 {
 	struct patch_coverage *result = arena_alloc(&report->arena, 1, sizeof(*result));
+	struct dict seen __scoped_dict = {};
 	const struct patched_file *patched;
 
 	report->patch = result;
@@ -172,6 +201,8 @@ void list_changed_files(struct report *report, const struct patch *patch)
 		changed->state = judge(report, changed);
 		changed->was_private =
 			is_renamed(patched) && (!is_c_file(old) || is_filtered(report, old));
+		if (changed->state == MEASURED && is_repeated(&seen, changed))
+			result->files[--result->nr_files] = (struct changed_file){};
 	}
 	vec_for_each(patched, &patch->files) {
 		if (patched->removed && patched->lines.len)

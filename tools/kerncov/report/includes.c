@@ -116,6 +116,19 @@ static void search_unit(struct search *search, const struct work *work, const st
 	read_list(search, &(struct unit_place){ build, dir, then, now }, counts);
 }
 
+/* Kbuild's lists have a link's name, and a patch has that of its target. */
+static void search_links(struct search *search, const struct work *work, const struct build *build)
+{
+	const struct source_link *link;
+
+	vec_for_each(link, &build->links) {
+		char *path __scoped = moved_path(search->report->cov->selection, link->target);
+		char *kept __scoped = work_source(work, build, link->target);
+
+		add_header(search, path, kept);
+	}
+}
+
 /* The name in an #include, to be freed; or NULL. */
 static char *included_by(const char *line)
 {
@@ -187,6 +200,7 @@ void find_headers(struct report *report, const struct patch *patch)
 	vec_for_each(binary, &cov->builds) {
 		if (!binary->build)
 			continue;
+		search_links(&search, cov->selection->works.at[binary->work], binary->build);
 		vec_for_each(counts, &binary->build->units)
 			search_unit(&search, cov->selection->works.at[binary->work], binary->build,
 				    counts);

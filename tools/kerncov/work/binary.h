@@ -14,8 +14,8 @@ struct binary {
 	struct vec depends;	/* module names */
 	struct vec units;	/* .gcda names as the compiler gave them */
 	size_t nr_measured;	/* source files, in any mode */
-	struct vec sources;	/* with a raw profile, the user's names of all that was compiled */
-	struct vec unmeasured;	/* and "FILE: REASON" for those that are not measured */
+	struct vec sources;	/* the user's names of what was compiled, beyond the notes' */
+	struct vec unmeasured;	/* with a raw profile, "FILE: REASON" for each unmeasured one */
 	struct vec skipped;	/* and "FILE:LINE:COLUMN: REASON" for decisions without MC/DC */
 };
 

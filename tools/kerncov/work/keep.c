@@ -123,11 +123,10 @@ int keep_files(const char *dir, const struct origin *origin, const struct binary
 	put_record(info, "links", "listed");
 	vec_for_each(name, &binary->units)
 		result = result ?: keep_unit(&keeper, name);
-	if (origin->mode->mapped) {
+	vec_for_each(name, &binary->sources)
+		result = result ?: keep_source(&keeper, name);
+	if (origin->mode->mapped)
 		result = result ?: copy_file(binary->path, path_of("%s/binary", dir));
-		vec_for_each(name, &binary->sources)
-			result = result ?: keep_source(&keeper, name);
-	}
 	dict_free(&keeper.seen);
 	return result;
 }

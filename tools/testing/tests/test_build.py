@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 """kerncov build on module folders, and the command line."""
 
+import os
 import re
 import shutil
 
@@ -9,7 +10,7 @@ import pytest
 from fixtures import MODULES, STOCK, STOCK_NEW, build_id, module_work, sample, work_for
 from harness import AWKWARD, TOP, kerncov, read_lcov, report, run, scratch
 from outputs import html_text
-from tiers import on, tier
+from tiers import in_tier, on, tier
 
 MODULE = '''#include <linux/module.h>
 static int x = 2, result;
@@ -121,17 +122,24 @@ def test_installed_tool_goes_from_source_to_html():
 
 
 @tier('ci')
-def test_shared_object_from_two_builds_is_not_summed():
+@pytest.mark.parametrize('stamp', ['ours', *in_tier('all', 'clangs')])
+def test_shared_object_from_two_builds_is_not_summed(stamp):
+    """The runtime tells the two apart by their stamps. With clang's, only the report can."""
     source, work, old = scratch(), work_for(STOCK), scratch()
+    no_pass = {} if stamp == 'ours' else {'XDG_CACHE_HOME': str(scratch() / 'a space')}
     (source / 'Makefile').write_text('obj-m := a.o b.o\na-y := shared.o\nb-y := shared.o\n')
     for limit in 1, 2:
         (source / 'shared.c').write_text(MODULE % limit)
-        kerncov('build', '-w', work, '--kdir', STOCK.dir(), source)
+        kerncov('build', '-w', work, '--kdir', STOCK.dir(), source, env={**os.environ, **no_pass})
         if limit == 1:
             shutil.copy(work / 'modules/a.ko', old)
     kerncov('run', '-w', work, '--no-load', '--', 'sh', '-ec',
             'insmod "$0"; insmod "$KERNCOV_MODULES/b.ko"', old / 'a.ko')
-    assert "summed with another build's" in kerncov('report', '-w', work, status=1).stderr
+    if no_pass:
+        assert "summed with another build's" in kerncov('report', '-w', work, status=1).stderr
+    else:
+        assert sorted((file.lines[6], file.lines[7]) for file in report(work).values()) == \
+            [(1, 0), (1, 1)]
 
 
 @tier('ci')

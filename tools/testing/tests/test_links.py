@@ -68,12 +68,20 @@ def test_counts_by_all_names_add_up():
     assert files[f'{source.parent}/theirs/far.h'].functions == {'away': 2}
 
 
-@pytest.mark.parametrize('names', ['common/real.c', 'link.c'])
+@pytest.mark.parametrize('names', ['common/real.c', 'link.c', 'common/real.c link.c'])
 def test_a_patch_finds_the_file_by_any_name_and_counts_it_once(names):
     """"diff -r" follows links, and so gives a change under each name."""
     done = kerncov('report', '--diff', '-', '--fail-under', '100', program()[1],
                    input=patch_of(*names.split()), status=1)
     assert done.stdout == f'{names.split()[0]}:5\n'
+
+
+def test_a_new_link_in_a_patch_is_not_taken_for_its_targets_text():
+    link = 'diff --git a/link.c b/link.c\nnew file mode 120000\nindex 0000000..1234567\n' \
+           '--- /dev/null\n+++ b/link.c\n@@ -0,0 +1 @@\n+common/real.c\n' \
+           '\\ No newline at end of file\n'
+    done = kerncov('report', '--diff', '-', program()[1], input=link + patch_of('common/real.c'))
+    assert done.stdout == 'common/real.c:5\n' and 'link.c has no measured code' in done.stderr
 
 
 def test_a_links_name_chooses_a_file_but_skips_none_that_has_another():
@@ -84,19 +92,23 @@ def test_a_links_name_chooses_a_file_but_skips_none_that_has_another():
 
 
 @tier('ci')
-@pytest.mark.parametrize('mode', ['mcdc', *in_tier('all', 'gcov')])
+@pytest.mark.parametrize('mode', ['gcov', *in_tier('all', 'source', 'mcdc')])
 def test_a_build_remembers_where_its_links_led(mode):
     source, work = linked_sources(TINY_MODULE), work_for(STOCK)
     files_in(source, {'Kbuild': 'obj-m := m.o\nm-y := main.o two.o far.o near.o link.o\n'
-                                'ccflags-y := -w -I$(src)\n'})
+                                'ccflags-y := -w -I$(src) -include $(src)/limit.h\n',
+                      'common/macros.h': '#define LIMIT 2\n'})
+    (source / 'limit.h').symlink_to('common/macros.h')
     built = build_module(work, source, '--mode', mode).stdout
     wanted = real_files(source)
-    for name in 'self', 'alias.h', 'link.c', 'vendor', 'deep':
+    for name in 'self', 'alias.h', 'link.c', 'vendor', 'deep', 'limit.h':
         (source / name).unlink()
     (source / 'alias.h').symlink_to('two.c')
     # A window in which nothing ran.
     capture = write_build_capture(re.search(r'build ID (\w+)', built)[1],
                                   'boot 1\ngeneration 0\nwindow 1\n')
     assert set(report(work, capture)) == wanted
-    assert kerncov('report', '-w', work, '--diff', '-', capture,
-                   input=patch_of('common/real.c')).stdout == 'common/real.c:5\n'
+    patch = patch_of('common/real.c') + '--- a/common/macros.h\n+++ b/common/macros.h\n' \
+        '@@ -1 +1 @@\n-#define LIMIT 1\n+#define LIMIT 2\n'
+    assert kerncov('report', '-w', work, '--diff', '-', '--strict', capture,
+                   input=patch).stdout == 'common/real.c:5\n'
