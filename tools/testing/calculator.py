@@ -93,6 +93,11 @@ def number(words: str, text: str = CALC) -> int:
     return found
 
 
+def git(folder: Path, *words: str) -> str:
+    return run('git', '-c', 'user.name=A', '-c', 'user.email=a@example.org', *words, cwd=folder,
+               env={'GIT_CONFIG_NOSYSTEM': '1', 'PATH': '/usr/bin:/bin'}).stdout
+
+
 def patch(old: str, new: str, before: str = 'a/calc.c', after: str = 'b/calc.c',
           context: int = 3) -> str:
     return ''.join(difflib.unified_diff(old.splitlines(True), new.splitlines(True), before, after,

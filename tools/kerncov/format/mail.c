@@ -2,8 +2,8 @@
 /*
  * git puts a commit's message into a mail as it is, so a diff that the message
  * quotes looks like the patch. The patch is what follows "---" and the diffstat.
- * Without a diffstat, it follows the first "---" that has a diff after it. Without
- * that too, it is the last run of diffs, as git has no empty line between its own.
+ * Without a diffstat, git's is the last run of diffs, as git has no empty line
+ * between its own. Another's follows the first "---" that has a diff after it.
  */
 #include <ctype.h>
 #include <fnmatch.h>
@@ -73,6 +73,7 @@ static bool starts_diffstat(const struct vec *lines, size_t index)
 static void take_summary(struct mail *mail, const char *line)
 {
 	mail->nr_files = strtoul(line, NULL, 10);
+	mail->nr_lines = 0;
 	while ((line = strchr(line, ',')))
 		mail->nr_lines += strtoul(++line, NULL, 10);
 }
@@ -90,44 +91,67 @@ static size_t read_headers(struct mail *mail, const struct vec *lines, size_t at
 	return at;
 }
 
+/* What has been seen of a mail's body. */
+struct scan {
+	size_t dashes;		/* the last "---", until a diff follows it; or 0 */
+	bool after_dashes;	/* the patch starts after such a line */
+	bool after_gap;		/* the last line was empty, and in no whole hunk */
+	bool has_diff;
+};
+
+static void take_diff(struct mail *mail, struct scan *scan, const char *line)
+{
+	if (mail->from_git && !mail->nr_files && scan->after_gap && *line == 'd')
+		mail->patch = mail->end;
+	else if (scan->dashes && !scan->after_dashes)
+		mail->patch = scan->dashes;
+	scan->after_dashes |= scan->dashes;
+	scan->has_diff = true;
+	scan->dashes = 0;
+}
+
+/* @line is at the mail's end so far, and in no hunk. */
+static void take_line(struct mail *mail, struct scan *scan, const char *line, const char *next)
+{
+	if (is_only(line, "---")) {
+		scan->dashes = mail->end;
+	} else if (is_only(line, "--")) {
+		/* A message may have such a line too. git's is followed by its version. */
+		mail->has_signature =
+			(scan->has_diff && scan->after_dashes) || isdigit((unsigned char)*next);
+	} else if (after(line, "Interdiff") && after(next, "diff --git ")) {
+		mail->is_cover |= !scan->after_dashes;
+	} else if (is_summary(line) && scan->dashes) {
+		take_summary(mail, line);
+		mail->patch = mail->end;
+		scan->after_dashes = true;
+	} else if (after(line, "diff --git ") || (after(line, "--- ") && after(next, "+++ "))) {
+		take_diff(mail, scan, line);
+	}
+}
+
 /* The mail whose first line is @first. */
 struct mail mail_read(const struct vec *lines, size_t first)
 {
-	bool has_diff = false, after_dashes = false, after_gap = false;
 	struct mail mail = {};
+	struct scan scan = {};
 	struct hunk hunk = {};
-	size_t dashes = 0;
 
 	mail.patch = read_headers(&mail, lines, first);
 	for (mail.end = mail.patch; mail.end < lines->len && !mail.has_signature; mail.end++) {
-		const char *line = text_at(lines, mail.end), *next = text_at(lines, mail.end + 1);
+		const char *line = text_at(lines, mail.end);
 
 		/* A hunk that is quoted may lack its end. */
 		if (is_only(line, "---") && starts_diffstat(lines, mail.end + 1))
 			hunk = (struct hunk){};
-		if ((hunk_has_more(&hunk) && hunk_take(&hunk, line)) || hunk_open(&hunk, line))
+		if ((hunk_has_more(&hunk) && hunk_take(&hunk, line)) || hunk_open(&hunk, line)) {
+			scan.after_gap = !*line && hunk_has_more(&hunk);
 			continue;
+		}
 		if (starts_mail(line))
 			break;
-		if (is_only(line, "---")) {
-			dashes = mail.end;
-		} else if (is_only(line, "--")) {
-			/* A message may have such a line too. git's is followed by its version. */
-			mail.has_signature = (has_diff && after_dashes) || isdigit((unsigned char)*next);
-		} else if (after(line, "Interdiff") && after(next, "diff --git ")) {
-			mail.is_cover |= !after_dashes;
-		} else if (is_summary(line) && dashes && !mail.nr_files) {
-			take_summary(&mail, line);
-			mail.patch = mail.end;
-			after_dashes = true;
-		} else if (after(line, "diff --git ") || (after(line, "--- ") && after(next, "+++ "))) {
-			if (!after_dashes && (dashes || (mail.from_git && after_gap && *line == 'd')))
-				mail.patch = dashes ?: mail.end;
-			after_dashes |= dashes;
-			has_diff = true;
-			dashes = 0;
-		}
-		after_gap = is_only(line, "");
+		take_line(&mail, &scan, line, text_at(lines, mail.end + 1));
+		scan.after_gap = is_only(line, "");
 	}
 	if (mail.is_cover)
 		mail.patch = mail.end;

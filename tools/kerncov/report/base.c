@@ -173,12 +173,12 @@ static void trace_old(struct traces *traces, const json_t *file, const struct di
 }
 
 static void trace_new(struct traces *traces, const struct source *source, const char *name,
-		      const struct dict *textless)
+		      const struct dict *textless, const struct dict *nameless)
 {
 	const bool by_number = dict_get(textless, name);
 	struct listing listing __scoped_listing;
+	size_t next = dict_get(nameless, name) ? source->functions.len : 0;
 	struct trace trace = { line_hash(name) };
-	size_t next = 0;
 
 	listing_read(&listing, source);
 	for (const struct line *line = source->lines; line < source->lines + source->nr_lines;
@@ -287,7 +287,7 @@ static bool has_common_function(const struct trace *traces, size_t count)
 void compare_with_base(struct report *report, const struct base *base)
 {
 	const json_t *totals = json_object_get(base->root, "totals"), *old_file;
-	struct dict textless __scoped_dict = {};
+	struct dict textless __scoped_dict = {}, nameless __scoped_dict = {};
 	struct arena arena __scoped_arena = {};
 	struct traces old = {}, new = {};
 	const struct trace *trace;
@@ -304,13 +304,17 @@ void compare_with_base(struct report *report, const struct base *base)
 
 	find_textless(&textless, report, base);
 	old.at = arena_alloc(&arena, base->nr_lines + 1, sizeof(*old.at));
-	json_array_foreach(base->files, i, old_file)
+	json_array_foreach(base->files, i, old_file) {
 		trace_old(&old, old_file, &textless);
+		/* The base does not name the functions of a file that it excluded. */
+		if (!json_array_size(json_object_get(old_file, "functions")))
+			dict_put(&nameless, text_in(old_file, "name"), old_file);
+	}
 	for_each_file(file, report)
 		room += file->source->nr_lines;
 	new.at = arena_alloc(&arena, room, sizeof(*new.at));
 	for_each_file(file, report)
-		trace_new(&new, file->source, short_name(report, file), &textless);
+		trace_new(&new, file->source, short_name(report, file), &textless, &nameless);
 	follow_lines(&old, &new);
 
 	trace = new.at;

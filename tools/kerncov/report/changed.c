@@ -194,13 +194,13 @@ void list_changed_files(struct report *report, const struct patch *patch)
 		struct changed_file *changed = &result->files[result->nr_files];
 		const char *old = patched->path[BEFORE];
 
-		if (patched->removed || (!patched->lines.len && !patched->shown))
+		if (patched->removed || (!patched->lines.len && !patched->shown && !patched->copied))
 			continue;
 		result->nr_files++;
 		changed->patched = patched;
 		changed->state = judge(report, changed);
-		changed->was_private =
-			is_renamed(patched) && (!is_c_file(old) || is_filtered(report, old));
+		changed->was_private = patched->copied || (is_renamed(patched) &&
+				       (!is_c_file(old) || is_filtered(report, old)));
 		if (changed->state == MEASURED && is_repeated(&seen, changed))
 			result->files[--result->nr_files] = (struct changed_file){};
 	}

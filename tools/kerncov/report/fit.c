@@ -118,15 +118,18 @@ struct fit fit_patch(const struct report *report, const struct vec *sources,
  */
 bool is_unapplied(const struct source *source, const struct patched_file *file)
 {
-	const struct patch_line *last = file->lines.at[file->lines.len - 1];
 	struct landing old __scoped_landing = {}, new __scoped_landing = {};
 	const struct fit after = try_source(source, file, AFTER);
+	const struct patch_line *last;
 	struct fit before;
 
+	if (!file->lines.len)
+		return false;
 	if (after.nr_same < after.nr_lines)
 		return land(&old, source, file, BEFORE) && old.nr_same &&
 		       (!old.shifted || !land(&new, source, file, AFTER));
 	/* With no context after them, as at a file's end, the lines must be seen to be gone. */
+	last = file->lines.at[file->lines.len - 1];
 	before = try_source(source, file, BEFORE);
 	return last->sign != ' ' && has_all(before) && before.nr_same > after.nr_same;
 }

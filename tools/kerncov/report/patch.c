@@ -132,14 +132,34 @@ static void find_open_conditions(struct report *report, const struct source *sou
 			    "a decision is not measured: ", skipped->reason);
 }
 
+/* git's -C shows only how a copy differs from its original, but all its lines are new code. */
+static const struct patched_file *as_created(const struct patched_file *file,
+					     const struct listing *listing, struct arena *arena)
+{
+	struct patched_file *copy = arena_copy(arena, file, sizeof(*file));
+
+	copy->lines = (struct vec){};
+	for (__u32 number = 1; number <= listing->lines.len; number++) {
+		const struct patch_line line = {
+			arena_text(arena, listing_line(listing, number)), { 1, number }, '+',
+		};
+
+		vec_add(&copy->lines, arena_copy(arena, &line, sizeof(line)));
+	}
+	arena_keep(arena, copy->lines.at);
+	return copy;
+}
+
 static void measure_file(struct report *report, struct changed_file *changed)
 {
 	struct listing listing __scoped_listing;
 	struct additions additions = {};
 	size_t nr_lines;
 
-	listing_read(&listing, changed->file->source);
-	changed->patched = as_compiled(changed->patched, AFTER, &listing, &report->arena);
+	if (listing_read(&listing, changed->file->source) && changed->patched->copied)
+		changed->patched = as_created(changed->patched, &listing, &report->arena);
+	else
+		changed->patched = as_compiled(changed->patched, AFTER, &listing, &report->arena);
 	nr_lines = changed->patched->lines.len;
 	changed->added = arena_alloc(&report->arena, nr_lines, sizeof(*changed->added));
 	additions.at = xcalloc(nr_lines, sizeof(*additions.at));

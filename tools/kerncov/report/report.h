@@ -66,7 +66,7 @@ struct changed_file {
 	const struct patched_file *patched;
 	enum file_state state;
 	bool included;			/* if UNMEASURED: it is a header of a measured unit */
-	bool was_private;		/* before it was renamed, it was FILTERED or NOT_C */
+	bool was_private;		/* its old lines may be of a FILTERED or NOT_C file */
 	const struct file *file;	/* if MEASURED */
 	struct added_line *added;	/* if MEASURED: one for each of the patched lines */
 	struct totals totals;

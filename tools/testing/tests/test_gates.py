@@ -8,6 +8,7 @@ import re
 import pytest
 
 from calculator import CALC, calculator, number, patch, patch_of
+from captures import build_program, capture_program
 from harness import HERE, kerncov, once, scratch
 from mapped import mapped_program
 from outputs import json_report
@@ -220,3 +221,18 @@ def test_json_of_version_1_still_is_a_base():
     done = kerncov('report', '--base', HERE / 'formats/report-1.json.gz',
                    calculator().tests['both'])
     assert f'calc.c:{number("return -2")}: no longer runs' in done.stdout
+
+
+def test_fail_on_loss_fails_for_a_base_of_other_code():
+    other = capture_program(build_program({'other.c': 'int main(void)\n{\n    return 0;\n}\n'}))
+    assert 'nothing in common' in kerncov('report', '--base', base(), other).stdout
+    assert 'nothing in common' in kerncov('report', '--base', base(), '--fail-on-loss', other,
+                                          status=1).stderr
+
+
+def test_a_base_has_the_lines_of_a_file_that_it_excluded():
+    path, capture = scratch() / 'base', calculator().tests['halve']
+    kerncov('report', '--json', path, '--skip', 'calc.c', *calculator().captures)
+    losses = re.findall(r'calc.c:(\d+): no longer runs',
+                        kerncov('report', '--base', path, capture).stdout)
+    assert {number('a + b + c'), number('a > LIMIT'), number('return -2')} <= set(map(int, losses))

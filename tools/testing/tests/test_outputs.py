@@ -172,6 +172,25 @@ def test_a_marker_that_is_amiss_excludes_nothing_and_is_named():
         assert words in done.stderr
 
 
+def test_a_start_that_is_open_at_the_next_excludes_nothing_and_is_the_one_named():
+    done = kerncov('report', '--lcov', '-', marked(
+        '// LCOV_EXCL_START\nint f(void) { return 1; }\n// LCOV_EXCL_START\n'
+        'int g(void) { return 2; }\n// LCOV_EXCL_STOP\nint main(void) { return 0; }\n')[1])
+    assert read_lcov(done.stdout).popitem()[1].lines == {2: 0, 6: 1}
+    assert re.findall(r':(\d+): LCOV_EXCL_START has no STOP', done.stderr) == ['1']
+
+
+def test_a_marker_in_a_string_is_no_marker():
+    report = json_report(marked(r'''const char *f(void) { return "/* LCOV_EXCL_LINE */"; }
+const char *g(void) { return "\" \
+LCOV_EXCL_START KERNCOV_JUSTIFY line: it is text"; }
+int h(void) { return '"'; } /* LCOV_EXCL_LINE: it's "real" */
+int main(void) { return 0; } // LCOV_EXCL_STOP
+''')[1])
+    assert report['excluded'] == ['marked.c:4: it\'s "real"']
+    assert not report['justified'] and not report['unjustified']
+
+
 @once
 def tree():
     """Sixty files that are not there, in two far-apart folders."""

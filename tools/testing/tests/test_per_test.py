@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from calculator import patch as patch_between
+from calculator import git, patch as patch_between
 from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work, work_for
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
 from outputs import listed
@@ -99,11 +99,6 @@ def test_bad_lists_are_refused():
                            (gzip.compress(b'true\n' * 1000000), 'limit of 1 MiB')]:
         tests.write_bytes(content)
         assert cause in kerncov('run', '-w', sample()[1], '--each', tests, status=1).stderr
-
-
-def git(folder, *words):
-    return run('git', '-c', 'user.name=test', '-c', 'user.email=test@example.invalid', *words,
-               cwd=folder, env={'PATH': '/usr/bin:/bin'}).stdout
 
 
 @once
