@@ -20,13 +20,14 @@ static __printf(1, 2) void print_remark(const char *fmt, ...)
 	printf("%16s^ %s\n", "| ", safe);
 }
 
-static void print_decisions(const struct source *source, __u32 number)
+/* Those up to line @number, from the one at @next on. */
+static void print_decisions(const struct source *source, __u32 number, size_t *next)
 {
-	const struct decision *decision;
+	for (; *next < source->decisions.len; ++*next) {
+		const struct decision *decision = source->decisions.at[*next];
 
-	vec_for_each(decision, &source->decisions) {
-		if (decision->line != number || decision->excluded)
-			continue;
+		if (decision->line > number)
+			break;
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
 			char *advice __scoped = condition_advice(decision, i);
 
@@ -66,14 +67,13 @@ static void print_line(const struct source *source, __u32 number, const char *te
 		print_remark("not taken: %s", untaken);
 	if (line && line->stops)
 		print_remark("calls that did not return: %llu", line->stops);
-	print_decisions(source, number);
 }
 
 int print_source(const struct file *file)
 {
 	const struct source *source = file->source;
 	struct listing listing __scoped_listing;
-	size_t last;
+	size_t last, next_decision = 0;
 
 	if (!listing_read(&listing, source))
 		return fail("cannot read %s; if it has moved, give --map OLD=NEW", source->path);
@@ -82,6 +82,7 @@ int print_source(const struct file *file)
 	for (__u32 number = 1; number <= last; number++) {
 		if (number <= listing.lines.len || line_at(source, number))
 			print_line(source, number, listing_line(&listing, number) ?: "");
+		print_decisions(source, number, &next_decision);
 	}
 	return 0;
 }

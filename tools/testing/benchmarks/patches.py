@@ -6,7 +6,7 @@ from captures import build_program, capture_program
 from harness import Word, kerncov, scratch
 from mapped import MAIN, mapped_program, plugin
 
-PATCHES, DECISIONS = 10000, 1000
+PATCHES, DECISIONS = 10000, 2000
 
 
 def seconds(patch: str, expected: str, *inputs: Word) -> float:
