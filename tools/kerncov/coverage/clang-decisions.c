@@ -101,36 +101,50 @@ static void add_conditions(struct decision *decision, const struct mapped *item,
 	}
 }
 
+/* The lines of @source, or NULL. They are read once, as a file can have many decisions. */
+static const struct vec *lines_of(struct region_copies *copies, const struct source *source)
+{
+	const char *path = source_text(source);
+	struct vec *lines = path ? dict_get(&copies->texts, path) : NULL;
+	struct blob file;
+	char *line;
+
+	if (lines || !path || try_read_file(path, &file))
+		return lines;
+	lines = arena_alloc(&copies->arena, 1, sizeof(*lines));
+	for (char *rest = arena_keep(&copies->arena, file.data); (line = cut_line(&rest));)
+		vec_add(lines, line);
+	arena_keep(&copies->arena, lines->at);
+	dict_put(&copies->texts, path, lines);
+	return lines;
+}
+
 /*
  * clang 22 takes "a && !(b || c)" for "a && (b || c)", and so gives credit that
  * was not earned. A negated group needs a third condition beside it, and a "!"
  * that starts no condition, or a macro to hide in. Earlier releases skip these.
  */
-static bool may_have_negated_group(const struct placed_function *function,
+static bool may_have_negated_group(struct region_copies *copies,
+				   const struct placed_function *function,
 				   const struct mapped *decision)
 {
 	const struct mapped_function *mapped = function->mapped;
-	const char *path = source_text(function->source);
-	char *text __scoped = NULL, *at;
-	struct blob file;
+	const struct vec *lines;
 
 	if (decision->nr_conditions < 3)
 		return false;
-	if (decision->file != function->body->file || !path || try_read_file(path, &file))
+	lines = lines_of(copies, function->source);
+	if (decision->file != function->body->file || !lines)
 		return true;
-	text = file.data;
 	for (size_t i = 0; i < mapped->branches.len; i++) {
 		const struct mapped *branch = &mapped->branches.at[i];
 
 		if (branch->file != decision->file && mapped_within(mapped, branch, decision))
 			return true;
 	}
-	at = text;
-	for (__u32 line = 1; at && line <= decision->last_line; line++) {
-		const char *not = strsep(&at, "\n");
-
-		while (line >= decision->line && (not = strchr(not, '!'))) {
-			not += strspn(not, "! \t\r");
+	for (size_t i = decision->line - 1; i < decision->last_line && i < lines->len; i++) {
+		for (const char *not = lines->at[i]; (not = strchr(not, '!'));) {
+			not += strspn(not, "! \t");
 			if (!isalpha((unsigned char)*not) && *not != '_' && *not != '=')
 				return true;
 		}
@@ -153,7 +167,7 @@ void add_clang_decisions(const struct profile *profile, struct region_copies *co
 		struct decision *decision = dict_get(&copies->decisions, key);
 
 		if (profile->origin.build->clang > LAST_TO_SKIP_NEGATED &&
-		    may_have_negated_group(function, item)) {
+		    may_have_negated_group(copies, function, item)) {
 			skip_decision(copies, key, function->source,
 				      (struct skipped_decision){ place->line, place->column,
 								 place->last_line, NEGATED_GROUP });

@@ -261,6 +261,7 @@ int read_profiles(struct coverage *cov)
 	vec_release(&copies.regions);
 	vec_release(&copies.skipped);
 	dict_free(&copies.decisions);
+	dict_free(&copies.texts);
 	arena_free(&copies.arena);
 	return err;
 }

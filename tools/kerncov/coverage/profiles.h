@@ -24,6 +24,7 @@ struct placed_function {
 struct region_copies {
 	struct vec regions;
 	struct dict decisions;	/* struct decision, by what makes copies one */
+	struct dict texts;	/* struct vec of a source's lines, by its path */
 	struct vec skipped;	/* decisions that some copy does not measure */
 	struct arena arena;
 };

@@ -15,7 +15,7 @@
 #define HEX		"0123456789abcdef"
 #define CUT_SHORT	"is cut short"
 #define COMBINED	"is a combined diff of a merge; give a diff against one parent"
-#define ENCODED		"is an encoded mail; apply it with 'git am', and use 'git diff'"
+#define IS_ENCODED	"is an encoded mail; apply it with 'git am', and use 'git diff'"
 
 struct parser {
 	struct patch *patch;
@@ -95,17 +95,18 @@ static bool is_absent(const char *header, const char *name)
 /* The lines "---" and "+++", and the hunks. With git's header, @file may have its paths. */
 static const char *read_hunks(struct parser *ps, struct patched_file *file)
 {
-	const char *headers[] = { take(ps, "--- "), take(ps, "+++ ") }, *problem = NULL;
+	const char *old_header = take(ps, "--- ");
+	const char *new_header = take(ps, "+++ "), *problem = NULL;
 	const struct patch_line *line;
 	struct hunk last = { { 1, 1 } };
 	const char *old, *new;
 
 	if (after(peek(ps, 0), "@@@"))
 		return COMBINED;
-	if (!headers[AFTER] || !after(peek(ps, 0), "@@ "))
+	if (!new_header || !after(peek(ps, 0), "@@ "))
 		return CUT_SHORT;
-	old = take_name(ps->arena, headers[BEFORE]);
-	new = take_name(ps->arena, headers[AFTER]);
+	old = take_name(ps->arena, old_header);
+	new = take_name(ps->arena, new_header);
 	if (!file->path[AFTER]) {
 		file->path[AFTER] = choose_path(old, new);
 		file->path[BEFORE] = file->path[AFTER];
@@ -113,8 +114,8 @@ static const char *read_hunks(struct parser *ps, struct patched_file *file)
 
 	while (!problem && after(peek(ps, 0), "@@ "))
 		problem = read_hunk(ps, file, &last);
-	file->created |= is_absent(headers[BEFORE], old) && last.next[BEFORE] == 1;
-	file->removed |= is_absent(headers[AFTER], new) && last.next[AFTER] == 1;
+	file->created |= is_absent(old_header, old) && last.next[BEFORE] == 1;
+	file->removed |= is_absent(new_header, new) && last.next[AFTER] == 1;
 	line = file->lines.len ? file->lines.at[file->lines.len - 1] : NULL;
 	if (line && line->number[AFTER] == 1 && after(line->text, "Subproject commit "))
 		file->shown = SHOWS_SUBMODULE;
@@ -183,7 +184,7 @@ static bool read_git_header(struct parser *ps, struct patched_file *file)
 	}
 	if (!has_index)
 		return !differs && (to || (file->new_mode && !from));
-	/* -D leaves out the text of a file that is removed, and -w hunks that change only blanks. */
+	/* -D leaves out the text of a removed file, and -w the hunks that change only blanks. */
 	return (file->created && is_empty_blob(file->blob[AFTER])) ||
 	       (file->removed && is_empty_blob(file->blob[BEFORE])) ||
 	       ((file->removed || to || file->new_mode) && after(peek(ps, 0), "diff --git "));
@@ -307,7 +308,7 @@ static const char *read_next(struct parser *ps)
 	if (after(line, "diff --cc ") || after(line, "diff --combined "))
 		return COMBINED;
 	if (is_mail_encoding(line))
-		return ENCODED;
+		return IS_ENCODED;
 	if (*line == '\033')
 		return "has colours; use 'git diff --no-color'";
 	if (hunk_open(&hunk, line))
@@ -326,7 +327,7 @@ static const char *read_mail(struct parser *ps)
 	const char *problem = NULL;
 
 	if (mail.is_encoded && !mail.is_cover)
-		return ENCODED;
+		return IS_ENCODED;
 	for (ps->next = mail.patch; !problem && ps->next < mail.end;)
 		problem = read_next(ps);
 	if (problem || mail.has_signature || mail.is_cover)

@@ -22,7 +22,8 @@ struct bounder {
 	const struct text_row *first, *end;	/* the change */
 };
 
-static const struct syntax *syntax_at(const struct bounder *bd, const struct text_row *row, int which)
+static const struct syntax *syntax_at(const struct bounder *bd, const struct text_row *row,
+				      int which)
 {
 	return &bd->both.of[which].syntax[row->number[which]];
 }
@@ -94,7 +95,7 @@ static const char *take_function(const struct bounder *bd, __u32 opened, bool wh
 	if (!found)
 		return "is in a function that was not measured";
 	if (!ran && !shows_outside(bd->q->report->cov->captures))
-		return "is in a function that no test runs, and the captures do not show what ran outside the tests";
+		return "is in a function that no test runs, but that may run at load";
 	return NULL;
 }
 
@@ -154,6 +155,7 @@ static bool want_statements(const struct bounder *bd)
 	char *old __scoped = shape_in(bd, MEASURED_TEXT), *new __scoped = shape_in(bd, OTHER_TEXT);
 	const struct syntax *line;
 	bool all_counted = true;
+	char kind;
 
 	if (!old || !new || strchr(old, SHAPE_LABEL) || strchr(new, SHAPE_LABEL))
 		return false;
@@ -167,8 +169,10 @@ static bool want_statements(const struct bounder *bd)
 
 	line = next_statement(bd, bd->first, MEASURED_TEXT);
 	if (!is_stretch(bd, MEASURED_TEXT, old) || !is_stretch(bd, OTHER_TEXT, new) ||
-	    !has_code(bd, line) ||
-	    (*bd->syntax[line->last].shape != SHAPE_PLAIN && *bd->syntax[line->last].shape != SHAPE_IF))
+	    !has_code(bd, line))
+		return false;
+	kind = *bd->syntax[line->last].shape;
+	if (kind != SHAPE_PLAIN && kind != SHAPE_IF)
 		return false;
 	want_lines(bd->q, bd->source, line->first, line->last);
 	return true;
@@ -233,7 +237,8 @@ static const char *check_unchanged(struct bounder *bd)
 			continue;
 		if (!same_code(both, bd->first, bd->first + 1))
 			return "moves lines into or out of a comment or a macro";
-		if (line->has_tokens && line->is_outer != syntax_at(bd, bd->first, OTHER_TEXT)->is_outer)
+		if (line->has_tokens &&
+		    line->is_outer != syntax_at(bd, bd->first, OTHER_TEXT)->is_outer)
 			return "is outside the functions' bodies";
 	}
 	return NULL;

@@ -6,8 +6,6 @@
 #include "lib/text.h"
 #include "report/report.h"
 
-#define BUILD_AGAIN	"build with the patch applied, and run"
-
 static enum file_state refuse(struct report *report, enum file_state state, const char *path,
 			      const char *why)
 {
@@ -20,7 +18,7 @@ static enum file_state refuse_unapplied(struct report *report, const char *path,
 					const struct source *source)
 {
 	return refuse(report, STALE, path,
-		      path_of("%s was measured as it is before the patch; if the patch is not reversed, " BUILD_AGAIN,
+		      path_of("%s was measured as it is before the patch; if the patch is not reversed, build with the patch applied, and run",
 			      source->path));
 }
 
@@ -131,7 +129,7 @@ static enum file_state judge(struct report *report, struct changed_file *changed
 	if (unapplied)
 		return refuse_unapplied(report, path, fit.source);
 	return refuse(report, STALE, path,
-		      path_of("line %u of the patch's version is not that of %s as it was measured; " BUILD_AGAIN,
+		      path_of("line %u of the patch's version is not that of %s as it was measured; build with the patch applied, and run",
 			      fit.misfit, fit.source->path));
 }
 
@@ -194,7 +192,7 @@ void list_changed_files(struct report *report, const struct patch *patch)
 		struct changed_file *changed = &result->files[result->nr_files];
 		const char *old = patched->path[BEFORE];
 
-		if (patched->removed || (!patched->lines.len && !patched->shown && !patched->copied))
+		if (patched->removed || !(patched->lines.len || patched->shown || patched->copied))
 			continue;
 		result->nr_files++;
 		changed->patched = patched;

@@ -72,7 +72,7 @@ void apply_gates(struct report *report, const struct gates *gates)
 		check_measured(report);
 	if (gates->no_loss && report->base->unrelated)
 		vec_add(&report->failures,
-			xstrdup("the base has nothing in common with this report, so --fail-on-loss has nothing to compare"));
+			xstrdup("--fail-on-loss fails, as the base has nothing in common"));
 	else if (gates->no_loss && report->base->losses.len)
 		vec_add(&report->failures,
 			format("coverage was lost, which --fail-on-loss forbids (places: %zu)",

@@ -92,7 +92,8 @@ static void measure_spans(struct changed_file *changed, const struct additions *
 			count(&changed->totals, REGIONS, region->count);
 	}
 	vec_for_each(decision, &source->decisions) {
-		if (decision->excluded || !first_added(additions, decision->line, decision->last_line))
+		if (decision->excluded ||
+		    !first_added(additions, decision->line, decision->last_line))
 			continue;
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
 			if (!decision->conditions[i].constant)

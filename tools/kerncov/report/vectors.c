@@ -67,8 +67,9 @@ static bool is_wanted(const struct wanted *wanted, const struct source *source,
 {
 	const struct line *line = wanted->has ? line_from(source, decision->line) : NULL;
 
-	for (; line && line < source->lines + source->nr_lines &&
-	       line->number <= decision->last_line; line++) {
+	for (; line && line < source->lines + source->nr_lines; line++) {
+		if (line->number > decision->last_line)
+			break;
 		if (wanted->has[line->item])
 			return true;
 	}

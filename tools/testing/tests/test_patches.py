@@ -149,6 +149,16 @@ def test_strict_fails_for_a_new_commit_of_a_submodule():
         review(text, '--strict', '--skip', 'lib')
 
 
+def test_a_submodule_with_its_own_diff_is_gated():
+    outer = repository({'README': ''})
+    inner = shutil.copytree(series(), outer / 'lib')
+    for name in 'start', 'main':
+        git(inner, 'checkout', name)
+        commit(outer, {})
+    done = review(git(outer, 'diff', '--submodule=diff', 'HEAD~'), '--strict')
+    assert done.stdout.split() == [f'lib/calc.c:{line}' for line in NEVER_RAN]
+
+
 @pytest.mark.parametrize('lists', [False, True])
 def test_strict_fails_for_a_header_that_no_measured_unit_includes(lists):
     """Only the list that Kbuild leaves beside an object knows what an #if has left out."""
@@ -178,7 +188,8 @@ def test_a_lone_cr_ends_a_line_as_it_does_for_the_compiler():
 
 
 def test_reports_hold_no_text_of_files_that_are_not_c_or_are_skipped():
-    program = function_of('if (a == 0xdecaf && b) sink++;', **{'g.c': 'int g(void) { return 1; }\n'})
+    program = function_of('if (a == 0xdecaf && b) sink++;',
+                          **{'g.c': 'int g(void) { return 1; }\n'})
     same, out = '/* Both have it. */\n' * 9, scratch()
     folder = repository({'.env': 'A=decaf\n', 'key': f'{same}decaf\n', 'f.c': ''})
     (folder / 'key').unlink()

@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from calculator import git, patch as patch_between
-from fixtures import BUILTIN, DEBUG, MODULES, copy_of, line_of, sample, tree_work, work_for
+from fixtures import BUILTIN, DEBUG, MODULES, STOCK, copy_of, line_of, sample, tree_work, work_for
 from harness import TOP, kerncov, manifest, once, read_lcov, report, run, scratch
 from outputs import listed
 from tiers import in_tier, on, tier
@@ -173,6 +173,18 @@ def test_fail_under_gates_the_patch_or_the_total():
     assert 'is under' in kerncov('report', '-w', work, '--fail-under', str(percent + 0.01),
                                  status=1).stderr
     kerncov('report', '-w', work, '--fail-under', 'most', status=2)
+
+
+@tier('test')
+def test_strict_knows_the_headers_that_kbuild_listed():
+    """No source of the sample names the kernel's kconfig.h, and none includes its udplite.h."""
+    source, work = sample()
+    [include] = STOCK.dir().parent.glob('*-common/include')
+    for path, status in [(source / 'eval.h', 0), (include / 'linux/kconfig.h', 0),
+                         (include / 'net/udplite.h', 1)]:
+        text, name = path.read_text(), '/'.join(path.parts[-1 if path.parent == source else -3:])
+        kerncov('report', '-w', work, '--diff', '-', '--strict', status=status,
+                input=patch_between(f'/* Gone. */{text}', text, f'a/{name}', f'b/{name}'))
 
 
 @tier('test')

@@ -168,7 +168,7 @@ def test_a_change_to_a_function_chooses_each_test_that_it_can_affect(old, new, t
     ('int never(void)', 'int strlen(void)\n{\n    return 0;\n}\n\nint never(void)', 'outside'),
     ('return 11', 'return 0', 'is loaded'),
     ('return 12', 'return 0', 'is loaded'),
-    ('return 13', 'return 0', 'do not show what ran outside'),
+    ('return 13', 'return 0', 'may run at load'),
     ('return 1;', 'return 0;', 'not measured')])
 def test_a_change_without_bounds_chooses_every_test_and_says_why(old, new, cause):
     for text in both_ways(old, new):
