@@ -206,7 +206,7 @@ def static_tool(arch: str) -> Path:
 
 def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
     def applies(case: str) -> bool:
-        # Under KASAN these take minutes, so they are left to DEBUG, which "make test" lacks.
+        # Under KASAN these take minutes, which "make test" does not have.
         if case.startswith(('each_allocation_', 'loads_reads_', 'reloads_')) and kernel == BUILTIN:
             return False
         if case.startswith(('each_allocation_', 'nothing_leaks')):
@@ -219,8 +219,8 @@ def cases_for(kernel: Kernel, *scripts: Path) -> list[str]:
 
 
 @once
-def runtime_guest(kernel: Kernel) -> Guest:
-    """One boot for all cases of guest/runtime.sh."""
+def runtime_guest(kernel: Kernel, *cases: str) -> Guest:
+    """One boot for these cases of guest/runtime.sh, or for all."""
     work = module_work(kernel)
     plain, plain_objects = module_without_descriptor(kernel)
     no_constructors = '__kerncov_desc=hidden', '__llvm_gcov_init=gone'
@@ -237,16 +237,17 @@ def runtime_guest(kernel: Kernel) -> Guest:
         'modules/unmeasured.ko': renamed(work / 'modules/die.ko',
                                          'kerncov_desc_v1=param_ops_charp'),
     }
-    return boot(bare_qemu(kernel.arch, image_of(kernel), SCRIPT, cases_for(kernel, SCRIPT), files))
+    return boot(bare_qemu(kernel.arch, image_of(kernel), SCRIPT,
+                          cases or cases_for(kernel, SCRIPT), files))
 
 
 @once
-def profiles_guest(kernel: Kernel) -> Guest:
-    """One boot for all cases of guest/profiles.sh and guest/collect.sh."""
+def profiles_guest(kernel: Kernel, *cases: str) -> Guest:
+    """Likewise for guest/profiles.sh and guest/collect.sh."""
     files = raw_files(kernel)
     return boot(bare_qemu(kernel.arch, image_of(kernel),
                           ''.join(script.read_text() for script in (PROFILES, COLLECT)),
-                          cases_for(kernel, PROFILES, COLLECT), files, 'kunit.enable=0'))
+                          cases or cases_for(kernel, PROFILES, COLLECT), files, 'kunit.enable=0'))
 
 
 @once

@@ -168,5 +168,7 @@ steps=$(compgen -A function lint_ | cut -c 6- | grep -E -- "${ONLY:-}") || {
 }
 for step in $steps; do
 	echo "lint: ${step//_/ }"
+	SECONDS=0
 	"lint_$step"
+	echo "lint: that took $SECONDS s"
 done

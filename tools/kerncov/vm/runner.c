@@ -341,7 +341,11 @@ static void end_last_test(struct runner *runner)
 
 	take_own_complaints(runner, false, &found);
 	end_test(runner, outcome, &found, failed ? NULL : path);
-	unlink(path);
+	/* A suite with a boot of its own has all that its guest ran. */
+	if (runner->role == ROLE_BOOT && !failed)
+		vec_add(&runner->batch->wholes, xstrdup(path));
+	else
+		unlink(path);
 }
 
 static void end_serving(struct runner *runner)

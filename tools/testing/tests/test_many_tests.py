@@ -203,6 +203,7 @@ def run_suites(work, trouble, *words, **options):
     done = kerncov('run', '-w', work, '--kunit', '--append', 'kunit.filter_glob=square_*',
                    '--param', f'suites.trouble={trouble}', *words, **options)
     print(done.stderr)
+    assert 'passed over' not in kerncov('report', '-w', work, status=None).stderr
     place = f'suites.c:{line_of(MODULES / "suites.c", "shared")}'
     counts = dict(reversed(shlex.split(line))
                   for line in kerncov('which', '-w', work, place).stdout.splitlines())

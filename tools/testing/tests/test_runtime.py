@@ -5,10 +5,12 @@ import re
 import struct
 import tarfile
 
-from fixtures import (MODULES, RELOADING, SCRIPT, STOCK, TESTED, kunit_cases, line_of, module_work,
-                      runtime_guest, stated_counts)
+import pytest
+
+from fixtures import (BUILTIN, MODULES, RELOADING, SCRIPT, STOCK, TESTED, kunit_cases, line_of,
+                      module_work, profiles_guest, runtime_guest, stated_counts)
 from harness import kerncov, read_lcov, report, run
-from tiers import on, on_cases
+from tiers import on, on_cases, tier
 
 
 def counts_of(kernel, capture, name):
@@ -18,6 +20,15 @@ def counts_of(kernel, capture, name):
 @on_cases(SCRIPT)
 def test_in_the_guest(kernel, case):
     runtime_guest(kernel).check(case)
+
+
+@tier('ci')
+@on(BUILTIN)
+@pytest.mark.parametrize('guest', [runtime_guest, profiles_guest], ids=['gcov', 'profiles'])
+def test_each_allocation_may_fail_and_nothing_leaks(kernel, guest):
+    cases = 'each_allocation_fails_in_turn', 'nothing_leaks'
+    for case in cases:
+        guest(kernel, *cases).check(case)
 
 
 @on(*[kernel for kernel in TESTED if kernel.config != 'stock'])
