@@ -93,6 +93,15 @@ bool is_new_complaint(const struct queue *queue, const struct listed_test *test,
 	return false;
 }
 
+/* For a run of the suite @test that does not count, since it cannot be run twice. */
+void blame_nobody(const struct listed_test *test, const struct complaints *found)
+{
+	const struct complaint *complaint;
+
+	vec_for_each(complaint, &found->all)
+		notice("the kernel complained as %s ran again: %s", test->name, complaint->text);
+}
+
 /*
  * Whether a later test could get away with something after @found. lockdep and KASAN
  * stop at their first report, and WARN_ON_ONCE() speaks once.

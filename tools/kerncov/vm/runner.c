@@ -155,6 +155,7 @@ static void end_test(struct runner *runner, struct outcome outcome,
 	if (test->kind == TEST_RERUN && test->outcome.result <= RESULT_PASSED &&
 	    (outcome.result == RESULT_FAILED || outcome.result == RESULT_CRASHED ||
 	     (outcome.result <= RESULT_PASSED && is_new_complaint(queue, test, found)))) {
+		blame_nobody(test, found);
 		notice("%s passed at first, and cannot be run twice in one boot", test->name);
 		runner->passage->test = NULL;
 		end_passage(runner);

@@ -15,6 +15,7 @@ from tiers import tier
 
 A_WARN = 'WARNING: CPU: 0 PID: 1 at a.c:1 a+0x1/0x2'
 MEASURED = 'CONFIG_KERNCOV=y\n'
+OFFER_SUITE = 'echo suite mine >new; mv new request-0'
 PANIC = 'Kernel panic - not syncing: Fatal exception'
 OOPS = f'BUG: unable to handle page fault for address: 1\nOops: 0000 [#1]\n%s\n{PANIC}\n'
 
@@ -158,9 +159,18 @@ def test_test_passes_with_the_complaint_that_it_expects():
 def test_complaint_in_a_suites_first_run_fails_that_suite():
     first = ['    # Subtest: mine', A_WARN, 'ok 1 mine']
     log = put(''.join(f'4,{n},1,-;{line}\n' for n, line in enumerate(first)), 'log')
-    script = one_test().replace(': >request-0', 'echo suite mine >new; mv new request-0')
+    script = one_test().replace(': >request-0', OFFER_SUITE)
     done = staged(f'{log}; {script}', '--kunit', config='CONFIG_KUNIT=y\n', status=1)
     assert f'not ok 1 mine # made the kernel complain: {A_WARN}\n# Totals' in done.stdout
+
+
+@tier('test')
+def test_suite_that_complains_only_when_rerun_gets_a_boot_of_its_own():
+    script = one_test(during=A_WARN).replace(': >request-0', OFFER_SUITE)
+    passes = put('    # Subtest: mine\nok 1 mine\n', '../console.out')
+    done = staged(f'{passes}; case "$*" in *filter_glob=mine*) ;; *) {script};; esac', '--kunit',
+                  config='CONFIG_KUNIT=y\n')
+    assert f'as mine ran again: {A_WARN}' in done.stderr and '\nok 1 mine\n' in done.stdout
 
 
 @tier('test')

@@ -183,7 +183,7 @@ def test_bad_settings_and_options_are_refused_before_any_boot():
             (['@name="a true'], 'quotes'), (['@name=a'], 'command is missing'),
             (['@name=a true', '@name=a false'], 'two different tests')]:
         assert cause in run_list(scratch(), lines, status=1).stderr
-    assert '--expect is empty' in run_list(scratch(), ['true'], '--expect', '', status=2).stderr
+    assert '--expect is empty' in run_list(scratch(), ['true'], '--expect', ' ', status=2).stderr
     for words in '--shard 0/2', '--shard 3/2', '--shard 1', '--jobs 0', '--junit -':
         assert words.split()[0] in run_list(scratch(), ['true'], *words.split(), status=2).stderr
     (disk := scratch() / 'disk').write_bytes(bytes(1 << 20))
