@@ -98,7 +98,7 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		OPT_TEXT(0, "timeout", "SECONDS", &timeout,
 			 "stop the guest, or each test, after this long (default: 600; 0: never)"),
 		OPT_LIST(0, "expect", "TEXT", &job->expected,
-			 "excuse the kernel's complaints that have TEXT (* is anything); may be repeated"),
+			 "excuse complaints that have TEXT (* is anything); may be repeated"),
 		OPT_LIST(0, "append", "ARGS", &machine->append, "add to the kernel's command line"),
 		OPT_TEXT(0, "memory", "SIZE", &machine->memory, "the guest's memory (default: 1G)"),
 		OPT_TEXT(0, "cpus", "N", &cpus, "its CPUs (default: 2)"),

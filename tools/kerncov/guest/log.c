@@ -30,7 +30,8 @@ int log_send(const char *name)
 	} while (got > 0 ? ftell(out) < MOST_BYTES : got && errno == EPIPE);
 	if (got >= 0 || errno != EAGAIN) {
 		fputs(GAP, out);
-		lseek(kmsg, 0, SEEK_END);
+		if (kmsg >= 0)
+			lseek(kmsg, 0, SEEK_END);
 	}
 	blob_close(out);
 	text = log.data;
