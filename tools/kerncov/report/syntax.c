@@ -99,8 +99,12 @@ static void take_directive(struct reader *rd, const char *name)
 
 static char shape_of(const struct reader *rd, const char *token, size_t len)
 {
-	if (is_one_of(token, len, " if else do "))
-		return *token == 'i' ? SHAPE_IF : *token == 'e' ? SHAPE_ELSE : SHAPE_DO;
+	if (is_one_of(token, len, " if "))
+		return SHAPE_IF;
+	if (is_one_of(token, len, " else "))
+		return SHAPE_ELSE;
+	if (is_one_of(token, len, " do "))
+		return SHAPE_DO;
 	if (is_one_of(token, len, " for while switch "))
 		return SHAPE_HEADER;
 	/* A macro in a switch may stand for a case. */
