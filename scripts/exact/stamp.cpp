@@ -21,8 +21,9 @@ namespace kerncov
 {
 namespace
 {
-const uint64_t STAMP_OFFSET = 8; /* in the notes */
-const unsigned int STAMP_ARGUMENT = 2; /* of llvm_gcda_start_file() */
+/* Where the stamp is in the notes, and among the arguments of llvm_gcda_start_file(). */
+const uint64_t STAMP_OFFSET = 8;
+const unsigned int STAMP_ARGUMENT = 2;
 
 struct Stamp {
 	uint32_t value = 0;

@@ -289,18 +289,12 @@ int kbuild_tree(const struct kbuild *kb, bool all)
 /* Install a tree's modules below @root, for modprobe. */
 int kbuild_install_modules(const struct kbuild *kb, const char *root)
 {
-	char *release __scoped = kernel_release(&kb->kernel);
 	char *depmod __scoped = need_program("depmod", "kmod");
 	struct vec args __scoped_items = {};
-	int result;
 
-	if (!release || !depmod)
+	if (!depmod)
 		return -1;
 	vec_add_all(&args, format("INSTALL_MOD_PATH=%s", root), format("DEPMOD=%s", depmod));
 	add_words(&args, "-s modules_install");
-	result = run_make(kb, "tree", kb->kernel.dir, &args);
-	/* These links would lead whoever copies the work folder into the tree. */
-	unlink(path_of("%s/lib/modules/%s/build", root, release));
-	unlink(path_of("%s/lib/modules/%s/source", root, release));
-	return result;
+	return run_make(kb, "tree", kb->kernel.dir, &args);
 }

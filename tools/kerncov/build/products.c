@@ -92,24 +92,24 @@ static int copy_newer(const struct transfer *tr, const char *below)
 			return -1;
 		if (!S_ISREG(st.st_mode) || !is_wanted(tr, dir, name) || is_fresh_copy(old, new))
 			continue;
-		/* The product comes last, so that the next build finishes what a killed one began. */
+		/* The product comes last, so that a build finishes what a killed one began. */
 		if ((!tr->only_symbols && copy_record(tr, below, name)) || copy_file(old, new))
 			return -1;
 	}
 	return 0;
 }
 
-/* Remove @path, or what is below it, but for files that @model has too; with no @model, products. */
+/* Remove @path or what is below it, except files that @model has too, or with none, products. */
 static int sweep(const char *path, const char *model)
 {
+	const bool is_compiled = has_product_name(path_base(path)) || ends_with(path, ".o.cmd");
 	struct vec names __scoped_items = {};
 	const char *name;
 	struct stat st;
 
 	if (lstat(path, &st))
 		return 0;
-	if (S_ISREG(st.st_mode) &&
-	    (model ? is_file(model) : has_product_name(path_base(path)) || ends_with(path, ".o.cmd")))
+	if (S_ISREG(st.st_mode) && (model ? is_file(model) : is_compiled))
 		return 0;
 	if (!S_ISDIR(st.st_mode))
 		return remove_tree(path);
@@ -133,7 +133,7 @@ int products_prepare(const struct work *work, const struct private_folder *folde
 		work_path(work, "obj"), private_path(folder, "obj"), .only_symbols = true,
 	};
 
-	/* A stored work folder that has the glue was compiled in, and has whole copies and links. */
+	/* A stored work folder with the glue was compiled in, and has whole copies and links. */
 	if (is_dir(work_path(work, "runtime/scripts")) &&
 	    (remove_tree(work_path(work, "aside")) || sweep(back.from, NULL) ||
 	     remove_tree(work_path(work, "runtime"))))

@@ -23,7 +23,7 @@
 struct handover {
 	struct reuse *reuse;
 	const char *old, *new;
-	struct dict old_sources;	/* by name: "HASH", and ",SECONDS.NANOSECONDS" if it was left */
+	struct dict old_sources;	/* by name: "HASH", and ",TIME" unless it was removed */
 	struct timespec ended;	/* when the last one did */
 	bool own_build;
 };

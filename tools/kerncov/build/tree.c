@@ -8,6 +8,8 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/signal.h"
+#include "lib/temp.h"
+#include "lib/text.h"
 
 /* The folder that has the configuration and gets the objects. The caller frees it. */
 static char *output_dir(const struct build_request *req)
@@ -69,6 +71,38 @@ static int read_binaries(struct builder *builder)
 	return measured < 0 ? -1 : 0;
 }
 
+/* Move the files below @from, but no link, to the folder @to on any file system. */
+static int move_files(const char *from, const char *to)
+{
+	struct vec names __scoped_items = {};
+	const char *name;
+
+	if (try_list_dir(from, &names))
+		return fail_errno("cannot read %s", from);
+	if (make_dirs(to))
+		return -1;
+	vec_for_each(name, &names) {
+		char *old __scoped = format("%s/%s", from, name);
+		char *new __scoped = format("%s/%s", to, name);
+
+		if (is_link(old))
+			continue;
+		if (is_dir(old) ? move_files(old, new) : rename(old, new) && copy_file(old, new))
+			return -1;
+	}
+	return 0;
+}
+
+/* Kbuild adds links, which would lead whoever copies the work folder to the tree and its keys. */
+static int keep_modules(const struct builder *builder)
+{
+	const char *root = private_path(&builder->private, "installed");
+	const int result = remove_tree(root) ?: kbuild_install_modules(&builder->kb, root) ?:
+			   move_files(root, work_path(&builder->work, "kernel"));
+
+	return remove_tree(root) ?: result;
+}
+
 /* The tree may be rebuilt, and "run" needs the kernel that the recorded notes describe. */
 static int keep_kernel(const struct builder *builder)
 {
@@ -78,9 +112,7 @@ static int keep_kernel(const struct builder *builder)
 
 	if (is_file(image) && copy_file(image, work_path(&builder->work, "kernel/image")))
 		return -1;
-	if (builder->binaries.len == 1)
-		return 0;
-	return kbuild_install_modules(&builder->kb, work_path(&builder->work, "kernel"));
+	return builder->binaries.len == 1 ? 0 : keep_modules(builder);
 }
 
 int build_tree(struct build_request *req)

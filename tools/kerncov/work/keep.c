@@ -16,6 +16,7 @@ struct keeper {
 	const char *base;	/* what relative names start from */
 	FILE *info;
 	struct dict seen;	/* the names that have been dealt with */
+	bool only_links;	/* no report shows the sources that are still to come */
 };
 
 /* Where in the module's folder Kbuild was called for @binary, if that matters; otherwise "". */
@@ -82,7 +83,7 @@ static int keep_source(struct keeper *keeper, const char *given)
 		put_record(keeper->info, "target", real);
 	}
 
-	if (!origin->copy)
+	if (!origin->copy || (keeper->only_links && !strcmp(real, clean)))
 		return 0;
 	/* Under the link's name too, so that "run" notices when that leads to another text. */
 	if (!is_other && path_below(clean, origin->source))
@@ -123,6 +124,7 @@ int keep_files(const char *dir, const struct origin *origin, const struct binary
 	put_record(info, "links", "listed");
 	vec_for_each(name, &binary->units)
 		result = result ?: keep_unit(&keeper, name);
+	keeper.only_links = !origin->mode->mapped;
 	vec_for_each(name, &binary->sources)
 		result = result ?: keep_source(&keeper, name);
 	if (origin->mode->mapped)

@@ -134,7 +134,8 @@ static int write_build(const char *dir, const struct origin *origin, const struc
 	put_record(out.file, "mode", origin->mode->name);
 	if (origin->mode->mapped)
 		put_record(out.file, "alias",
-			   origin->copy ? path_below(origin->copy, origin->copies) : origin->source);
+			   origin->copy ? path_below(origin->copy, origin->copies) :
+					  origin->source);
 	fprintf(out.file, "clang %d\n", origin->clang);
 	put_known(out.file, "llvm", origin->llvm_dir);
 	put_known(out.file, "compiler", origin->evidence->compiler);

@@ -101,6 +101,31 @@ def test_a_private_folder_is_the_users_alone_and_goes_with_its_work_folder():
     assert build(works[1]).parent != top
 
 
+def test_a_trees_modules_reach_the_work_folder_and_its_links_never_do():
+    """This Makefile stands for Kbuild's "make" and "make modules_install"."""
+    work = scratch() / 'work'
+    version = '{}{:0>2}{:0>2}'.format(*run('clang-22', '-dumpversion').stdout.strip().split('.'))
+    tree = files_in(scratch(), {
+        'Kconfig': '', 'init/main.c': '', 'kernel/Makefile': '', 'modules.order': 'm.o\n',
+        'include/generated/utsrelease.h': '#define UTS_RELEASE "6.12.0"\n',
+        '.config': f'CONFIG_CLANG_VERSION={version}\nCONFIG_X86_64=y\nCONFIG_MODULES=y\n'
+                   'CONFIG_GCOV_KERNEL=y\n',
+        'vmlinux.c': 'int f(void) { return 0; }\n',
+        'm.c': 'const char name[] __attribute__((section(".modinfo"))) = "name=m";\n',
+        'Makefile': f'''VERSION = 6
+MODLIB = $(INSTALL_MOD_PATH)/lib/modules/6.12.0
+all:
+\tclang-22 --coverage -c vmlinux.c m.c
+\tld -r --build-id -o vmlinux vmlinux.o && ld -r --build-id -o m.ko m.o
+modules_install:
+\tinstall -D -t $(MODLIB)/kernel m.ko && ln -s $(CURDIR) $(MODLIB)/build
+\tfind {work} -type l >links
+'''})
+    kerncov('build', '-w', work, tree, '--', 'CC=clang-22')
+    assert not (tree / 'links').read_text()
+    assert [path.name for path in work.glob('kernel/lib/modules/6.12.0/**/*')] == ['kernel', 'm.ko']
+
+
 def test_newer_clang_and_kernel_get_a_notice_and_a_try():
     said = Machine('clang-77', 'ld.lld', release='12.0.0').build()
     assert re.search('clang-77 is clang 77, .* trying it', said) and 'module:CC=clang-77|' in said
