@@ -116,7 +116,7 @@ def test_a_trees_modules_reach_the_work_folder_and_its_links_never_do():
 MODLIB = $(INSTALL_MOD_PATH)/lib/modules/6.12.0
 all:
 \tclang-22 --coverage -c vmlinux.c m.c
-\tld -r --build-id -o vmlinux vmlinux.o && ld -r --build-id -o m.ko m.o
+\tld -r --build-id vmlinux.o -o vmlinux && ld -r --build-id m.o -o m.ko
 modules_install:
 \tinstall -D -t $(MODLIB)/kernel m.ko && ln -s $(CURDIR) $(MODLIB)/build
 \tfind {work} -type l >links
