@@ -7,7 +7,8 @@ BUILD := build
 TOOL_FLAGS := -std=gnu11 -D_GNU_SOURCE -Iinclude -iquote tools/kerncov -Wall -Wextra \
 	      -Wmissing-prototypes -Wshadow -Wno-unused-parameter -Wno-missing-field-initializers
 KERNEL_SOURCES := kernel/gcov/gcda.c kernel/llvm-cov/encode.c kernel/llvm-cov/layout.c
-TOOL_SOURCES := $(filter-out %-static.c,$(wildcard tools/kerncov/*/*.c)) $(KERNEL_SOURCES)
+TOOL_SOURCES := $(filter-out %-static.c,$(wildcard tools/kerncov/*/*.c tools/kerncov/*/*/*.c)) \
+		$(KERNEL_SOURCES)
 TOOL_OBJECTS := $(TOOL_SOURCES:%.c=$(BUILD)/%.o)
 TOOL_LIBS := -larchive -lelf -ljansson -llzo2 -lnettle -lsnappy -lz -lzstd -pthread
 TOOLS := $(BUILD)/kerncov $(BUILD)/kerncov-static $(wildcard $(BUILD)/kerncov-static-arm64)

@@ -13,7 +13,7 @@ run=(make patch binutils clang-22 llvm-22-dev libclang-22-dev "$qemu" kmod)
 use=("${run[@]}" gcc libc6-dev libarchive-dev libelf-dev python3-docutils
 	libjansson-dev liblzo2-dev libsnappy-dev libzstd-dev nettle-dev zlib1g-dev xz-utils)
 kernels=(bc bison flex libssl-dev clang-19 lld-19 llvm-19-dev libclang-19-dev)
-check=("${use[@]}" clang-{14,19} llvm-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
+check=("${use[@]}" clang-{14,19} {llvm,libclang}-{14,19}-dev libclang-rt-{14,19,22}-dev git lcov
 	dpkg-dev man-db python3-pytest python3-pytest-xdist strace bzip2 zstd)
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
@@ -33,7 +33,7 @@ test) wanted=("${test[@]}") ;;
 test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark makedumpfile
 	"${drivers[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark "${arm64[@]}" g++
-	clang-{15,16} llvm-{15,16}-dev ccache debootstrap makedumpfile patchelf rsync
+	clang-{15,16} {llvm,libclang}-{15,16}-dev ccache debootstrap makedumpfile patchelf rsync
 	"${drivers[@]}") ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;

@@ -30,20 +30,21 @@
  * @out: room for CAPTURE_FOLDER_MAX bytes
  * @dir: CAPTURE_GCOV_DIR or CAPTURE_PROFILES_DIR
  * @id: the build ID in hex, of 64 digits at most; "" if there is none
- * @rival: 0 unless rival builds share the file's name. Then 1, and higher for each
+ * @conflict: 0 unless conflicting builds share the file's name. Then 1, and higher for each
  *	further file of that name and @id, which only a sum of captures can have.
  *
  * Return: @out, which ends in a slash.
  */
-static inline char *capture_folder(char *out, const char *dir, const char *id, unsigned int rival)
+static inline char *capture_folder(char *out, const char *dir, const char *id,
+				   unsigned int conflict)
 {
-	if (!rival)
+	if (!conflict)
 		snprintf(out, CAPTURE_FOLDER_MAX, CAPTURE_ROOT "%s/", dir);
-	else if (rival == 1 && *id)
+	else if (conflict == 1 && *id)
 		snprintf(out, CAPTURE_FOLDER_MAX, CAPTURE_BUILDS "%.64s/%s/", id, dir);
 	else
 		snprintf(out, CAPTURE_FOLDER_MAX, CAPTURE_BUILDS "%.64s-%u/%s/",
-			 *id ? id : "unknown", rival, dir);
+			 *id ? id : "unknown", conflict, dir);
 	return out;
 }
 

@@ -35,7 +35,7 @@ struct kerncov_facts {
  * @has_hole: RAM is split around the addresses below 4 GiB, as on a PC
  * @self: its own address
  * @nonce: drawn at each start; every checksum begins with it
- * @witness: the address of a copy of @nonce that a later boot overwrites
+ * @canary: the address of a copy of @nonce that a later boot overwrites
  * @sum: of the fields above
  * @first: the newest entry, or @self
  * @facts: kept up to date
@@ -46,7 +46,7 @@ struct kerncov_map_anchor {
 	__u32 has_hole;
 	__u64 self;
 	__u64 nonce;
-	__u64 witness;
+	__u64 canary;
 	__u64 sum;
 	__u64 first;
 	struct kerncov_facts facts;
@@ -87,7 +87,7 @@ enum {
  * @state: MAP_LOADED and so on
  * @sum: of the fields below
  * @serial: higher than that of any entry before it
- * @fact: a unit's cohort, or a raw profile's version
+ * @fact: a unit's group, or a raw profile's version
  * @size: with the parts
  * @kind: MAP_GCOV or MAP_PROFRAW
  * @nr_parts: of that kind

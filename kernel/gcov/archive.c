@@ -12,10 +12,10 @@ static u64 *alloc_counts(const struct gcda_table *table)
 }
 
 /*
- * Encode @first to @out, and with @cohort add in the units that share its
- * cohort. With @claim, each unit keeps the very counts that were encoded.
+ * Encode @first to @out, and with @group add in the units that share its
+ * group. With @claim, each unit keeps the very counts that were encoded.
  */
-static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
+static int encode(struct gcov_unit *first, bool group, bool claim, u32 *out)
 {
 	const struct gcda_table *table = first->table;
 	u64 *sum = alloc_counts(table), *counts;
@@ -25,7 +25,7 @@ static int encode(struct gcov_unit *first, bool cohort, bool claim, u32 *out)
 		return -ENOMEM;
 
 	list_for_each_entry_from(unit, &first->node->units, in_node) {
-		if (unit != first && (!cohort || unit->cohort != first->cohort))
+		if (unit != first && (!group || unit->group != first->group))
 			continue;
 		if (unit == first && !claim) {
 			kerncov_unit_read(unit, sum);
@@ -69,15 +69,15 @@ void kerncov_node_encode(struct gcov_node *node, struct kerncov_buf *buf)
 }
 
 static void add_member(struct kerncov_archive *ar, const char *prefix, struct gcov_unit *unit,
-		       bool cohort)
+		       bool group)
 {
 	u32 *out = kerncov_tar_file(&ar->tar, prefix, unit->node->path,
 				    kerncov_gcda_size(unit->table));
 
 	if (out && ar->window)
-		kerncov_unit_encode_window(unit, cohort, out);
+		kerncov_unit_encode_window(unit, group, out);
 	else if (out)
-		ar->tar.error = encode(unit, cohort, ar->claim, out);
+		ar->tar.error = encode(unit, group, ar->claim, out);
 }
 
 static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
@@ -85,25 +85,25 @@ static void archive_node(struct kerncov_archive *ar, struct gcov_node *node)
 	char apart[CAPTURE_FOLDER_MAX];
 	struct gcov_unit *newest = gcov_newest(node), *unit;
 	const char *prefix = CAPTURE_GCOV;
-	bool rivals = false, touched = false;
+	bool conflicts = false, touched = false;
 
 	list_for_each_entry(unit, &node->units, in_node) {
-		rivals |= unit->cohort != newest->cohort;
+		conflicts |= unit->group != newest->group;
 		touched |= unit->touched;
 	}
 	if (ar->window && !touched)
 		return;
 
 	list_for_each_entry(unit, &node->units, in_node) {
-		if (rivals) {
+		if (conflicts) {
 			prefix = capture_folder(apart, CAPTURE_GCOV_DIR, unit->binary->id, 1);
 			add_member(ar, prefix, unit, false);
 		}
 		kerncov_manifest_add(ar, "member", unit->binary->id, prefix, node->path);
 	}
 
-	/* Rivals get no link: its target can match only one of them. */
-	if (newest && !rivals) {
+	/* Conflicting builds get no link: its target can match only one. */
+	if (newest && !conflicts) {
 		add_member(ar, prefix, newest, true);
 		kerncov_tar_link(&ar->tar, prefix, kerncov_gcov_notes_name("", node->path),
 				 node->notes);

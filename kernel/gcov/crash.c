@@ -29,7 +29,7 @@ static void rescue(struct kerncov_region *region, const void *owner)
 	counts -= unit->table->nr_counters;
 	__kerncov_unit_read(unit, counts);
 	kerncov_gcda_encode(unit->table, counts, data);
-	block->cohort = REGION_COHORT + unit->cohort;
+	block->group = REGION_GROUP + unit->group;
 	kerncov_region_seal(block);
 }
 
@@ -37,7 +37,7 @@ static void rescue(struct kerncov_region *region, const void *owner)
 int kerncov_unit_map(struct gcov_unit *unit)
 {
 	const struct kerncov_map_entry head = {
-		.kind = MAP_GCOV, .nr_parts = MAP_GCOV_PARTS, .fact = unit->cohort,
+		.kind = MAP_GCOV, .nr_parts = MAP_GCOV_PARTS, .fact = unit->group,
 	};
 	struct kerncov_span parts[MAP_GCOV_PARTS] = {
 		[MAP_TABLE] = { unit->table, table_bytes(unit->table) },
@@ -68,10 +68,10 @@ static void add_file(u32 *sum, const u32 *more, size_t words)
 	}
 }
 
-static bool are_rivals(const struct region_block *const *blocks, size_t count)
+static bool must_stay_apart(const struct region_block *const *blocks, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
-		if (blocks[i]->cohort < REGION_COHORT || blocks[i]->cohort != blocks[0]->cohort ||
+		if (blocks[i]->group < REGION_GROUP || blocks[i]->group != blocks[0]->group ||
 		    blocks[i]->data_size != blocks[0]->data_size)
 			return true;
 	}
@@ -95,7 +95,7 @@ bool kerncov_gcov_recall(struct kerncov_archive *ar, const struct region_block *
 			 size_t count)
 {
 	const char *path = region_path(blocks[0]);
-	const bool rivals = are_rivals(blocks, count);
+	const bool conflicts = must_stay_apart(blocks, count);
 	char folder[CAPTURE_FOLDER_MAX];
 	u32 *out = NULL;
 
@@ -105,9 +105,9 @@ bool kerncov_gcov_recall(struct kerncov_archive *ar, const struct region_block *
 	for (size_t i = 0; i < count; i++) {
 		const struct region_block *block = blocks[i];
 
-		capture_folder(folder, CAPTURE_GCOV_DIR, block->id, rivals);
+		capture_folder(folder, CAPTURE_GCOV_DIR, block->id, conflicts);
 		kerncov_manifest_add(ar, "member", block->id, folder, path);
-		if (rivals || !i) {
+		if (conflicts || !i) {
 			out = kerncov_tar_file(&ar->tar, folder, path, block->data_size);
 			if (out)
 				memcpy(out, region_data(block), block->data_size);
@@ -115,7 +115,7 @@ bool kerncov_gcov_recall(struct kerncov_archive *ar, const struct region_block *
 			add_file(out, region_data(block), block->data_size / sizeof(*out));
 		}
 	}
-	if (!rivals)
+	if (!conflicts)
 		add_link(ar, blocks[0]);
 	return true;
 }

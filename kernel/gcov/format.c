@@ -67,7 +67,7 @@ static void gcov_stats(struct seq_file *seq)
 	seq_printf(seq, "functions %zu\n", kerncov_gcov_totals.functions);
 	seq_printf(seq, "counters %zu\n", kerncov_gcov_totals.counters);
 	seq_printf(seq, "bytes %zu\n", kerncov_gcov_totals.bytes);
-	seq_printf(seq, "rival_builds %zu\n", kerncov_gcov_totals.rivals);
+	seq_printf(seq, "rival_builds %zu\n", kerncov_gcov_totals.conflicts);
 }
 
 const struct kerncov_format kerncov_gcov_format = {

@@ -49,8 +49,8 @@ struct gcov_node {
  * @in_node: both locks
  * @binary: constant
  * @node: constant
- * @cohort: units of one node and cohort are one object, linked into several
- *	modules, and add up; other cohorts are rival builds; constant
+ * @group: units of one node and group are one object, linked into several
+ *	modules, and add up; other groups are conflicting builds; constant
  * @live: what the table's offsets start from; valid while @loaded; both locks
  * @loaded: both locks
  * @touched: it ran in the window that has ended; kerncov_lock
@@ -74,7 +74,7 @@ struct gcov_unit {
 	struct list_head in_node;
 	struct kerncov_binary *binary;
 	struct gcov_node *node;
-	unsigned long cohort;
+	unsigned long group;
 	void *live;
 	bool loaded;
 	bool touched;
@@ -94,7 +94,7 @@ struct gcov_unit {
  * @functions: in all units
  * @counters: likewise
  * @bytes: asked of the allocator, without debugfs's inodes and open files
- * @rivals: times that a new build took over a path
+ * @conflicts: times that a new build took over a path
  * @tar_bytes: sum over all nodes
  * @manifest_bytes: likewise
  *
@@ -106,7 +106,7 @@ struct gcov_totals {
 	size_t functions;
 	size_t counters;
 	size_t bytes;
-	size_t rivals;
+	size_t conflicts;
 	size_t tar_bytes;
 	size_t manifest_bytes;
 };
@@ -134,7 +134,7 @@ static inline size_t counts_bytes(const struct gcda_table *table)
 	return table->nr_counters * sizeof(u64);
 }
 
-/* The unit whose cohort the node's file shows. */
+/* The unit whose group the node's file shows. */
 static inline struct gcov_unit *gcov_newest(struct gcov_node *node)
 {
 	kerncov_assert_either_lock();
@@ -189,6 +189,6 @@ void kerncov_unit_take_claim(struct gcov_unit *unit);
 /* window.c */
 int kerncov_unit_prepare(struct gcov_unit *unit, bool end);
 void kerncov_unit_edge(struct gcov_unit *unit, bool end);
-void kerncov_unit_encode_window(struct gcov_unit *first, bool cohort, u32 *out);
+void kerncov_unit_encode_window(struct gcov_unit *first, bool group, u32 *out);
 
 #endif /* _KERNCOV_GCOV_H */

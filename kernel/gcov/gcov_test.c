@@ -396,7 +396,7 @@ static void crash_keeps_the_sum_of_a_shared_object(struct kunit *test)
 	KUNIT_EXPECT_TRUE(test, kerncov_test_manifest_has(test, tar, "member b1 " MEMBER));
 }
 
-static void crash_keeps_rival_builds_apart(struct kunit *test)
+static void crash_keeps_builds_of_one_name_apart(struct kunit *test)
 {
 	struct kerncov_binary *first;
 	struct kerncov_entry *entries[2];
@@ -461,7 +461,7 @@ static struct kunit_case gcov_cases[] = {
 	KUNIT_CASE(window_never_wraps_below_zero),
 #ifdef CONFIG_KERNCOV_CRASH
 	KUNIT_CASE(crash_keeps_the_sum_of_a_shared_object),
-	KUNIT_CASE(crash_keeps_rival_builds_apart),
+	KUNIT_CASE(crash_keeps_builds_of_one_name_apart),
 	KUNIT_CASE(crash_follows_no_dentry),
 #endif
 	{}

@@ -40,27 +40,27 @@ static void end_change(struct gcov_unit *unit)
 /*
  * clang's own stamp and checksums miss edits such as "x > 1" to "x > 2", so the
  * shape alone cannot tell a shared object from a rebuilt one. A second build of
- * a module that is already in the cohort can only be the latter.
+ * a module that is already in the group can only be the latter.
  */
-static unsigned long pick_cohort(struct gcov_node *node, const struct gcov_unit *unit)
+static unsigned long pick_group(struct gcov_node *node, const struct gcov_unit *unit)
 {
 	const struct gcov_unit *newest = gcov_newest(node), *other;
 	static unsigned long last;
-	bool rival;
+	bool conflict;
 
 	if (!newest)
 		return ++last;
 
-	rival = !kerncov_gcda_same_shape(newest->table, unit->table);
+	conflict = !kerncov_gcda_same_shape(newest->table, unit->table);
 	list_for_each_entry(other, &node->units, in_node) {
-		if (other->cohort == newest->cohort &&
+		if (other->group == newest->group &&
 		    !strcmp(other->binary->name, unit->binary->name))
-			rival = true;
+			conflict = true;
 	}
-	if (!rival)
-		return newest->cohort;
+	if (!conflict)
+		return newest->group;
 
-	kerncov_gcov_totals.rivals++;
+	kerncov_gcov_totals.conflicts++;
 	pr_notice("%s: /%s is from a new build; the earlier counts are kept apart in snapshot.tar\n",
 		  unit->binary->name, node->path);
 	return ++last;
@@ -132,7 +132,7 @@ static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_
 	*unit->table = *table;
 	memcpy(unit->table->functions, table->functions, table_bytes(table) - sizeof(*table));
 	unit->node = node;
-	unit->cohort = pick_cohort(node, unit);
+	unit->group = pick_group(node, unit);
 	INIT_LIST_HEAD(&unit->in_node);
 	for_each_function(fn, table)
 		unit->lowest = min(unit->lowest, fn->offset);

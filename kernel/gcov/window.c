@@ -102,8 +102,8 @@ void kerncov_unit_edge(struct gcov_unit *unit, bool end)
 	}
 }
 
-/* Encode @first, and with @cohort add in the node's later units. This uses up its claim. */
-void kerncov_unit_encode_window(struct gcov_unit *first, bool cohort, u32 *out)
+/* Encode @first, and with @group add in the node's later units. This uses up its claim. */
+void kerncov_unit_encode_window(struct gcov_unit *first, bool group, u32 *out)
 {
 	const u32 nr_counters = first->table->nr_counters;
 	struct gcov_unit *unit = first;
@@ -112,7 +112,7 @@ void kerncov_unit_encode_window(struct gcov_unit *first, bool cohort, u32 *out)
 	if (!first->touched)
 		memset(sum, 0, nr_counters * sizeof(u64));
 	list_for_each_entry_continue(unit, &first->node->units, in_node) {
-		for (u32 i = 0; cohort && unit->touched && i < nr_counters; i++)
+		for (u32 i = 0; group && unit->touched && i < nr_counters; i++)
 			sum[i] += unit->claim[i];
 	}
 

@@ -7,11 +7,11 @@
 
 /* Append the profile of the binary @name. Return its @size bytes, as kerncov_tar_file() does. */
 void *kerncov_profile_member(struct kerncov_archive *ar, const char *name, const char *id,
-			     bool rival, size_t size)
+			     bool conflict, size_t size)
 {
 	char folder[CAPTURE_FOLDER_MAX], file[PROFILE_NAME_MAX];
 
-	capture_folder(folder, CAPTURE_PROFILES_DIR, id, rival);
+	capture_folder(folder, CAPTURE_PROFILES_DIR, id, conflict);
 	snprintf(file, sizeof(file), "%s.profraw", name);
 	kerncov_manifest_add(ar, "member", id, folder, file);
 	return kerncov_tar_file(&ar->tar, folder, file, size);
@@ -38,7 +38,7 @@ static void archive_profile(struct kerncov_archive *ar, struct raw_profile *prof
 		kerncov_profile_resize(profile);
 	}
 	size = ar->window ? kerncov_profraw_encode(shape, counts, NULL) : profile->size;
-	out = kerncov_profile_member(ar, profile->binary->name, shape->id, profile->has_rival,
+	out = kerncov_profile_member(ar, profile->binary->name, shape->id, profile->shares_name,
 				     size);
 	if (out)
 		kerncov_profraw_encode(shape, counts, out);

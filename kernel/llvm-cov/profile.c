@@ -109,7 +109,7 @@ static u64 version_of(const struct kerncov_desc *desc)
 }
 
 /* Call after a profile of the binary @name has come or gone. */
-static void note_rivals(const char *name)
+static void note_shared_names(const char *name)
 {
 	struct raw_profile *profile, *first = NULL;
 
@@ -117,8 +117,8 @@ static void note_rivals(const char *name)
 		if (strcmp(profile->binary->name, name))
 			continue;
 		first = first ?: profile;
-		profile->has_rival = profile != first;
-		first->has_rival = profile != first;
+		profile->shares_name = profile != first;
+		first->shares_name = profile != first;
 	}
 }
 
@@ -169,7 +169,7 @@ void kerncov_profile_load(struct kerncov_binary *binary)
 		relocate_counters(profile);
 	list_move(&profile->list, &kerncov_profiles);
 	kerncov_profile_end_change(profile);
-	note_rivals(binary->name);
+	note_shared_names(binary->name);
 
 	/* The counts are then only in the snapshot, and whoever copies files would miss them. */
 	if (kerncov_profile_publish(profile))
@@ -186,7 +186,7 @@ void kerncov_profile_free(struct raw_profile *profile)
 	list_del(&profile->list);
 	mutex_unlock(&kerncov_data_lock);
 	list_del(&profile->in_binary);
-	note_rivals(profile->binary->name);
+	note_shared_names(profile->binary->name);
 	release(profile);
 }
 

@@ -32,7 +32,7 @@ struct live_value {
  * @aside: bits that were set before the last window, to be ORed in; kerncov_data_lock
  * @claim: its counts in the current claim, if @claim.values is not NULL; kerncov_lock
  * @touched: it ran in the window that has ended; kerncov_lock
- * @has_rival: another build of the binary has a profile; kerncov_lock
+ * @shares_name: another build of the binary has a profile; kerncov_lock
  * @continuous: its code was compiled with counter relocation
  * @size: of the file, when values were last drained; kerncov_data_lock
  * @dentry: NULL if a later build of the same name has the file; both locks
@@ -55,7 +55,7 @@ struct raw_profile {
 	u8 *aside;
 	struct profraw_counts claim;
 	bool touched;
-	bool has_rival;
+	bool shares_name;
 	bool continuous;
 	size_t size;
 	struct dentry *dentry;
@@ -112,7 +112,7 @@ static inline void kerncov_profile_unmap(struct raw_profile *profile) { }
 
 /* format.c */
 void *kerncov_profile_member(struct kerncov_archive *ar, const char *name, const char *id,
-			     bool rival, size_t size);
+			     bool conflict, size_t size);
 
 /* fs.c */
 int kerncov_profile_fs_init(void);

@@ -168,7 +168,7 @@ static void full_site_counts_what_it_drops(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, read_file(test)->values[0].count, MAP_SLOTS);
 }
 
-static void rival_profiles_are_kept_apart(struct kunit *test)
+static void profiles_of_one_name_are_kept_apart(struct kunit *test)
 {
 	struct kerncov_binary *binary = load("a1");
 	struct test_bytes tar;
@@ -258,7 +258,7 @@ static struct kerncov_entry *entry_of(struct kerncov_binary *binary)
 				in_binary)->entry;
 }
 
-static void crash_keeps_a_profile_and_its_rival(struct kunit *test)
+static void crash_keeps_a_profile_and_another_of_its_name(struct kunit *test)
 {
 	struct kerncov_binary *binary = load("a1");
 	struct kerncov_entry *entries[2] = { entry_of(binary) };
@@ -298,14 +298,14 @@ static struct kunit_case profile_cases[] = {
 	KUNIT_CASE(profile_adds_up_over_reloads),
 	KUNIT_CASE(write_zeroes_a_profile_or_removes_it),
 	KUNIT_CASE(full_site_counts_what_it_drops),
-	KUNIT_CASE(rival_profiles_are_kept_apart),
+	KUNIT_CASE(profiles_of_one_name_are_kept_apart),
 	KUNIT_CASE(version_word_is_the_objects_own),
 	KUNIT_CASE(profile_that_cannot_be_served_is_dropped),
 	KUNIT_CASE(window_has_bits_that_were_set_before_too),
 	KUNIT_CASE(window_leaves_out_an_idle_profile),
 	KUNIT_CASE(window_follows_a_reloaded_profile),
 #ifdef CONFIG_KERNCOV_CRASH
-	KUNIT_CASE(crash_keeps_a_profile_and_its_rival),
+	KUNIT_CASE(crash_keeps_a_profile_and_another_of_its_name),
 #endif
 	{}
 };

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Reads the pass's notes and counts without the tool, and finds each derived arc by adding only."""
+"""Reads the plugin's notes and counts without the tool, and finds each arc by adding only."""
 
 import struct
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-FUNCTION, ARCS, LINES, COUNTS, EXACT = 0x01000000, 0x01430000, 0x01450000, 0x01a10000, 0x4b430000
+FUNCTION, ARCS, COUNTS, EXACT = 0x01000000, 0x01430000, 0x01a10000, 0x4b430001
 ENTRY, EXIT = 0, 1
 
 
@@ -22,7 +22,6 @@ class Arc:
 class Function:
     name: str
     arcs: list[Arc] = field(default_factory=list)
-    lines: dict[int, list[tuple[str, int]]] = field(default_factory=dict)
     ways_in: dict[int, list[Arc]] = field(default_factory=lambda: defaultdict(list))
     ways_out: dict[int, list[Arc]] = field(default_factory=lambda: defaultdict(list))
 
@@ -72,25 +71,12 @@ def is_exact(notes: bytes) -> bool:
     return words(notes[12:16]) == (EXACT,)
 
 
-def read_lines(record: bytes) -> list[tuple[str, int]]:
-    lines, numbers, at, file = [], words(record), 1, ''
-    while at < len(numbers):
-        if numbers[at]:
-            lines.append((file, numbers[at]))
-            at += 1
-        else:
-            file, at = string_at(record, at + 1)
-    return lines
-
-
 def read_unit(notes: bytes, data: bytes) -> list[Function]:
     assert is_exact(notes) and notes[4:12] == data[4:12]
     functions: list[Function] = []
     for tag, record in records(notes):
         if tag == FUNCTION:
             functions.append(Function(string_at(record, 3)[0]))
-        elif tag == LINES:
-            functions[-1].lines[words(record)[0]] = read_lines(record)
         elif tag == ARCS:
             source, *rest = words(record)
             for target, flags in zip(rest[::2], rest[1::2]):
@@ -106,25 +92,3 @@ def read_unit(notes: bytes, data: bytes) -> list[Function]:
             arc.count = count
         function.add_up()
     return functions
-
-
-@dataclass
-class Source:
-    """The counts of one file."""
-    lines: dict[int, int] = field(default_factory=dict)
-    branches: dict[int, list[int]] = field(default_factory=dict)
-    stops: Counter[int] = field(default_factory=Counter)
-
-
-def source_of(functions: list[Function], name: str) -> Source:
-    source = Source()
-    for function in functions:
-        for block, lines in function.lines.items():
-            if not lines[-1][0].endswith(name):
-                continue
-            for _, line in lines:
-                source.lines[line] = max(source.lines.get(line, 0), function.entered(block))
-            if len(arcs := function.ways_out[block]) > 1:
-                source.branches.setdefault(line, []).extend(arc.count or 0 for arc in arcs)
-            source.stops += Counter({line: function.entered(block) - function.left(block)})
-    return source

@@ -5,7 +5,7 @@ import difflib
 from dataclasses import dataclass
 from pathlib import Path
 
-from captures import build_program, capture_program
+from captures import build_program, capture_program, plugin_flags
 from harness import TOP, once, run
 
 CALC = '''#define LIMIT 100
@@ -81,10 +81,9 @@ def calculator(text: str = CALC, name: str = 'calc.c') -> Calculator:
 @once
 def stopped() -> Path:
     """A capture with exact counts, of a program that ends inside the condition on line 5."""
-    plugin = run('sh', TOP / 'scripts/build-plugin.sh', TOP / 'scripts/exact', 'clang-22').stdout
     text = ('void exit(int); int leave(void) { exit(0); }\nint (*volatile call)(void) = leave;\n'
             'int main(void)\n{\nif (call())\nreturn 1;\nreturn 2;\n}\n')
-    return capture_program(build_program({'stop.c': text}, '22', f'-fpass-plugin={plugin.strip()}'))
+    return capture_program(build_program({'stop.c': text}, '22', *plugin_flags('22')))
 
 
 def number(words: str, text: str = CALC) -> int:

@@ -6,7 +6,7 @@ import tarfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from harness import Word, kerncov, once, read_lcov, run, scratch
+from harness import TOP, Word, kerncov, once, read_lcov, run, scratch
 
 ROOT = 'sys/kernel/debug/'
 
@@ -27,6 +27,12 @@ def write_capture(path: Path, files: Mapping[Path, bytes], test: str | None = No
     return write_tar(path, {f'{ROOT}kerncov/capture': b'kerncov capture 1\n',
                             **{f'{ROOT}gcov{name}': data for name, data in files.items()},
                             f'{ROOT}kerncov/manifest': manifest.encode()})
+
+
+@once
+def plugin_flags(clang: str) -> list[str]:
+    plugin = run('sh', TOP / 'scripts/build-plugin.sh', f'clang-{clang}').stdout.strip()
+    return ['--coverage', f'-fplugin={plugin}', f'-fpass-plugin={plugin}']
 
 
 def build_program(sources: Mapping[str, str], clang: str = '19', *flags: str) -> Path:

@@ -5,7 +5,7 @@
 
 #include "capture/pattern.h"
 #include "coverage/graph.h"
-#include "coverage/profiles.h"
+#include "coverage/import/profiles.h"
 #include "format/decisions.h"
 #include "format/export.h"
 #include "format/namesakes.h"
@@ -37,6 +37,30 @@ static void fuzz_gcda(struct blob blob)
 	gcda_free(&gcda);
 }
 
+static void fuzz_description(struct words record, struct arena *arena)
+{
+	struct description unit;
+	struct noted_function fn;
+	struct noted_place place;
+	const char *reason;
+
+	if (description_open(&unit, record))
+		return;
+	while (next_function(&unit, &fn)) {
+		description_file(&unit, fn.file);
+		read_function_parts(&unit, &fn, 64, true, arena);
+		for (__u32 i = 0; !unit.damaged && i < fn.nr_decisions; i++) {
+			const struct noted_decision *noted = &fn.decisions[i].noted;
+			char *values = arena_alloc(arena, noted->nr_conditions, 1);
+
+			for (size_t n = 0; n < noted->nr_vectors; n++)
+				vector_values(noted, n, values);
+		}
+	}
+	while (next_skipped(&unit, &place, &reason))
+		description_file(&unit, place.file);
+}
+
 /* Notes that were accepted must be safe to solve, whatever the counters. */
 static void fuzz_gcno(struct blob blob)
 {
@@ -46,6 +70,7 @@ static void fuzz_gcno(struct blob blob)
 
 	if (gcno_parse(&gcno, blob))
 		return;
+	fuzz_description(gcno.description, &arena);
 	sources = arena_alloc(&arena, gcno.files.len, sizeof(struct source *));
 	for (size_t i = 0; i < gcno.files.len; i++) {
 		sources[i] = arena_alloc(&arena, 1, sizeof(struct source));
@@ -57,7 +82,7 @@ static void fuzz_gcno(struct blob blob)
 		__u64 *counts __scoped = NULL;
 		struct graph graph;
 
-		if (!graph_make(&graph, fn, sources, &arena))
+		if (!graph_make(&graph, fn, sources, false, &arena))
 			continue;
 		for (size_t n = 0; n < fn->nr_arcs; n++)
 			counters[n] = (__u64)gcno.stamp << n % 40;
@@ -203,7 +228,7 @@ static void mend_tar_checksums(struct blob blob)
 /* The second reading adds to the first, or repeats it. */
 static void fuzz_archive(struct blob blob)
 {
-	struct captures all __scoped_captures = { .keep = PORTIONS_BY_TEST };
+	struct captures all __scoped_captures = { .keep = KEEP_BY_TEST };
 
 	mend_tar_checksums(blob);
 	captures_add_blob(&all, "first", blob);

@@ -11,9 +11,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder may use those in later rows, and those in its own row unless that makes a cycle.
-ROWS = [{'builtin'}, {'report', 'vm'}, {'coverage', 'guest', 'build'},
+ROWS = [{'builtin'}, {'report', 'runner'}, {'analysis', 'machine'}, {'coverage', 'guest', 'build'},
         {'capture', 'work', 'recover'}, {'format'}, {'lib'}]
 ROW_OF = {folder: number for number, row in enumerate(ROWS) for folder in row}
+# No files of this folder call one another in a circle, and only these call the importer.
+MODEL, IMPORTER = 'coverage', 'coverage/import/'
+MAY_IMPORT = {'coverage/coverage.c', 'coverage/tests.c'}
 
 EXITS = re.compile(r'_?exit|_Exit|quick_exit|abort|v?errx?|error(_at_line)?|__assert_fail')
 MAY_EXIT = {
@@ -67,6 +70,19 @@ def wrong_uses(uses: list[tuple[str, str, str]]) -> Iterator[str]:
         yield f'these folders use each other: {", ".join(sorted(set(error.args[1])))}'
 
 
+def wrong_calls(calls: list[tuple[str, str, str]]) -> Iterator[str]:
+    """Those within the model's folder."""
+    called: dict[str, set[str]] = {}
+    for file, other, how in calls:
+        called.setdefault(file, set()).add(other)
+        if other.startswith(IMPORTER) and not file.startswith(IMPORTER) and file not in MAY_IMPORT:
+            yield f'{file} {how}, but the model and its reader do not depend on the importer'
+    try:
+        graphlib.TopologicalSorter(called).prepare()
+    except graphlib.CycleError as error:
+        yield f'these files call each other: {", ".join(sorted(set(error.args[1])))}'
+
+
 def findings(top: Path, objects: Path) -> Iterator[str]:
     files = sorted(str(path.relative_to(top)) for path in top.rglob('*.[ch]'))
     if strays := [file for file in files if folder_of(file) not in ROW_OF]:
@@ -87,6 +103,8 @@ def findings(top: Path, objects: Path) -> Iterator[str]:
                     (home[name] in LIB_IO if name in home else LIBC_IO.fullmatch(name)):
                 yield f'{file} uses {name}, but format/ neither prints nor opens files'
     yield from wrong_uses(uses)
+    yield from wrong_calls([(file, other, how) for file, other, how in uses if other.endswith('.c')
+                            and folder_of(file) == folder_of(other) == MODEL])
 
 
 def main() -> int:

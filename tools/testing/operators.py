@@ -29,6 +29,12 @@ class Operator:
     in_macro: bool
 
 
+def overlay_of(folder: Path, copy: Path) -> Path:
+    (copy / 'overlay').write_text(json.dumps({'version': 0, 'use-external-names': False, 'roots': [
+        {'type': 'directory-remap', 'name': str(folder), 'external-contents': str(copy)}]}))
+    return copy / 'overlay'
+
+
 def tag(folder: Path) -> tuple[Path, list[Operator]]:
     """An overlay with which clang sees folder tagged, and the operator that each tag stands for."""
     copy = scratch()
@@ -45,9 +51,7 @@ def tag(folder: Path) -> tuple[Path, list[Operator]]:
             operators.append(Operator(name, place, following, any(a < end <= b for a, b in macros)))
         (copy / name).parent.mkdir(parents=True, exist_ok=True)
         (copy / name).write_text(text, 'latin-1')
-    (copy / 'overlay').write_text(json.dumps({'version': 0, 'use-external-names': False, 'roots': [
-        {'type': 'directory-remap', 'name': str(folder), 'external-contents': str(copy)}]}))
-    return copy / 'overlay', operators
+    return overlay_of(folder, copy), operators
 
 
 def preprocessed(command_file: Path, overlay: Path, cwd: Path) -> str:
@@ -74,6 +78,20 @@ def parsed(folder: Path, command_files: Iterable[Path],
                     found.add((one, str((cwd / path).resolve().relative_to(folder)), line)
                               if one.in_macro else (one, one.name, one.place[0]))
     return found
+
+
+def compiled_texts(folder: Path, command_files: Iterable[Path], cwd: Path) -> dict[str, str]:
+    """By name, each file of folder that is compiled, without what #if keeps from every unit."""
+    copy, parts = scratch(), {}
+    for path in folder.glob('*.[ch]'):
+        parts[path.name] = re.findall(r'.*?(?:^[ \t]*#[ \t]*(?:if|el|endif)(?:\\\n|[^\n])*\n|\Z)',
+                                      path.read_text('latin-1'), re.S | re.M)
+        marked = (f'PART "{path.name}" {n}\n{part}' for n, part in enumerate(parts[path.name]))
+        (copy / path.name).write_text(''.join(marked), 'latin-1')
+    kept = {found for file in command_files for found in
+            re.findall(r'PART "(.*?)" (\d+)', preprocessed(file, overlay_of(folder, copy), cwd))}
+    return {name: ''.join(part for number, part in enumerate(all) if (name, str(number)) in kept)
+            for name, all in parts.items()}
 
 
 def account(report: dict[str, Any], source: Path,

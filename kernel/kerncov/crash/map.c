@@ -33,7 +33,7 @@ static bool rescuing;
  * the first per-CPU area, which is among a boot's first allocations, unless a much
  * smaller initramfs has moved them all.
  */
-static DEFINE_PER_CPU(u64, witness);
+static DEFINE_PER_CPU(u64, canary);
 
 static u64 physical(const void *addr)
 {
@@ -238,8 +238,8 @@ int __init kerncov_map_init(void)
 	anchor->has_hole = IS_ENABLED(CONFIG_X86);
 	anchor->self = __pa(anchor);
 	anchor->nonce = get_random_u64() ^ ktime_get_real_ns();
-	per_cpu(witness, 0) = anchor->nonce;
-	anchor->witness = physical(per_cpu_ptr(&witness, 0));
+	per_cpu(canary, 0) = anchor->nonce;
+	anchor->canary = physical(per_cpu_ptr(&canary, 0));
 	anchor->first = anchor->self;
 	anchor->facts = kerncov_facts;
 	anchor->sum = map_anchor_sum(anchor);

@@ -11,7 +11,7 @@
 #define REGION_MAGIC	0x6e6765727663e9abULL
 #define REGION_VERSION	1
 #define REGION_BOOTS	8
-#define REGION_COHORT	2	/* the first */
+#define REGION_GROUP	2	/* the first */
 
 /**
  * struct region_boot - one boot's stretch
@@ -52,7 +52,7 @@ struct region_header {
  * @live_at: in the file, the bytes that may change: counters and bitmap
  * @live_size: their number
  * @spare_size: bits that windows set aside; they are ORed into the last live bytes
- * @cohort: blocks of one path and cohort add up; a value below REGION_COHORT is none
+ * @group: blocks of one path and group add up; a value below REGION_GROUP is none
  * @name: the binary's
  * @id: likewise
  */
@@ -66,7 +66,7 @@ struct region_block {
 	u64 live_at;
 	u64 live_size;
 	u32 spare_size;
-	u32 cohort;
+	u32 group;
 	char name[64];
 	char id[72];
 };

@@ -52,7 +52,7 @@ static int save_globs(const struct vec *globs, const char *path)
 static int save_settings(const struct kernel *tree)
 {
 	static const char *const variables[] = {
-		"KERNCOV_FLAGS", "KERNCOV_RAW", "KERNCOV_CONTINUOUS", "KERNCOV_PASS",
+		"KERNCOV_FLAGS", "KERNCOV_RAW", "KERNCOV_CONTINUOUS", "KERNCOV_PLUGIN",
 	};
 	static const char *const options[] = {
 		"CLANG_VERSION", "KERNCOV_EXACT", "GCOV_KERNEL", "GCOV_PROFILE_ALL",

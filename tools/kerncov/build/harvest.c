@@ -97,16 +97,16 @@ static char *find_make_dir(const char *module, const char *copy)
 static int take_module(struct builder *builder, const char *path, const char *copy)
 {
 	struct vec read __scoped_binaries = {};
-	const struct binary *rival;
+	const struct binary *conflict;
 	struct binary *binary;
 
 	if (binary_read(&read, path, work_path(&builder->work, "obj")))
 		return -1;
 	binary = read.at[0];
-	rival = find_binary(&builder->binaries, binary->name);
-	if (rival && strcmp(rival->id, binary->id))
-		notice("leaving out %s, as %s is a module of the same name", path, rival->path);
-	if (rival)
+	conflict = find_binary(&builder->binaries, binary->name);
+	if (conflict && strcmp(conflict->id, binary->id))
+		notice("leaving out %s, as %s is a module of the same name", path, conflict->path);
+	if (conflict)
 		return 0;
 	binary->make_dir = find_make_dir(path, copy);
 	vec_add(&builder->binaries, binary);

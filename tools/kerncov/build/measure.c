@@ -3,7 +3,7 @@
 #include <linux/kerncov_profraw.h>
 
 #include "build/measure.h"
-#include "build/pass.h"
+#include "build/plugin.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -18,12 +18,12 @@ static int add_profile_flags(struct vec *flags, const char *profile, const struc
 	/* Its own name may not survive make and the shell. */
 	const char *copy = path_of("%s/use.profdata", kb->runtime);
 
-	vec_add(flags, format("-fprofile-use=%s " PGO_NAMES, copy));
+	vec_add(flags, format("-fprofile-use=%s", copy));
 	return same_file(profile, copy) ? 0 : copy_file(profile, copy);
 }
 
 /* A compiler that cannot relocate bitmaps only warns, and the reserved RAM would lack them. */
-static int check_bitmap_relocation(const struct mode *mode, const struct kbuild *kb)
+static int check_bitmap_relocation(const char *flags, const struct kbuild *kb)
 {
 	static const char decision[] = "int f(int a, int b) { return a && b; }\n";
 	const char *source = path_of("%s/decision.c", kb->runtime);
@@ -33,7 +33,7 @@ static int check_bitmap_relocation(const struct mode *mode, const struct kbuild 
 	if (write_file(source, decision, strlen(decision)))
 		return -1;
 	add_words(&argv, kb->clang.command);
-	add_words(&argv, mode->flags);
+	add_words(&argv, flags);
 	add_words(&argv, RELOCATION " -S -emit-llvm -o -");
 	vec_add(&argv, xstrdup(source));
 	code = output_of(&argv);
@@ -44,30 +44,28 @@ static int check_bitmap_relocation(const struct mode *mode, const struct kbuild 
 	return 0;
 }
 
-static int add_mcdc_flags(struct vec *flags, const struct build_request *req,
-			  const struct kbuild *kb)
+static int add_mode_flags(struct vec *flags, const struct build_request *req,
+			  const struct kbuild *kb, bool exact)
 {
 	const char *conditions = make_value(&req->make_args, "CONFIG_" MAX_CONDITIONS) ?:
 				 config_value(&kb->kernel.config, MAX_CONDITIONS);
+	const bool clangs_mcdc = !req->profile && req->mode->decisions && !exact;
 	const int major = llvm_major(kb->clang.version);
-	char *plugin __scoped = NULL, *answer __scoped = NULL;
 	struct vec argv __scoped_items = {};
+	char *answer __scoped = NULL;
 
-	if (major < 18)
-		return fail("%s has no MC/DC; choose clang 18 or later with '-- LLVM=-N'",
+	if (clangs_mcdc && major < 18)
+		return fail("%s has no MC/DC of its own, which derived counts need; choose clang 18 or later with '-- LLVM=-N'",
 			    kb->clang.command);
-	if (req->continuous && check_bitmap_relocation(req->mode, kb))
-		return -1;
-	plugin = decisions_plugin(kb);
-	if (!plugin)
-		return -1;
-	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/mcdc-flags.sh", kb->runtime),
-		    format("%d", major), xstrdup(conditions), xstrdup(plugin));
+	vec_add_all(&argv, xstrdup("sh"), format("%s/scripts/mode-flags.sh", kb->runtime),
+		    xstrdup(req->profile ? "use" : req->mode->name), format("%d", major),
+		    xstrdup(conditions), xstrdup(exact ? "y" : ""));
 	answer = output_of(&argv);
 	if (!answer)
-		return fail("%s/scripts/mcdc-flags.sh failed", kb->runtime);
-	vec_add(flags, xcopy(answer, strcspn(answer, "\n")));
-	return 0;
+		return fail("%s/scripts/mode-flags.sh failed", kb->runtime);
+	answer[strcspn(answer, "\n")] = '\0';
+	vec_add(flags, xstrdup(answer));
+	return clangs_mcdc && req->continuous ? check_bitmap_relocation(answer, kb) : 0;
 }
 
 static int export_raw_version(const struct mode *mode, const struct kbuild *kb)
@@ -100,11 +98,10 @@ static void export_list(const char *name, const struct vec *texts, const char *s
 static int export_flags(const struct build_request *req, const struct kbuild *kb)
 {
 	struct vec flags __scoped_items = {};
+	const int exact = plugin_export(req, kb, &flags);
 
-	if (!req->profile)
-		add_words(&flags, req->mode->flags);
-	if (req->profile ? add_profile_flags(&flags, req->profile, kb) :
-			   req->mode->decisions && add_mcdc_flags(&flags, req, kb))
+	if (exact < 0 || add_mode_flags(&flags, req, kb, exact) ||
+	    (req->profile && add_profile_flags(&flags, req->profile, kb)))
 		return -1;
 	if (req->continuous)
 		add_words(&flags, RELOCATION);
@@ -113,8 +110,6 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 	/* The kernel has no libgcc to provide out-of-line atomics. */
 	if (req->atomic && config_is_set(&kb->kernel.config, "ARM64"))
 		add_words(&flags, "-mno-outline-atomics");
-	if (pass_export(req, kb, &flags))
-		return -1;
 	export_list("KERNCOV_FLAGS", &flags, " ");
 	return 0;
 }

@@ -35,10 +35,10 @@ static int install_part(const char *from, const char *dir, const char *to, struc
 int install_runtime(const char *dir, struct vec *files)
 {
 	static const char *const parts[] = {
-		"scripts/Makefile.exact", "scripts/build-plugin.sh", "scripts/exact",
-		"scripts/decisions", "scripts/Makefile.choice",
+		"scripts/Makefile.exact", "scripts/build-plugin.sh", "scripts/plugin",
+		"scripts/Makefile.choice",
 		"scripts/Makefile.clang", "scripts/Makefile.options",
-		"scripts/dkms.sh", "scripts/mcdc-flags.sh", "scripts/shims",
+		"scripts/dkms.sh", "scripts/mode-flags.sh", "scripts/shims",
 		"scripts/Makefile.foreign", "scripts/Makefile.kerncov", "scripts/Makefile.profraw",
 		"scripts/Makefile.tree", "scripts/descriptor.h", "scripts/foreign.h",
 		"scripts/kerncov.lds", "scripts/profraw.lds", "scripts/raw-version.sh",

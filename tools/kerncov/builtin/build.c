@@ -39,7 +39,7 @@ static void parse(struct build_request *req, int argc, char **argv)
 		OPT_FLAG(0, "atomic", &req->atomic,
 			 "count exactly when several CPUs run the same code"),
 		OPT_FLAG(0, "inexact", &req->inexact,
-			 "use clang's own counters, which derive most counts, not kerncov's pass"),
+			 "use clang's own counters, which derive most counts, not kerncov's plugin"),
 		OPT_LIST(0, "only", "GLOB", &req->only,
 			 "measure only these source files or folders; may be repeated"),
 		OPT_LIST(0, "skip", "GLOB", &req->skip, "do not measure these; may be repeated"),

@@ -3,8 +3,8 @@
 #ifndef KERNCOV_BUILTIN_INPUTS_H
 #define KERNCOV_BUILTIN_INPUTS_H
 
+#include "analysis/report.h"
 #include "builtin/builtin.h"
-#include "report/report.h"
 
 /* Zeroed, it is empty. */
 struct inputs {
@@ -28,7 +28,7 @@ struct inputs {
 		 "files that were built in OLD are now in NEW; may be repeated")
 #define OPT_BUILD(in) \
 	OPT_LIST(0, "build", "ID", &(in)->selection.builds, \
-		 "of rival builds, use the one whose ID starts so")
+		 "among builds of one name, use the one whose ID starts so")
 
 __must_check int inputs_open(struct inputs *in, char **operands, bool by_test);
 __must_check int inputs_read(struct inputs *in);

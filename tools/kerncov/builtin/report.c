@@ -18,6 +18,7 @@ struct request {
 	struct outputs outputs;
 	struct filters filters;
 	struct gates gates;
+	bool mcdc;
 	const char *root;
 	const char *base_path;
 	struct base *base;
@@ -60,6 +61,8 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		OPT_TEXT(0, "show", "SOURCE", &to->show,
 			 "in place of the table, print this source with its counts"),
 		OPT_FLAG(0, "all", &to->all, "in the table, list every file and every exclusion"),
+		OPT_FLAG(0, "mcdc", &req->mcdc,
+			 "in the terminal and in Markdown, give regions and MC/DC too"),
 		OPT_TEXT(0, "root", "DIR", &req->root, "give paths from DIR on, as CI needs them"),
 		OPT_LIST(0, "only", "GLOB", &req->filters.only,
 			 "exclude all but these files or folders; may be repeated"),
@@ -138,9 +141,12 @@ int cmd_report(int argc, char **argv)
 	if (req.base_path && !req.base)
 		return -1;
 	if (to->html || to->files[AS_LCOV] || to->files[AS_JSON])
-		in.captures.keep = PORTIONS_BY_TEST;
+		in.captures.keep = KEEP_BY_TEST;
 	if (to->show)
 		vec_add(&in.selection.named, to->show);
+	report.shows[REGIONS] = req.mcdc;
+	report.shows[CONDITIONS] = req.mcdc || to->lcov_mcdc || req.gates.least[CONDITIONS] > 0;
+	in.selection.details = report.shows[CONDITIONS] || to->html || to->files[AS_JSON];
 	in.selection.pgo_saved = to->profdata;
 	if (inputs_read(&in))
 		return -1;
@@ -149,6 +155,8 @@ int cmd_report(int argc, char **argv)
 	report_open(&report, req.root);
 	if (!next_counted(&report, report.files) && needs_counts(&req))
 		return fail("there is nothing to report");
+	if (req.mcdc && !in.cov.has[CONDITIONS])
+		notice("these builds have no MC/DC; build them again, without --inexact");
 	if (in.diff)
 		measure_patch(&report, &in.patch);
 	if (req.base)

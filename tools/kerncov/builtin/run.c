@@ -4,12 +4,12 @@
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/signal.h"
-#include "vm/disks.h"
-#include "vm/feed.h"
-#include "vm/folder.h"
-#include "vm/initramfs.h"
-#include "vm/run.h"
-#include "vm/shares.h"
+#include "machine/disks.h"
+#include "machine/feed.h"
+#include "machine/folder.h"
+#include "machine/initramfs.h"
+#include "machine/shares.h"
+#include "runner/run.h"
 #include "work/lock.h"
 #include "work/update.h"
 
@@ -78,7 +78,8 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		OPT_TEXT('w', "work", "DIR", &req->work,
 			 "the work folder (default: " DEFAULT_WORK ")"),
 		OPT_TEXT('o', "output", "CAPTURE", &req->output,
-			 "save it here, and leave WORK's results alone (default: WORK/capture.tar)"),
+			 "save it here, and leave WORK's results alone "
+			 "(default: WORK/capture.tar)"),
 		OPT_LIST(0, "each", "FILE", &req->lists,
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),

@@ -2,12 +2,12 @@
 /* kerncov which: name the tests that reach some code. */
 #include <ctype.h>
 
+#include "analysis/which.h"
 #include "builtin/inputs.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "lib/text.h"
-#include "report/which.h"
 
 static const struct usage usage = {
 	"[OPTION...] CODE [CAPTURE...]",
@@ -92,7 +92,7 @@ int cmd_which(int argc, char **argv)
 {
 	struct inputs in __scoped_inputs = {
 		.selection.pgo_saved = true,
-		.captures.keep = PORTIONS_BY_INPUT,
+		.captures.keep = KEEP_BY_INPUT,
 	};
 	struct report report __scoped_report = { &in.cov };
 	struct question q __scoped_question = { &report };
@@ -122,6 +122,7 @@ int cmd_which(int argc, char **argv)
 	if (name.file)
 		vec_add(&in.selection.named, path_base(name.file));
 	in.selection.lines_only = !q.minimal;
+	in.selection.details = q.minimal;
 	in.selection.only_named = name.file;
 	in.selection.headers = name.function;
 

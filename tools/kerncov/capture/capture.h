@@ -51,10 +51,10 @@ struct test {
 	struct addition *additions;
 };
 
-enum portions {
-	PORTIONS_NONE,
-	PORTIONS_BY_TEST,	/* an input that is not of one test counts for "" */
-	PORTIONS_BY_INPUT,	/* for its own name, unless it is a work folder's whole run */
+enum keeping {
+	KEEP_SUM,
+	KEEP_BY_TEST,	/* an input that is not of one test counts for "" */
+	KEEP_BY_INPUT,	/* for its own name, unless it is a work folder's whole run */
 };
 
 /* Something that is left out. A message has said the same. */
@@ -65,7 +65,7 @@ struct omission {
 
 /* Zeroed, it is empty. It owns all that it points to, but for @output. */
 struct captures {
-	enum portions keep;	/* whether to keep what each test added */
+	enum keeping keep;	/* whether to keep what each test added */
 	const char *output;	/* a file to pass over in folders */
 	bool quiet;		/* the user has had this input's warnings */
 

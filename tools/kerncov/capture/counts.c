@@ -68,9 +68,10 @@ static const char *read_member(struct counts *counts, struct member *member)
 	const struct profraw *raw;
 
 	one->member = member;
-	if (!problem)
-		problem = is_profraw_name(member->name) ? profraw_parse(&one->profiles, member->blob) :
-							  gcda_parse(&one->gcda, member->blob);
+	if (!problem && is_profraw_name(member->name))
+		problem = profraw_parse(&one->profiles, member->blob);
+	else if (!problem)
+		problem = gcda_parse(&one->gcda, member->blob);
 	member_unload(member);
 	if (problem) {
 		free_member(one);
@@ -147,19 +148,22 @@ void complete_runs(struct manifest *manifest, const struct capture *capture,
 		if (run_has_boot(run))
 			vec_add(&manifest->runs, run);
 	}
-	if (counts->members.len && (!manifest->runs.len || manifest->runs.len < manifest->nr_runs)) {
+	if (counts->members.len &&
+	    (!manifest->runs.len || manifest->runs.len < manifest->nr_runs)) {
 		run = run_of_files(&manifest->arena, capture, counts);
 		if (run)
 			vec_add(&manifest->runs, run);
 	}
 	vec_for_each(run, &manifest->runs) {
-		if (!run->window && !run->edges && (manifest->recovered || capture->place == WHOLE_RUN))
+		if (!run->window && !run->edges &&
+		    (manifest->recovered || capture->place == WHOLE_RUN))
 			run->edges = ALL_EDGES;
 		if (run->weighed)
 			continue;
 		run->weight = counts->weight;
-		run->weighed = manifest->runs.len == 1 && manifest->nr_runs <= 1 ? WEIGHED_ALONE :
-										    WEIGHED_WITH_OTHERS;
+		run->weighed = WEIGHED_WITH_OTHERS;
+		if (manifest->runs.len == 1 && manifest->nr_runs <= 1)
+			run->weighed = WEIGHED_ALONE;
 	}
 }
 

@@ -133,16 +133,18 @@ static void share_out(struct captures *all)
 	for (size_t i = receipts->len; i--;) {
 		receipt = receipts->at[i];
 		if (receipt->summand.inside)
-			take_additions(&outer, ((struct receipt *)receipt->summand.other)->additions,
+			take_additions(&outer,
+				       ((struct receipt *)receipt->summand.other)->additions,
 				       receipt->additions);
 	}
 	vec_for_each(receipt, receipts) {
-		if (receipt->test && (receipt->summand.standing == COUNTS || receipt->summand.inside))
+		if (receipt->test &&
+		    (receipt->summand.standing == COUNTS || receipt->summand.inside))
 			test_add(receipt->test, receipt->additions);
 	}
 }
 
-/* After the last reading: give each test its portion, and say what did not count. */
+/* After the last reading: give each test its own counts, and say what did not count. */
 void ledger_close(struct captures *all)
 {
 	const struct receipt *receipt;

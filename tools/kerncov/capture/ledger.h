@@ -11,7 +11,7 @@ struct receipt {
 	struct summand summand;		/* first, so that each summand leads to its receipt */
 	bool read;			/* in the present reading of the inputs */
 	enum standing read_as;
-	struct test *test;		/* whose portion it is; NULL if none are kept */
+	struct test *test;		/* whose counts it has; NULL if none are kept */
 	struct addition *additions;	/* all that it holds, if it has a test */
 };
 

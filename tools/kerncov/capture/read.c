@@ -109,7 +109,8 @@ static void find_tops(struct search *s, const char *name)
 		top = folder_before(s, name, wrappers[i].marker);
 		if (!top)
 			continue;
-		wrapped = arena_copy(arena, &(struct wrapped){ top, &wrappers[i] }, sizeof(*wrapped));
+		wrapped =
+			arena_copy(arena, &(struct wrapped){ top, &wrappers[i] }, sizeof(*wrapped));
 		dict_put(&s->wrapped, top, wrapped);
 		vec_add(&s->folders, wrapped);
 	}
@@ -230,7 +231,7 @@ static void add_nested(struct search *s, struct member *member, enum place_in_wo
 static void add_wrapped(struct search *s, const struct wrapped *wrapped)
 {
 	const bool both = wrapped->capture && tests_go_with(wrapped->capture, &wrapped->tests);
-	const bool tests = both || (s->all->keep == PORTIONS_BY_INPUT && wrapped->tests.len);
+	const bool tests = both || (s->all->keep == KEEP_BY_INPUT && wrapped->tests.len);
 	struct member *test;
 
 	if (wrapped->capture && (both || !tests))

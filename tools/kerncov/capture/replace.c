@@ -56,11 +56,11 @@ static bool has_sign(const char *path, const struct sign *sign)
 		start = text.data + bom_length(text.data);
 		start += strspn(start, " \t\r\n");
 		left = text.data + text.size - start;
-		found = left ? after(start, sign->start) &&
-			       (!sign->then || memmem(start, left, sign->then, strlen(sign->then))) :
+		if (left && !after(start, sign->start))
+			break;
+		found = left ? !sign->then || memmem(start, left, sign->then, strlen(sign->then)) :
 			       !size;
-		wanted = !found && size > 0 && text.size < MOST_READ &&
-			 (!left || after(start, sign->start));
+		wanted = !found && size > 0 && text.size < MOST_READ;
 	}
 	if (unpack)
 		unpack_close(unpack);

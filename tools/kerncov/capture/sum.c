@@ -16,7 +16,7 @@ struct adding {
 	struct dict owners;	/* struct owner, by the name that the manifest has */
 	bool repeats;		/* the sum has its runs already */
 	bool window;		/* and it is one for add_window_counts() */
-	struct addition **additions;	/* NULL if portions are not kept */
+	struct addition **additions;	/* NULL if tests' counts are not kept */
 };
 
 /* A build whose counts a member holds. */
@@ -258,7 +258,8 @@ static void add_members(struct adding *ad)
 	struct member_counts *one;
 
 	vec_for_each(one, &ad->counts.members) {
-		const char *problem = one->gcda.table ? add_unit(ad, one->member, &one->gcda) : NULL;
+		const char *problem =
+			one->gcda.table ? add_unit(ad, one->member, &one->gcda) : NULL;
 
 		for (size_t i = 0; !problem && i < one->profiles.len; i++)
 			problem = add_profile(ad, steal(one->profiles.at[i]));
@@ -271,11 +272,11 @@ static struct test *choose_test(const struct adding *ad)
 {
 	const struct capture *capture = ad->capture;
 
-	if (ad->all->keep == PORTIONS_NONE)
+	if (ad->all->keep == KEEP_SUM)
 		return NULL;
 	if (ad->manifest.tests.len == 1)
 		return captures_test(ad->all, ad->manifest.tests.at[0]);
-	return captures_test(ad->all, ad->all->keep == PORTIONS_BY_INPUT &&
+	return captures_test(ad->all, ad->all->keep == KEEP_BY_INPUT &&
 				      capture->place != WHOLE_RUN ? capture->name : "");
 }
 
@@ -283,7 +284,8 @@ static struct test *choose_test(const struct adding *ad)
 static bool enter(struct adding *ad)
 {
 	const struct summand summand = {
-		ad->capture->name, ad->manifest.runs, ad->counts.weight, ad->manifest.tests.len == 1,
+		ad->capture->name, ad->manifest.runs, ad->counts.weight,
+		ad->manifest.tests.len == 1,
 	};
 	struct receipt *receipt = NULL;
 	struct test *test;

@@ -12,7 +12,7 @@ struct writer {
 	const char *id;		/* the one binary to write, or NULL */
 	struct tar tar;
 	struct manifest manifest;
-	struct dict rivals;	/* how often each "ID name" has been used */
+	struct dict conflicts;	/* how often each "ID name" has been used */
 };
 
 static bool is_wanted(const struct writer *wr, const char *id)
@@ -20,20 +20,20 @@ static bool is_wanted(const struct writer *wr, const char *id)
 	return !wr->id || !strcmp(wr->id, id);
 }
 
-/* The member for the file @name of @dir. One build can have several rivals of one name. */
+/* The member for the file @name of @dir. One build can have several files of one name. */
 static const char *member_name(struct writer *wr, const char *dir, const char *id, const char *name,
-			       bool rival)
+			       bool conflict)
 {
 	char *key __scoped = format("%s %s", id, name);
-	unsigned int *uses = dict_get(&wr->rivals, key);
+	unsigned int *uses = dict_get(&wr->conflicts, key);
 	char folder[CAPTURE_FOLDER_MAX];
 
-	if (rival && !uses) {
+	if (conflict && !uses) {
 		uses = arena_alloc(&wr->manifest.arena, 1, sizeof(*uses));
-		dict_put(&wr->rivals, key, uses);
+		dict_put(&wr->conflicts, key, uses);
 	}
 	return arena_format(&wr->manifest.arena, "%s%s",
-			    capture_folder(folder, dir, id, rival ? ++*uses : 0), name);
+			    capture_folder(folder, dir, id, conflict ? ++*uses : 0), name);
 }
 
 /* Add a file, and free its data. */
@@ -48,17 +48,18 @@ static const char *first_id(const struct unit *unit)
 	return unit->ids.len ? unit->ids.at[0] : "";
 }
 
-static void write_unit(struct writer *wr, const struct unit *unit, bool rival)
+static void write_unit(struct writer *wr, const struct unit *unit, bool conflict)
 {
-	const char *name = member_name(wr, CAPTURE_GCOV_DIR, first_id(unit), unit->path + 1, rival);
+	const char *name =
+		member_name(wr, CAPTURE_GCOV_DIR, first_id(unit), unit->path + 1, conflict);
 	char *notes __scoped = path_suffix(name, ".gcno");
 	const char *id;
 
 	write_member(wr, name, gcda_bytes(&unit->gcda));
-	/* A link's target can match only one of several rivals. */
+	/* A link's target can match only one of several conflicting builds. */
 	if (unit->notes_data.data)
 		tar_add(&wr->tar, notes, NULL, unit->notes_data);
-	else if (!rival)
+	else if (!conflict)
 		tar_add(&wr->tar, notes, unit->notes, (struct blob){});
 	vec_for_each(id, &unit->ids)
 		manifest_add_fact(&wr->manifest, FACT_MEMBER, id, name);
@@ -117,11 +118,11 @@ static void write_profile(struct writer *wr, const struct profraw *raw)
 	const char *own = profile_name(wr->all, raw), *name;
 	char *file __scoped = format("%s.profraw", own);
 	const struct profraw *other;
-	bool rival = false;
+	bool conflict = false;
 
 	vec_for_each(other, &wr->all->profiles)
-		rival |= !wr->id && other != raw && !strcmp(own, profile_name(wr->all, other));
-	name = member_name(wr, CAPTURE_PROFILES_DIR, raw->shape.id, file, rival);
+		conflict |= !wr->id && other != raw && !strcmp(own, profile_name(wr->all, other));
+	name = member_name(wr, CAPTURE_PROFILES_DIR, raw->shape.id, file, conflict);
 	write_member(wr, name, profraw_bytes(raw));
 	if (*raw->shape.id)
 		manifest_add_fact(&wr->manifest, FACT_MEMBER, raw->shape.id, name);
@@ -197,7 +198,7 @@ struct blob captures_encode(struct captures *all, const char *id)
 	}
 	manifest = manifest_text(&wr.manifest);
 	manifest_free(&wr.manifest);
-	dict_free(&wr.rivals);
+	dict_free(&wr.conflicts);
 	return tar_finish(&wr.tar, manifest);
 }
 

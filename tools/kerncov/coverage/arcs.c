@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reader of gcov's format: count each unit by its notes, on all cores. */
+#include "coverage/described.h"
 #include "coverage/draft.h"
-#include "coverage/graph.h"
 #include "lib/file.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
@@ -10,9 +10,10 @@
 struct counting {
 	struct chosen_unit *chosen;
 	struct gcno gcno;
+	struct described_unit described;	/* if the notes have a description */
 	struct source **sources;	/* by the index of each file of the notes */
 	const __u64 *counters;		/* NULL if it never ran */
-	bool for_portions;
+	bool by_test;
 	struct arena scratch;
 };
 
@@ -27,33 +28,82 @@ static bool all_zero(const __u64 *counters, size_t count)
 
 static void keep_graph(struct chosen_unit *chosen, struct graph *graph)
 {
-	graph->outline = graph->form->outline;
+	const size_t nr_sums = nr_counts(&graph->outline) - branch_counts(&graph->outline, 0UL);
+
+	graph->outline = graph->variant->outline;
+	for (size_t i = 0; graph->sums && i < nr_sums; i++)
+		graph->sums[i].at = arena_copy(&chosen->arena, graph->sums[i].at,
+					       graph->sums[i].len * sizeof(__u32));
 	graph->arcs = arena_copy(&chosen->arena, graph->arcs,
 				 graph->nr_arcs * sizeof(*graph->arcs));
 	vec_add(&chosen->graphs, arena_copy(&chosen->arena, graph, sizeof(*graph)));
 }
 
-/* @first is the index of its first counter. */
-static void count_function(struct counting *ct, const struct gcno_function *fn, size_t first)
+/* @first is the index of its first counter. @noted is NULL without a description. */
+static void count_function(struct counting *ct, const struct gcno_function *fn,
+			   struct noted_function *noted, size_t first)
 {
 	const bool ran = ct->counters && !all_zero(ct->counters + first, fn->key.nr_counters);
-	const bool keep = ran && ct->for_portions;
+	const bool keep = ran && ct->by_test;
+	struct arena *arena = keep ? &ct->chosen->arena : &ct->scratch;
 	bool possible = true;
 	__u64 *counts = NULL;
 	struct graph graph;
 
-	if (!graph_make(&graph, fn, ct->sources, keep ? &ct->chosen->arena : &ct->scratch))
+	if (!graph_make(&graph, fn, ct->sources, noted, arena))
+		return;
+	if (noted)
+		describe_graph(&graph, &ct->described, noted, arena);
+	if (ct->described.description.damaged)
 		return;
 	graph.outline.derived = !ct->gcno.exact;
 	if (ran) {
 		counts = arena_alloc(&ct->scratch, nr_counts(&graph.outline), sizeof(*counts));
 		possible = graph_count(&graph, ct->counters + first, counts);
 	}
-	graph.form = add_copy(&ct->chosen->origin, &graph.outline, counts, !possible);
+	graph.variant = add_copy(&ct->chosen->origin, &graph.outline, counts, !possible);
 	graph.first_counter = first;
 	graph.nr_counters = fn->key.nr_counters;
 	if (keep)
 		keep_graph(ct->chosen, &graph);
+}
+
+/* What follows the compiled functions in a description. */
+static void add_uncompiled(struct described_unit *unit)
+{
+	struct noted_function noted;
+	struct noted_place at;
+	const char *reason;
+	struct graph graph;
+
+	while (next_function(&unit->description, &noted)) {
+		if (outline_uncompiled(&graph, unit, &noted))
+			add_copy(unit->origin, &graph.outline, NULL, false);
+	}
+	while (unit->details && next_skipped(&unit->description, &at, &reason)) {
+		const struct span span = {
+			at.line ? described_source(unit, at.file) : NULL, at.line, at.column,
+			at.last_line, at.end_column, at.key,
+		};
+
+		if (span.source)
+			skip_span(&span, reason);
+	}
+}
+
+static const char *open_description(struct coverage *cov, struct counting *ct)
+{
+	struct chosen_unit *chosen = ct->chosen;
+	const struct build *build = chosen->origin.build;
+
+	chosen->described = true;
+	chosen->details = !cov->selection->lines_only &&
+			  (cov->selection->details || (build && build->mode->mapped));
+	ct->described = (struct described_unit){
+		.cov = cov, .origin = &chosen->origin, .details = chosen->details,
+		.scratch = &ct->scratch,
+	};
+	return description_open(&ct->described.description, ct->gcno.description);
 }
 
 /* Return NULL, or what is wrong with the notes. */
@@ -61,8 +111,11 @@ static const char *count_notes(struct coverage *cov, struct counting *ct, struct
 {
 	const struct gcda *gcda = &ct->chosen->origin.unit->gcda;
 	const char *problem = gcno_parse(&ct->gcno, notes);
+	struct description *description = &ct->described.description;
 	size_t first_counter = 0;
 
+	if (!problem && ct->gcno.description.left)
+		problem = open_description(cov, ct);
 	if (problem)
 		return problem;
 	if (gcda->table && !gcno_matches(&ct->gcno, gcda->table))
@@ -73,10 +126,18 @@ static const char *count_notes(struct coverage *cov, struct counting *ct, struct
 	for (size_t i = 0; i < ct->gcno.files.len; i++)
 		ct->sources[i] = find_source(cov, &ct->chosen->origin, ct->gcno.files.at[i]);
 	for (size_t i = 0; i < ct->gcno.nr_functions; i++) {
-		count_function(ct, &ct->gcno.functions[i], first_counter);
+		struct noted_function noted;
+
+		if (ct->chosen->described &&
+		    (!next_function(description, &noted) || noted.index != i))
+			return "is damaged";
+		count_function(ct, &ct->gcno.functions[i], ct->chosen->described ? &noted : NULL,
+			       first_counter);
 		first_counter += ct->gcno.functions[i].key.nr_counters;
 	}
-	return NULL;
+	if (ct->chosen->described)
+		add_uncompiled(&ct->described);
+	return description->damaged ? "is damaged" : NULL;
 }
 
 static void count_unit(void *context, size_t index)
@@ -85,8 +146,8 @@ static void count_unit(void *context, size_t index)
 	struct chosen_unit *chosen = cov->units.at[index];
 	const struct unit *unit = chosen->origin.unit;
 	const struct gcda_table *table = unit->gcda.table;
-	/* One test's portion is the total. */
-	struct counting ct = { chosen, .for_portions = cov->captures->tests.len > 1 };
+	/* One test's counts are the total. */
+	struct counting ct = { chosen, .by_test = cov->captures->tests.len > 1 };
 	struct blob notes = unit->notes_data;
 	const char *problem;
 
@@ -98,6 +159,7 @@ static void count_unit(void *context, size_t index)
 					 chosen->origin.build ? "" : " (see -w and --map)");
 		return;
 	}
+	chosen->has_notes = true;
 	problem = count_notes(cov, &ct, notes);
 	if (problem)
 		chosen->problem = format("%s %s", chosen->notes ?: "its .gcno", problem);
@@ -107,16 +169,35 @@ static void count_unit(void *context, size_t index)
 	arena_free(&ct.scratch);
 }
 
+/* A raw profile, if its build has one, may still give them. */
+static bool lacks_details(const struct chosen_unit *chosen)
+{
+	return chosen->has_notes && !chosen->described && !chosen->problem &&
+	       !(chosen->origin.build && chosen->origin.build->mode->decisions);
+}
+
 void read_arcs(struct coverage *cov)
 {
-	const struct chosen_unit *chosen;
+	const struct chosen_unit *chosen, *plain = NULL;
+	size_t nr_plain = 0;
 
 	parallel_for(cov->units.len, count_unit, cov);
 	vec_for_each(chosen, &cov->units) {
 		if (chosen->problem)
 			leave_out(cov, true, "%s is left out: %s", chosen->origin.unit->path,
 				  chosen->problem);
+		if (chosen->described)
+			dict_put(&cov->described,
+				 chosen->origin.build ? chosen->origin.build->id : "", chosen);
+		cov->has[REGIONS] |= chosen->details;
+		cov->has[CONDITIONS] |= chosen->details;
+		if (lacks_details(chosen) && !nr_plain++)
+			plain = chosen;
 	}
+	if (plain && cov->has[CONDITIONS])
+		leave_out(cov, false,
+			  "MC/DC leaves out %zu units, such as %s, which were built with --inexact or by an earlier kerncov",
+			  nr_plain, plain->origin.unit->path);
 }
 
 void free_arcs(struct coverage *cov)

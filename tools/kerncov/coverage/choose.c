@@ -5,7 +5,7 @@
 #include "lib/file.h"
 #include "lib/text.h"
 
-/* Rival builds never add up, so the one of the highest rank is reported. */
+/* Conflicting builds never add up, so the one of the highest rank is reported. */
 enum rank { UNKNOWN, KNOWN, LATEST, WANTED };
 
 struct candidate {
@@ -65,8 +65,8 @@ static void add_candidate(struct chooser *ch, const struct seen_binary *seen)
 	vec_add(&ch->candidates, best);
 }
 
-/* Builds of one name are rivals, unless different work folders have them. */
-static struct candidate **best_rival(struct dict *best, struct arena *arena,
+/* Builds of one name conflict, unless different work folders have them. */
+static struct candidate **best_of_name(struct dict *best, struct arena *arena,
 				     const struct reported_build *binary)
 {
 	char *key __scoped = format("%zu %s", binary->work, binary->name);
@@ -110,16 +110,16 @@ static int compare_builds(const void *a, const void *b)
 
 static void choose_builds(struct chooser *ch)
 {
-	struct dict rivals __scoped_dict = {};
+	struct dict conflicts __scoped_dict = {};
 	struct candidate *one, *best, **slot;
 
 	vec_for_each(one, &ch->candidates) {
-		slot = best_rival(&rivals, &ch->cov->arena, &one->binary);
+		slot = best_of_name(&conflicts, &ch->cov->arena, &one->binary);
 		if (!*slot || one->rank > (*slot)->rank)
 			*slot = one;
 	}
 	vec_for_each(one, &ch->candidates) {
-		best = *best_rival(&rivals, &ch->cov->arena, &one->binary);
+		best = *best_of_name(&conflicts, &ch->cov->arena, &one->binary);
 		if (best == one)
 			take_build(ch, one);
 		else
@@ -263,19 +263,25 @@ static void add_untested(struct coverage *cov, const struct build *build, bool h
 	const char *path;
 
 	vec_for_each(path, &build->units) {
-		const struct origin origin = { .build = build, .unit = &(struct unit){ .path = path } };
+		const struct unit unit = { .path = path };
+		const struct origin origin = { .build = build, .unit = &unit };
 		char *dir __scoped = unit_source_dir(&origin);
 		char *name __scoped = path_suffix(path_base(path), ".c");
+		const char *source = path_of("%s/%s", dir ?: build->source, name);
 
 		vec_add(&untested.sources,
-			arena_keep(&cov->arena, moved_path(cov->selection,
-							   path_of("%s/%s", dir ?: build->source, name))));
+			arena_keep(&cov->arena, moved_path(cov->selection, source)));
 	}
 	arena_keep(&cov->arena, untested.sources.at);
 	vec_add(&cov->untested, arena_copy(&cov->arena, &untested, sizeof(untested)));
-	leave_out(cov, false, has_old_counts ?
-		  "%s has been rebuilt, and its latest build never ran; these counts are of an earlier one" :
-		  "%s has no data: it was not loaded, or its counts were discarded", build->name);
+	if (has_old_counts)
+		leave_out(cov, false,
+			  "%s has been rebuilt, and its latest build never ran; these counts are of an earlier one",
+			  build->name);
+	else
+		leave_out(cov, false,
+			  "%s has no data: it was not loaded, or its counts were discarded",
+			  build->name);
 }
 
 /* Name what was built and is not in the captures, so that it is not taken for unmeasured or 0%. */

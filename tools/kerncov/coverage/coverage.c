@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Make the model from captures and work folders. */
 #include "coverage/draft.h"
+#include "coverage/import/profiles.h"
 #include "lib/error.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
 
-/* Say that the report lacks something. For the main thread. */
-void leave_out(struct coverage *cov, bool fails, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	note_omission(&cov->omissions, fails, fmt, args);
-	va_end(args);
-	cov->incomplete |= fails;
-}
+struct finishing {
+	const struct coverage *cov;
+	struct vec sources;
+};
 
 static void finish_one(void *context, size_t index)
 {
-	struct source *source = ((struct vec *)context)->at[index];
+	const struct finishing *all = context;
+	struct source *source = all->sources.at[index];
 
 	finish_source(source);
-	finish_profiles(source);
+	correct_regions(source);
+	if (all->cov->described.len && all->cov->has[CONDITIONS])
+		finish_spans(source);
+	find_pairs(source);
 }
 
 static void finish(struct coverage *cov)
@@ -30,9 +29,9 @@ static void finish(struct coverage *cov)
 	struct source *source;
 
 	sources_all(cov, &all);
-	parallel_for(all.len, finish_one, &all);
+	parallel_for(all.len, finish_one, &(struct finishing){ cov, all });
 	vec_for_each(source, &all) {
-		if (!source->nr_lines && !source->decisions.len)
+		if (!source->nr_lines && !source->decisions.len && !source->skipped)
 			continue;
 		vec_add(&cov->sources, source);
 		cov->derived |= source->derived;
@@ -79,6 +78,7 @@ void coverage_free(struct coverage *cov)
 	vec_release(&cov->untested);
 	vec_release(&cov->outdated);
 	vec_release(&cov->unmeasured);
+	dict_free(&cov->described);
 	vec_free(&cov->omissions);
 	arena_free(&cov->arena);
 }

@@ -26,16 +26,28 @@ struct totals {
 
 /*
  * Lines, branches and functions have a @count for all tests together, and an
- * @item that finds their count in one test's portion. Whatever has a reason in
+ * @item that finds their count in one test's counts. Whatever has a reason in
  * @excluded is in no total.
  */
 
-/* One way out of a fork, which is a condition or a switch. */
+/* A condition or a switch, as the source has it. */
+struct fork_words {
+	const char *text;
+	const char *macro;	/* whose definition has it, or NULL */
+	__u32 column;		/* 0 if it is not on the line that has its branches */
+	__u32 key;		/* tells apart those of one line */
+	bool is_switch;
+	bool is_lone;		/* a condition that is a decision by itself */
+};
+
+/* One way out of a fork. Only notes with a description give the last two. */
 struct branch {
 	__u64 count;
 	__u32 item;
 	__u32 fork;		/* numbered within the line; a fork's branches are adjacent */
 	__u32 to;		/* the line of the same source that it leads to; 0 if unknown */
+	const struct fork_words *words;
+	const char *label;	/* "true", "false", a switch's labels, or "" if none matches */
 };
 
 struct line {
@@ -58,6 +70,8 @@ struct function_copy {
 	struct function_copy *next;
 };
 
+enum function_use { COMPILED, NOT_COMPILED_HERE, UNUSED };
+
 /* Known by its source, first line and name. */
 struct function {
 	const char *name;
@@ -73,7 +87,8 @@ struct function {
 	size_t nr_lines;
 
 	/* private: for coverage/ */
-	struct form *forms;
+	struct variant *variants;
+	enum function_use use;	/* the most that any unit makes of it */
 	struct function *next;	/* with the same name */
 };
 
@@ -95,7 +110,7 @@ struct vector {
 	const char *values;	/* for each condition T or F, or - if it has no part in this one */
 	bool outcome;
 	__u64 count;
-	struct vector_test *tests;	/* those that produced it, if the captures kept portions */
+	struct vector_test *tests;	/* those that produced it, after visit_tests() */
 };
 
 struct condition {
@@ -108,7 +123,10 @@ struct condition {
 	const struct vector *pair[2];
 };
 
-/* An expression with && or ||, for MC/DC. With only clang's own, it has no vectors or pairs. */
+/*
+ * An expression with && or ||, or a lone condition, for MC/DC. A lone one has no
+ * vectors or pairs, and nor has one of clang's own MC/DC.
+ */
 struct decision {
 	__u32 line, column, last_line, end_column;
 	const char *excluded;
@@ -117,6 +135,7 @@ struct decision {
 	size_t nr_conditions;
 	struct vector *vectors;
 	size_t nr_vectors;
+	const struct branch *branches;	/* the two of a lone condition, which stand for it */
 
 	/* private: for coverage/ */
 	size_t order;		/* among those of one place */
@@ -136,20 +155,21 @@ struct source {
 	const struct build *build;	/* the first that has it, or NULL if unknown */
 	const char *excluded;
 	bool derived;		/* as for a function, if any of them is */
+	bool described;		/* its lines are statements, and its branches have words */
 	bool reached;		/* a line, branch or function of it ran */
 	struct line *lines;	/* those with code, in order */
 	size_t nr_lines;
 	struct vec functions;	/* struct function, by line and name */
 	struct vec regions;	/* struct region, by place */
 	struct vec decisions;	/* struct decision, by place */
-	struct skipped_decision *skipped;	/* they are in the model's @unmeasured too */
+	struct skipped_decision *skipped;	/* by place */
 	size_t nr_items;
 
 	/* private: for coverage/ */
 	struct source_draft *draft;
 	struct arena arena;
-	__u64 *portion;
-	bool in_portion;
+	__u64 *test_counts;
+	bool in_test;
 };
 
 /* A binary whose counts are in the report. */
@@ -171,11 +191,12 @@ struct untested_build {
  * struct selection - what to make a model of; it must outlive the model
  * @works: struct work, at most MAX_WORKS; may be empty
  * @moves: texts "OLD=NEW", as --map takes them
- * @builds: starts of the IDs of builds to prefer to their rivals
+ * @builds: starts of the IDs of builds to prefer to others of their name
  * @named: paths, or their ends, of sources that are wanted even if kernel headers
  * @only_named: no other source is
  * @headers: all the kernel's headers are
  * @lines_only: regions and decisions are not
+ * @details: they are, also of a build whose mode does not ask for them
  * @pgo_saved: a profile for the optimiser is no omission
  */
 struct selection {
@@ -186,6 +207,7 @@ struct selection {
 	bool only_named;
 	bool headers;
 	bool lines_only;
+	bool details;
 	bool pgo_saved;
 };
 
@@ -198,7 +220,7 @@ struct coverage {
 	struct vec outdated;	/* IDs of earlier builds that only some tests' captures have */
 	struct vec omissions;	/* struct omission, with those of the captures */
 	struct vec unmeasured;	/* "PLACE: REASON", for code that the build could not instrument */
-	bool has[NR_MEASURES];	/* the modes of the builds give it */
+	bool has[NR_MEASURES];	/* it was wanted, and some build gives it */
 	bool derived;		/* as for a function, if any of them is */
 	bool incomplete;	/* an omission fails */
 	struct arena arena;
@@ -207,21 +229,25 @@ struct coverage {
 	struct source_finder *finder;
 	struct vec units;	/* struct chosen_unit, by path */
 	struct vec profiles;	/* struct profile */
+	struct dict described;	/* by ID: the builds whose notes have descriptions */
+	bool vectors_have_tests;
 };
 
 /* What one test ran of one source. */
-struct portion {
+struct test_counts {
 	const struct source *source;
 	const __u64 *counts;	/* by item */
 };
 
-/* The count of a line, branch or function in a portion's @counts, or with NULL, for all tests. */
+/* The count of a line, branch or function in one test's @counts, or with NULL, for all tests. */
 #define count_in(counts, thing)	((counts) ? (counts)[(thing)->item] : (thing)->count)
 
 /* coverage.c */
 __must_check int coverage_read(struct coverage *cov, const struct selection *selection,
 			       const struct captures *captures);
 void coverage_free(struct coverage *cov);
+
+/* omissions.c */
 __printf(3, 4) void leave_out(struct coverage *cov, bool fails, const char *fmt, ...);
 
 /* totals.c */
@@ -233,19 +259,21 @@ void add_totals(struct totals *sum, const struct source *source, const __u64 *co
 struct totals coverage_totals(const struct coverage *cov);
 
 /*
- * portions.c. The captures must have kept portions. @visit gets each test in
+ * tests.c. The captures must have kept each test's counts. @visit gets each test in
  * turn, with the sources that it reached, sorted by path. The test "" stands
  * for inputs that are not of one test. A result other than 0 ends the loop.
  */
-typedef int (*test_visitor)(void *context, const char *test, const struct portion *portions,
-			    size_t nr_portions);
+typedef int (*test_visitor)(void *context, const char *test, const struct test_counts *each,
+			    size_t nr_reached);
 __must_check int visit_tests(struct coverage *cov, test_visitor visit, void *context);
 
 /* pairs.c */
 bool is_pair(const struct vector *a, const struct vector *b, size_t condition);
 
-/* sources.c */
+/* resolve.c */
 char *moved_path(const struct selection *selection, const char *path);
+
+/* sources.c */
 const char *source_text(const struct source *source);
 bool is_called(const struct source *source, const char *name);
 void check_sources(const struct coverage *cov);

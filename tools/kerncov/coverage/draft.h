@@ -9,12 +9,12 @@
 #include "lib/path.h"
 
 /* The copies of a function that have one outline and one work folder. */
-struct form {
+struct variant {
 	struct outline outline;
 	struct function *function;
 	size_t work;
 	__u64 *counts;		/* their sum; NULL if none ran */
-	struct form *next;	/* of the same function */
+	struct variant *next;	/* of the same function */
 
 	/* Where the counts go in the model; finish_source() fills in those of its source. */
 	struct line_items {
@@ -22,13 +22,18 @@ struct form {
 		__u32 sum;	/* what it adds to; the line has the highest of its sums */
 	} *line_items;
 	__u32 *branch_items;
+	struct vector **vectors;	/* likewise from finish_spans() */
 };
 
 struct source_draft {
-	/* Guards the two below, and the source's arena and functions. It nests with no other. */
+	/* Guards the four below, and the source's arena and functions. It nests with no other. */
 	pthread_mutex_t lock;
 	struct dict functions;	/* struct function, by name */
-	struct vec forms;	/* struct form: those with lines here, wherever they start */
+	struct vec variants;	/* struct variant: those with lines here, wherever they start */
+	struct vec skipped;	/* decisions that some copy does not measure */
+	struct dict skipped_index;
+
+	struct dict settled;	/* those that some copy does; for the thread that finishes it */
 
 	/* Under the finder's lock. */
 	__u64 works;
@@ -40,8 +45,11 @@ struct chosen_unit {
 	struct origin origin;
 	const char *notes;	/* its .gcno, unless the unit holds that */
 	char *problem;		/* why it is left out after all */
-	struct vec graphs;	/* struct graph, in the order of their counters; for portions */
-	__u64 *counters;	/* one test's, for portions */
+	bool has_notes;
+	bool described;		/* those have a description */
+	bool details;		/* that has given its regions and decisions */
+	struct vec graphs;	/* struct graph, by their counters; for tests' counts */
+	__u64 *counters;	/* one test's */
 	struct arena arena;
 };
 
@@ -66,5 +74,11 @@ int compare_sources(const void *a, const void *b);
 
 /* lines.c */
 void finish_source(struct source *source);
+
+/* spans.c */
+void finish_spans(struct source *source);
+
+/* pairs.c */
+void find_pairs(struct source *source);
 
 #endif /* KERNCOV_COVERAGE_DRAFT_H */

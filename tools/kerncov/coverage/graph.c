@@ -5,7 +5,7 @@
 
 /* So many fit on the stack. They are nearly sorted, so insertion beats qsort(). */
 #define FEW		64
-/* Through blocks without lines, which may form a loop. */
+/* Through blocks without lines, which may variant a loop. */
 #define MOST_STEPS	8
 
 /* A line of the notes, or a fork. */
@@ -159,12 +159,13 @@ static bool is_wanted(const struct gcno_function *fn, struct source *const *sour
  * @graph: is filled in, but for whether its outline is derived; it points into @fn's notes
  * @fn: the function
  * @sources: by the index of each file of its notes; NULL for one that is not wanted
+ * @described: its forks are left to describe_graph()
  * @arena: for @graph's arrays
  *
  * Return: false if nothing of the function is wanted.
  */
 bool graph_make(struct graph *graph, const struct gcno_function *fn, struct source *const *sources,
-		struct arena *arena)
+		bool described, struct arena *arena)
 {
 	const size_t nr_placed = MAX(fn->nr_lines, fn->nr_arcs) + 1;
 	struct block_notes few_blocks[FEW], *many_blocks __scoped = NULL;
@@ -185,11 +186,31 @@ bool graph_make(struct graph *graph, const struct gcno_function *fn, struct sour
 	}
 	list_blocks(mk.blocks, fn);
 	make_lines(graph, &mk);
-	make_forks(graph, &mk);
+	if (!described)
+		make_forks(graph, &mk);
 	/* It was made up, or starts in a header that is not wanted and includes a file that is. */
 	if (!sources[fn->file] || !fn->line)
 		graph->outline.start = graph->outline.lines[0];
 	return true;
+}
+
+static void count_described(const struct graph *graph, const __u64 *entered, const __u64 *left,
+			    __u64 *counts)
+{
+	const struct outline *outline = &graph->outline;
+	const struct block_list *sum = graph->sums;
+
+	for (const struct mark *stop = graph->stops; stop < graph->stops + graph->nr_stops;
+	     stop++) {
+		if (entered[stop->block] > left[stop->block])
+			add_count(&stop_counts(outline, counts)[stop->line],
+				  entered[stop->block] - left[stop->block]);
+	}
+	for (__u64 *count = branch_counts(outline, counts); count < counts + nr_counts(outline);
+	     count++, sum++) {
+		for (__u32 i = 0; i < sum->len; i++)
+			add_count(count, entered[sum->at[i]]);
+	}
 }
 
 /*
@@ -217,10 +238,12 @@ bool graph_count(const struct graph *graph, const __u64 *counters, __u64 *counts
 		const __u64 in = entered[mark->block], out = left[mark->block];
 
 		*line = MAX(*line, in);
-		if (mark->last && in > out && !outline->derived)
+		if (mark->last && in > out && !outline->derived && !outline->described)
 			add_count(&stop_counts(outline, counts)[mark->line], in - out);
 	}
-	for (size_t i = 0; i < outline->nr_branches; i++)
+	if (outline->described)
+		count_described(graph, entered, left, counts);
+	for (size_t i = 0; !outline->described && i < outline->nr_branches; i++)
 		branch_counts(outline, counts)[i] = runs[graph->branch_arcs[i]];
 	return possible;
 }

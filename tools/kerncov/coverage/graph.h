@@ -4,6 +4,7 @@
 #define KERNCOV_COVERAGE_GRAPH_H
 
 #include "coverage/reader.h"
+#include "format/description.h"
 #include "format/gcno.h"
 
 /* A block has code on a line. */
@@ -20,10 +21,15 @@ struct graph {
 	const struct gcno_arc *arcs;
 	size_t nr_marks;
 	struct mark *marks;
-	__u32 *branch_arcs;	/* the index of each branch's arc */
+	__u32 *branch_arcs;	/* without a description, the index of each branch's arc */
 
-	/* For portions. */
-	const struct form *form;
+	/* With one. */
+	size_t nr_stops;
+	struct mark *stops;
+	struct block_list *sums;	/* for each branch, region and vector */
+
+	/* For each test's counts. */
+	const struct variant *variant;
 	size_t first_counter;	/* of the unit's */
 	size_t nr_counters;
 	bool touched;
@@ -31,7 +37,7 @@ struct graph {
 
 /* graph.c */
 bool graph_make(struct graph *graph, const struct gcno_function *fn, struct source *const *sources,
-		struct arena *arena);
+		bool described, struct arena *arena);
 bool graph_count(const struct graph *graph, const __u64 *counters, __u64 *counts);
 
 /* solve.c */

@@ -1,22 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Turn the forms of a source's functions into its lines and branches.
+ * Turn the variants of a source's functions into its lines and branches.
  *
- * What runs on a line adds up: the forms of a function, and the functions that
+ * What runs on a line adds up: the variants of a function, and the functions that
  * a file gives when it is included twice. But a macro such as SYSCALL_DEFINE1()
  * puts whole functions on one line, which call each other. Each of those counts
  * alone, and the line ran as often as the busiest. Where lines add up, so do
- * their branches, if both have the same forks.
+ * their branches: those of one condition of the source, or without a description,
+ * all if both have the same forks.
  */
 #include <sys/param.h>
 
 #include "coverage/draft.h"
 
-/* What one form has on one line. */
+/* What one variant has on one line. */
 struct piece {
-	struct form *form;
+	struct variant *variant;
 	__u32 number;
-	__u32 line;		/* this and the next two index the form's outline */
+	__u32 line;		/* this and the next two index the variant's outline */
 	__u32 first_fork;
 	__u32 first_branch;
 	__u32 nr_forks;
@@ -34,7 +35,7 @@ static int compare_functions(const void *a, const void *b)
 	return function_order(*(struct function **)a, *(struct function **)b);
 }
 
-static int form_order(const struct form *x, const struct form *y)
+static int variant_order(const struct variant *x, const struct variant *y)
 {
 	if (x->function == y->function)
 		return 0;
@@ -42,16 +43,17 @@ static int form_order(const struct form *x, const struct form *y)
 	       place_order(&x->outline.start, &y->outline.start);
 }
 
-static int compare_forms(const void *a, const void *b)
+static int compare_variants(const void *a, const void *b)
 {
-	return form_order(*(struct form **)a, *(struct form **)b);
+	return variant_order(*(struct variant **)a, *(struct variant **)b);
 }
 
 /* 0 if two pieces have forks that correspond. The two kinds of notes order branches differently. */
 static int fork_order(const struct piece *x, const struct piece *y)
 {
-	const struct outline *a = &x->form->outline, *b = &y->form->outline;
-	int order = COMPARE(a->derived, b->derived) ?: COMPARE(x->nr_forks, y->nr_forks);
+	const struct outline *a = &x->variant->outline, *b = &y->variant->outline;
+	int order = COMPARE(a->described, b->described) ?: COMPARE(a->derived, b->derived) ?:
+		    COMPARE(x->nr_forks, y->nr_forks);
 
 	for (size_t i = 0; !order && i < x->nr_forks; i++)
 		order = COMPARE(a->forks[x->first_fork + i].nr_branches,
@@ -64,19 +66,20 @@ static int compare_pieces(const void *a, const void *b)
 	const struct piece *x = a, *y = b;
 
 	return COMPARE(x->number, y->number) ?: COMPARE(y->alone, x->alone) ?:
-	       (x->alone ? form_order(x->form, y->form) : 0) ?: fork_order(x, y);
+	       (x->alone ? variant_order(x->variant, y->variant) : 0) ?: fork_order(x, y);
 }
 
-/* Write what @form has in @source to @piece on. Return the end. */
-static struct piece *cut_form(struct form *form, const struct source *source, struct piece *piece)
+/* Write what @variant has in @source to @piece on. Return the end. */
+static struct piece *cut_variant(struct variant *variant, const struct source *source,
+				 struct piece *piece)
 {
-	const struct outline *outline = &form->outline;
+	const struct outline *outline = &variant->outline;
 	__u32 fork = 0, branch = 0;
 
 	for (__u32 i = 0; i < outline->nr_lines; i++) {
 		const struct place *place = &outline->lines[i];
 		struct piece one = {
-			form, place->line, i, fork, branch,
+			variant, place->line, i, fork, branch,
 			.alone = outline->nr_lines == 1 && outline->start.source == source,
 		};
 
@@ -96,21 +99,21 @@ static struct piece *cut_form(struct form *form, const struct source *source, st
 /* The caller frees them. */
 static struct piece *sorted_pieces(struct source *source, size_t *count)
 {
-	struct vec *forms = &source->draft->forms;
+	struct vec *variants = &source->draft->variants;
 	struct piece *pieces, *end;
-	struct form *form;
+	struct variant *variant;
 	size_t most = 1;
 
-	vec_for_each(form, forms)
-		most += form->outline.nr_lines;
+	vec_for_each(variant, variants)
+		most += variant->outline.nr_lines;
 	pieces = must_have(malloc(most * sizeof(*pieces)));
 	end = pieces;
-	vec_sort(forms, compare_forms);
-	vec_for_each(form, forms)
-		end = cut_form(form, source, end);
+	vec_sort(variants, compare_variants);
+	vec_for_each(variant, variants)
+		end = cut_variant(variant, source, end);
 	*count = end - pieces;
 
-	/* As a rule each function has one form, and lines of its own. */
+	/* As a rule each function has one variant, and lines of its own. */
 	for (size_t i = 1; i < *count; i++) {
 		if (compare_pieces(&pieces[i - 1], &pieces[i]) > 0) {
 			qsort(pieces, *count, sizeof(*pieces), compare_pieces);
@@ -123,13 +126,19 @@ static struct piece *sorted_pieces(struct source *source, size_t *count)
 /* Whether @piece adds to the branches of the one before it. */
 static bool shares_branches(const struct piece *piece, const struct piece *first)
 {
-	return piece > first && !compare_pieces(piece - 1, piece);
+	return piece > first && !piece->variant->outline.described &&
+	       !compare_pieces(piece - 1, piece);
+}
+
+static __u32 next_fork(const struct line *line)
+{
+	return line->nr_branches ? line->branches[line->nr_branches - 1].fork + 1 : 0;
 }
 
 static void new_branches(struct source *source, struct line *line, const struct piece *piece)
 {
-	const struct fork *forks = piece->form->outline.forks + piece->first_fork;
-	const __u32 first = line->nr_branches ? line->branches[line->nr_branches - 1].fork + 1 : 0;
+	const struct fork *forks = piece->variant->outline.forks + piece->first_fork;
+	const __u32 first = next_fork(line);
 
 	for (__u32 i = 0; i < piece->nr_forks; i++) {
 		for (size_t n = 0; n < forks[i].nr_branches; n++)
@@ -138,31 +147,77 @@ static void new_branches(struct source *source, struct line *line, const struct 
 	}
 }
 
-/* Add @piece to the last branches of @line, and to @line's stops. Return how often it ran. */
-static __u64 add_piece(struct line *line, const struct piece *piece)
+/* Add @count branches of @variant, from its @first on, to as many of a line. */
+static void add_branches(struct branch *branches, const struct variant *variant, size_t first,
+			 size_t count)
 {
-	struct branch *branches = line->branches + line->nr_branches - piece->nr_branches;
-	const struct form *form = piece->form;
-	const struct outline *outline = &form->outline;
-	__u64 count;
+	const struct outline *outline = &variant->outline;
 
-	line->built_in |= 1ULL << form->work;
-	for (__u32 i = 0; i < piece->nr_branches; i++) {
-		form->branch_items[piece->first_branch + i] = branches[i].item;
+	for (size_t i = 0; i < count; i++) {
+		variant->branch_items[first + i] = branches[i].item;
 		/* Forms may differ in this, and their order must not show. */
 		if (outline->targets)
-			branches[i].to = MAX(branches[i].to,
-					     outline->targets[piece->first_branch + i]);
+			branches[i].to = MAX(branches[i].to, outline->targets[first + i]);
+		if (variant->counts)
+			add_count(&branches[i].count,
+				  branch_counts(outline, variant->counts)[first + i]);
 	}
-	if (!form->counts)
-		return 0;
+}
 
-	for (__u32 i = 0; i < piece->nr_branches; i++)
-		add_count(&branches[i].count,
-			  branch_counts(outline, form->counts)[piece->first_branch + i]);
-	add_count(&line->stops, stop_counts(outline, form->counts)[piece->line]);
-	count = line_counts(form->counts)[piece->line];
-	line->ran_in |= (__u64)!!count << form->work;
+/* The branches that @line has for @fork, or NULL. */
+static struct branch *known_branches(const struct line *line, const struct fork *fork)
+{
+	for (struct branch *at = line->branches; at < line->branches + line->nr_branches; at++) {
+		if (at->words && at->words->key == fork->key &&
+		    at + fork->nr_branches <= line->branches + line->nr_branches)
+			return at;
+	}
+	return NULL;
+}
+
+static void add_described_forks(struct source *source, struct line *line, const struct piece *piece)
+{
+	const struct outline *outline = &piece->variant->outline;
+	size_t first = piece->first_branch;
+
+	for (size_t i = piece->first_fork; i < piece->first_fork + piece->nr_forks; i++) {
+		const size_t count = outline->forks[i].nr_branches;
+		struct branch *branches = known_branches(line, &outline->forks[i]);
+		const __u32 fork = next_fork(line);
+
+		for (size_t n = 0; !branches && n < count; n++)
+			line->branches[line->nr_branches++] = (struct branch){
+				.item = source->nr_items++, .fork = fork,
+				.words = &outline->words[i], .label = outline->labels[first + n],
+			};
+		add_branches(branches ?: line->branches + line->nr_branches - count, piece->variant,
+			     first, count);
+		first += count;
+	}
+}
+
+/* Add @piece to @line's branches and stops. @first is the line's first. Return how often it ran. */
+static __u64 add_piece(struct source *source, struct line *line, const struct piece *piece,
+		       const struct piece *first)
+{
+	const struct variant *variant = piece->variant;
+	const struct outline *outline = &variant->outline;
+	__u64 count;
+
+	line->built_in |= 1ULL << variant->work;
+	if (outline->described) {
+		add_described_forks(source, line, piece);
+	} else {
+		if (!shares_branches(piece, first))
+			new_branches(source, line, piece);
+		add_branches(line->branches + line->nr_branches - piece->nr_branches, variant,
+			     piece->first_branch, piece->nr_branches);
+	}
+	if (!variant->counts)
+		return 0;
+	add_count(&line->stops, stop_counts(outline, variant->counts)[piece->line]);
+	count = line_counts(variant->counts)[piece->line];
+	line->ran_in |= (__u64)!!count << variant->work;
 	return count;
 }
 
@@ -172,8 +227,8 @@ static void give_line(struct source *source, struct function *fn, struct line *l
 	if (!fn->lines) {
 		size_t most = 0;
 
-		for (const struct form *form = fn->forms; form; form = form->next)
-			most += form->outline.nr_lines;
+		for (const struct variant *variant = fn->variants; variant; variant = variant->next)
+			most += variant->outline.nr_lines;
 		fn->lines = arena_alloc(&source->arena, most, sizeof(struct line *));
 	}
 	if (!fn->nr_lines || fn->lines[fn->nr_lines - 1] != line)
@@ -183,7 +238,7 @@ static void give_line(struct source *source, struct function *fn, struct line *l
 /* Whether the runs of two pieces of one line add up. Those that do are adjacent. */
 static bool add_up(const struct piece *a, const struct piece *b)
 {
-	return a->alone == b->alone && (!a->alone || a->form->function == b->form->function);
+	return a->alone == b->alone && (!a->alone || a->variant->function == b->variant->function);
 }
 
 /* Make @line, whose branches have room, of the pieces from @first to before @end. */
@@ -197,19 +252,18 @@ static void make_line(struct source *source, struct line *line, const struct pie
 	line->number = first->number;
 	line->item = items.line;
 	for (const struct piece *piece = first; piece < end; piece++) {
-		struct form *form = piece->form;
+		struct variant *variant = piece->variant;
 
 		if (piece == first || !add_up(piece - 1, piece)) {
 			count = 0;
 			items.sum = one_sum ? items.line : source->nr_items++;
 		}
-		if (form->outline.start.source == source)
-			give_line(source, form->function, line);
-		form->line_items[piece->line] = items;
-		source->derived |= form->outline.derived;
-		if (!shares_branches(piece, first))
-			new_branches(source, line, piece);
-		add_count(&count, add_piece(line, piece));
+		if (variant->outline.start.source == source)
+			give_line(source, variant->function, line);
+		variant->line_items[piece->line] = items;
+		source->derived |= variant->outline.derived;
+		source->described |= variant->outline.described;
+		add_count(&count, add_piece(source, line, piece, first));
 		line->count = MAX(line->count, count);
 	}
 }
@@ -254,11 +308,32 @@ static void reverse_copies(struct function *fn)
 	}
 }
 
+/* A unit that does not use a function speaks for it only if no other does. */
+static void drop_uncompiled(struct source *source)
+{
+	struct vec variants __scoped_vec = source->draft->variants;
+	struct vec functions __scoped_vec = source->functions;
+	struct function *fn;
+	struct variant *variant;
+
+	source->draft->variants = (struct vec){};
+	source->functions = (struct vec){};
+	vec_for_each(variant, &variants) {
+		if (variant->outline.use == variant->function->use)
+			vec_add(&source->draft->variants, variant);
+	}
+	vec_for_each(fn, &functions) {
+		if (fn->use != NOT_COMPILED_HERE)
+			vec_add(&source->functions, fn);
+	}
+}
+
 /* Once all copies have been added. Different sources may be finished at the same time. */
 void finish_source(struct source *source)
 {
 	struct function *fn;
 
+	drop_uncompiled(source);
 	vec_sort(&source->functions, compare_functions);
 	vec_for_each(fn, &source->functions) {
 		fn->item = source->nr_items++;

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* MC/DC itself: the pair of test vectors that shows a condition, or that is nearest to it. */
-#include "coverage/profiles.h"
+#include "coverage/draft.h"
 
 /* Whether the outcomes differ, and no other condition does that has a part in both. */
 bool is_pair(const struct vector *a, const struct vector *b, size_t condition)

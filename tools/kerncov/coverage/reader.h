@@ -5,6 +5,7 @@
 
 #include "capture/capture.h"
 #include "coverage/coverage.h"
+#include "format/decisions.h"
 #include "work/work.h"
 
 struct place {
@@ -15,6 +16,15 @@ struct place {
 struct fork {
 	struct place place;
 	size_t nr_branches;
+	size_t key;		/* as in struct fork_words; 0 without those */
+};
+
+/* The place of a region or a decision. Copies that are alike in all of this add up. */
+struct span {
+	struct source *source;
+	__u32 line, column, last_line, end_column;
+	__u32 key;		/* tells apart those that one call of a macro gives */
+	__u32 shape;		/* whether a region is in a macro; a hash of a decision's steps */
 };
 
 /**
@@ -29,9 +39,19 @@ struct fork {
  * @nr_forks: their number
  * @nr_branches: of all forks together
  * @targets: for each branch, what struct branch has in @to; or NULL
+ * @described: the notes have a description, which gives all that follows
+ * @use: what its unit makes of it
+ * @words: for each fork
+ * @labels: for each branch
+ * @regions: if they are wanted
+ * @nr_regions: their number
+ * @decisions: likewise, but for lone conditions
+ * @noted: for each of those, its conditions
+ * @nr_decisions: their number
+ * @nr_vectors: of all decisions together
  *
  * Its counts are one array: calls, then each line's count, then each line's
- * stops, then the branches of each fork.
+ * stops, then the branches of each fork, the regions, and the vectors.
  */
 struct outline {
 	const char *name;
@@ -44,12 +64,24 @@ struct outline {
 	size_t nr_forks;
 	size_t nr_branches;
 	__u32 *targets;
+	bool described;
+	enum function_use use;
+	struct fork_words *words;
+	const char **labels;
+	struct span *regions;
+	size_t nr_regions;
+	struct span *decisions;
+	struct noted_decision *noted;
+	size_t nr_decisions;
+	size_t nr_vectors;
 };
 
 #define line_counts(counts)		((counts) + 1)
 #define stop_counts(outline, counts)	((counts) + 1 + (outline)->nr_lines)
 #define branch_counts(outline, counts)	((counts) + 1 + 2 * (outline)->nr_lines)
-#define nr_counts(outline)		(1 + 2 * (outline)->nr_lines + (outline)->nr_branches)
+#define region_counts(outline, counts)	(branch_counts(outline, counts) + (outline)->nr_branches)
+#define vector_counts(outline, counts)	(region_counts(outline, counts) + (outline)->nr_regions)
+#define nr_counts(outline)		(vector_counts(outline, 0UL) + (outline)->nr_vectors)
 
 /* Where a copy of a function comes from. */
 struct origin {
@@ -70,19 +102,18 @@ static inline int place_order(const struct place *a, const struct place *b)
 					strcmp(a->source->path, b->source->path);
 }
 
-/* forms.c. Copies with the same outline are one form of their function. */
-struct form *add_copy(const struct origin *origin, const struct outline *outline,
+/* variants.c. Copies with the same outline are one variant of their function. */
+struct variant *add_copy(const struct origin *origin, const struct outline *outline,
 		      const __u64 *counts, bool impossible);
-const struct form *find_form(const struct outline *outline);
+const struct variant *find_variant(const struct outline *outline);
 
-/* portions.c */
-void add_to_portion(struct vec *reached, const struct form *form, const __u64 *counts);
+/* spans.c */
+struct decision *new_decision(struct source *source, const struct noted_decision *noted);
+void skip_span(const struct span *span, const char *reason);
 
-/* profiles.c: the reader of raw profiles, which runs after that of arcs, on the main thread. */
-__must_check int read_profiles(struct coverage *cov);
-__must_check int add_profile_portions(struct coverage *cov, const struct test *test,
-				      struct vec *reached);
-void finish_profiles(struct source *source);
-void free_profiles(struct coverage *cov);
+/* test-sum.c */
+__u64 *test_counts_of(struct vec *reached, struct source *source);
+void add_to_test(struct vec *reached, const struct variant *variant, const __u64 *counts);
+void add_vector_test(struct arena *arena, struct vector *vector, const char *test);
 
 #endif /* KERNCOV_COVERAGE_READER_H */

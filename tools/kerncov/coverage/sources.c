@@ -351,7 +351,10 @@ static void free_source(struct source *source)
 {
 	pthread_mutex_destroy(&source->draft->lock);
 	dict_free(&source->draft->functions);
-	vec_release(&source->draft->forms);
+	vec_release(&source->draft->variants);
+	vec_release(&source->draft->skipped);
+	dict_free(&source->draft->skipped_index);
+	dict_free(&source->draft->settled);
 	vec_free(&source->read_as);
 	vec_release(&source->functions);
 	vec_release(&source->regions);

@@ -68,7 +68,7 @@ static void add_decision(struct totals *sum, const struct decision *decision)
 	}
 }
 
-/* @counts is as for count_in(). A portion has no regions or conditions. */
+/* @counts is as for count_in(). A test's counts have no regions or conditions. */
 void add_totals(struct totals *sum, const struct source *source, const __u64 *counts)
 {
 	const struct decision *decision;

@@ -72,8 +72,8 @@ static size_t vectors_from(const struct noted_decision *decision, int step)
 	return step < 0 ? 1 : decision->conditions[step].nr_vectors;
 }
 
-/* The first condition that matters is the first step. */
-static bool count_vectors(struct noted_decision *decision)
+/* Return false if the steps cannot be right. The first condition that matters is the first step. */
+bool count_vectors(struct noted_decision *decision)
 {
 	for (size_t i = decision->nr_conditions; i--;) {
 		struct noted_condition *condition = &decision->conditions[i];

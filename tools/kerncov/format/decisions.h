@@ -35,6 +35,7 @@ struct noted_decision {
 };
 
 const char *decisions_parse(struct vec *decisions, struct blob section, struct arena *arena);
+bool count_vectors(struct noted_decision *decision);
 bool vector_values(const struct noted_decision *decision, size_t number, char *values);
 
 #endif /* KERNCOV_FORMAT_DECISIONS_H */

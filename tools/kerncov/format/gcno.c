@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "format/gcno.h"
-#include "format/words.h"
 #include "lib/dict.h"
 
 #define TAG_BLOCKS	0x01410000
 #define TAG_ARCS	0x01430000
 #define TAG_LINES	0x01450000
 #define TAG_EXACT	0x4b430000
+#define TAG_DESCRIBED	0x4b430001
+#define TAG_DESCRIPTION	0x4b430002
 #define ARC_ON_TREE	1
+#define BLOCK_BORROWS_LINE	1
 #define FUNCTION_WORDS	10	/* at least, with its tag and length */
 
 struct parser {
@@ -16,6 +18,8 @@ struct parser {
 	struct gcno_function *fn;
 	struct gcno_arc *next_arc;
 	struct gcno_line *next_line;
+	struct words flags;	/* of its blocks, if the notes are described */
+	bool described;		/* a description is to follow */
 	struct dict files;	/* 1 more than the index, by name */
 	struct words last_name;	/* each block names its file again */
 	__u32 last_file;
@@ -83,6 +87,8 @@ static bool read_blocks(struct parser *ps, struct words *in)
 {
 	if (ps->fn->nr_blocks)
 		return false;
+	if (ps->described)
+		ps->flags = *in;
 	ps->fn->nr_blocks = ps->gcno->version == GCDA_VERSION_B11 ? take_word(in) : in->left;
 	return ps->fn->nr_blocks > EXIT_BLOCK && ps->fn->nr_blocks <= ps->nr_words;
 }
@@ -109,6 +115,8 @@ static bool read_lines(struct parser *ps, struct words *in)
 	const __u32 block = take_word(in);
 	bool in_file = false;
 
+	if (block < ps->flags.left && ps->flags.at[block] & BLOCK_BORROWS_LINE)
+		return true;
 	while (in->left) {
 		const __u32 number = take_word(in);
 
@@ -129,7 +137,8 @@ static bool read_record(struct parser *ps, __u32 tag, struct words *in)
 	if (tag == GCDA_TAG_FUNCTION)
 		return read_function(ps, in);
 	if (!ps->fn) {
-		ps->gcno->exact = tag == TAG_EXACT;
+		ps->described = tag == TAG_DESCRIBED;
+		ps->gcno->exact = tag == TAG_EXACT || ps->described;
 		return ps->gcno->exact;
 	}
 	if (tag == TAG_LINES)
@@ -151,7 +160,10 @@ static const char *read_records(struct parser *ps, struct words *in)
 		if (!read_record(ps, tag, &record) || record.overrun)
 			return "is damaged";
 	}
-	if (in->overrun)
+	/* Other programs stop at the record with the tag 0. */
+	if (in->left > 1 && !take_word(in) && take_word(in) == TAG_DESCRIPTION)
+		ps->gcno->description = take_words(in, take_word(in));
+	if (in->overrun || (ps->described && !ps->gcno->description.left))
 		return "is cut short";
 	return ps->fn && !ps->fn->nr_blocks ? "is damaged" : NULL;
 }

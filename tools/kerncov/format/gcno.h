@@ -4,6 +4,7 @@
 #define KERNCOV_FORMAT_GCNO_H
 
 #include "format/gcda.h"
+#include "format/words.h"
 #include "lib/vec.h"
 
 #define GCNO_MAGIC	0x67636e6f
@@ -42,6 +43,7 @@ struct gcno {
 	__u32 version;
 	__u32 stamp;
 	bool exact;		/* from kerncov's pass, and not clang's own */
+	struct words description;	/* of the source, if the notes have one */
 	struct vec files;	/* the names of the sources, each once */
 	size_t nr_functions;
 	struct gcno_function *functions;

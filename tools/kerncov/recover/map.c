@@ -31,21 +31,21 @@ static void split_memory(struct found_map *map, const struct dump *dump, __u64 l
 	map->memory.held = (struct segments){ ARRAY_SIZE(map->ram), map->ram };
 }
 
-/* Return NULL if the witness is where the map's memory has it now, or else what that means. */
-static const char *ask_witness(const struct found_map *map)
+/* Return NULL if the canary is where the map's memory has it now, or else what that means. */
+static const char *ask_canary(const struct found_map *map)
 {
-	__u64 witness;
+	__u64 canary;
 
-	if (!dump_read(&map->memory, map->anchor.witness, &witness, sizeof(witness)))
+	if (!dump_read(&map->memory, map->anchor.canary, &canary, sizeof(canary)))
 		return "is cut short";
-	return witness == map->anchor.nonce ? NULL : "has only a stale map, from an earlier boot";
+	return canary == map->anchor.nonce ? NULL : "has only a stale map, from an earlier boot";
 }
 
 /*
  * In plain RAM, the anchor's own address shows how far addresses are from offsets.
- * On a PC that applies only above the hole. If the anchor is below, the witness
+ * On a PC that applies only above the hole. If the anchor is below, the canary
  * shows it, which a boot puts near the top of memory. Without either, nothing is
- * read from above the hole. Return as ask_witness() does.
+ * read from above the hole. Return as ask_canary() does.
  */
 static const char *place_memory(struct found_map *map, const struct dump *dump, __u64 offset)
 {
@@ -58,18 +58,18 @@ static const char *place_memory(struct found_map *map, const struct dump *dump, 
 		split_memory(map, dump, HOLE_END - shift, HOLE_END);
 	} else if (shift) {
 		return ONLY_A_COPY;
-	} else if (anchor->witness < HOLE_END) {
+	} else if (anchor->canary < HOLE_END) {
 		split_memory(map, dump, HOLE_END, HOLE_END);
 		map->ram[1].size = 0;
 	} else {
 		for (__u64 low = HOLE_END; low > offset; low -= HOLE_STEP) {
 			split_memory(map, dump, low, HOLE_END);
-			if (!ask_witness(map))
+			if (!ask_canary(map))
 				return NULL;
 		}
 		return "is cut short, or has only a stale map, from an earlier boot";
 	}
-	return ask_witness(map);
+	return ask_canary(map);
 }
 
 /* Return NULL if the anchor that was read at @address is the live one, or else what it is. */
@@ -85,7 +85,7 @@ static const char *check_anchor(struct found_map *map, const struct dump *dump, 
 	map->memory = *dump;
 	if (dump->flat)
 		return place_memory(map, dump, address);
-	return anchor->self == address ? ask_witness(map) : ONLY_A_COPY;
+	return anchor->self == address ? ask_canary(map) : ONLY_A_COPY;
 }
 
 /* Return NULL, or why @dump has no map that can be used. */

@@ -11,7 +11,7 @@ struct found_unit {
 	const char *notes;
 	const char *id;
 	struct gcda gcda;
-	__u64 cohort;			/* decides whether it adds up with others of its path */
+	__u64 group;			/* decides whether it adds up with others of its path */
 	struct found_unit *next;	/* of those */
 };
 
@@ -87,7 +87,7 @@ const char *recover_unit(struct found_units *units, const struct map_item *item,
 		.notes = arena_text(&units->arena, link),
 		.id = id,
 		.gcda = gcda,
-		.cohort = item->head.fact,
+		.group = item->head.fact,
 	};
 
 	before = dict_get(&units->lasts, found->path);
@@ -99,17 +99,17 @@ const char *recover_unit(struct found_units *units, const struct map_item *item,
 	return NULL;
 }
 
-/* As in a snapshot, an object that modules share is one unit, unless its path has rivals. */
+/* As in a snapshot, an object that modules share is one unit, unless other builds have its path. */
 static void add_units(struct captures *all, struct found_unit *first)
 {
 	struct unit *unit = NULL;
-	bool rivals = false;
+	bool conflicts = false;
 
 	for (const struct found_unit *found = first; found; found = found->next)
-		rivals |= found->cohort != first->cohort ||
+		conflicts |= found->group != first->group ||
 			  !kerncov_gcda_same_shape(found->gcda.table, first->gcda.table);
 	for (struct found_unit *found = first; found; found = found->next) {
-		if (!unit || rivals) {
+		if (!unit || conflicts) {
 			unit = captures_new_unit(all, found->path, found->notes, found->gcda);
 		} else {
 			add_counts(unit->gcda.counts, found->gcda.counts,

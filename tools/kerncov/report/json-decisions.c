@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decisions and justifications in the JSON output. */
-#include "report/conditions.h"
+#include "analysis/conditions.h"
+#include "analysis/justify.h"
 #include "report/json.h"
-#include "report/justify.h"
 
 static void put_condition(FILE *out, const struct decision *decision, size_t index)
 {

@@ -4,12 +4,12 @@
  * as it goes, since a whole kernel as jansson's values would take a gigabyte,
  * and those cannot hold the upper half of the counts.
  */
+#include "analysis/conditions.h"
+#include "analysis/justify.h"
 #include "lib/hash.h"
-#include "lib/version.h"
 #include "lib/text.h"
-#include "report/conditions.h"
+#include "lib/version.h"
 #include "report/json.h"
-#include "report/justify.h"
 #include "report/outputs.h"
 #include "work/work.h"
 
@@ -126,7 +126,20 @@ static void add_copies(FILE *out, const struct function *fn)
 	fputc(']', out);
 }
 
-static void put_line(FILE *out, const struct line *line, const char *text, bool works)
+static void add_branch_words(FILE *out, const struct line *line, __u32 index)
+{
+	const struct branch *branch = &line->branches[index];
+	char *finding __scoped = branch_finding(line, index);
+
+	fprintf(out, ",\"column\":%u", branch->words->column);
+	json_add_text(out, "condition", branch->words->text);
+	json_add_text(out, "macro", branch->words->macro);
+	json_add_text(out, "outcome", *branch->label ? branch->label : "unmatched");
+	json_add_text(out, "finding", finding);
+}
+
+/* @words: its source may be quoted. */
+static void put_line(FILE *out, const struct line *line, const char *text, bool works, bool words)
 {
 	fprintf(out, "{\"line\":%u,\"count\":%llu", line->number, line->count);
 	if (text)
@@ -146,6 +159,8 @@ static void put_line(FILE *out, const struct line *line, const char *text, bool 
 			line->branches[i].count);
 		if (line->branches[i].to)
 			fprintf(out, ",\"to\":%u", line->branches[i].to);
+		if (words && line->branches[i].words)
+			add_branch_words(out, line, i);
 		fputc('}', out);
 	}
 	fputs(line->nr_branches ? "]]}" : "}", out);
@@ -188,7 +203,7 @@ void json_counts(FILE *out, const struct report *report, const struct file *file
 	for (size_t i = 0; i < source->nr_lines; i++) {
 		fputs(i ? ",\n" : "\n", out);
 		put_line(out, &source->lines[i], listing_line(hashed, source->lines[i].number),
-			 report->cov->selection->works.len > 1);
+			 report->cov->selection->works.len > 1, !source->excluded);
 	}
 	fputs("],\"regions\":[", out);
 	for (size_t i = 0; i < source->regions.len; i++) {
@@ -196,9 +211,13 @@ void json_counts(FILE *out, const struct report *report, const struct file *file
 		put_region(out, source->regions.at[i]);
 	}
 	fputs("],\"decisions\":[", out);
-	for (size_t i = 0; !source->excluded && i < source->decisions.len; i++) {
-		fprintf(out, "%s\n", COMMA(i));
-		json_decision(out, source->decisions.at[i]);
+	for (size_t i = 0, written = 0; !source->excluded && i < source->decisions.len; i++) {
+		const struct decision *decision = source->decisions.at[i];
+
+		if (decision->branches)
+			continue;
+		fprintf(out, "%s\n", COMMA(written++));
+		json_decision(out, decision);
 	}
 	fputs("],", out);
 	json_justifications(out, file);
@@ -222,6 +241,7 @@ void json_file_summary(FILE *out, const struct report *report, const struct file
 	json_add_text(out, "justify_sha256", beside);
 	json_add_text(out, "excluded", file->source->excluded);
 	add_flag(out, "derived", file->source->derived);
+	add_flag(out, "described", file->source->described);
 	fputc(',', out);
 	put_totals(out, report, &file->totals);
 }
@@ -360,8 +380,13 @@ void json_summary(FILE *out, const struct report *report)
 	add_texts(out, "compilers", &report->cov->captures->compilers);
 	add_builds(out, report->cov);
 	add_texts(out, "tests", &report->tests);
-	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++)
-		add_texts(out, keys[kind], &report->caveats[kind]);
+	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {
+		struct vec texts __scoped_vec = {};
+
+		vec_add_list(&texts, (const char *const *)report->caveats[kind].at);
+		vec_add_list(&texts, (const char *const *)report->mcdc_caveats[kind].at);
+		add_texts(out, keys[kind], &texts);
+	}
 	add_texts(out, "failed_gates", &report->failures);
 	if (report->patch)
 		add_patch(out, report);

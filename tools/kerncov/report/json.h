@@ -3,11 +3,8 @@
 #ifndef KERNCOV_REPORT_JSON_H
 #define KERNCOV_REPORT_JSON_H
 
-#include "report/listing.h"
-#include "report/report.h"
-
-#define JSON_FORMAT	"kerncov-report"
-#define JSON_VERSION	1
+#include "analysis/listing.h"
+#include "analysis/report.h"
 
 /* What goes before the element @index of an array. */
 #define COMMA(index)	((index) ? "," : "")

@@ -5,7 +5,6 @@
 #include "lib/error.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
-#include "report/conditions.h"
 #include "report/lcov-names.h"
 #include "report/lcov-rules.h"
 #include "report/outputs.h"
@@ -159,13 +158,13 @@ struct writer {
 	FILE *out;
 };
 
-static int put_test(void *context, const char *test, const struct portion *portions, size_t count)
+static int put_test(void *context, const char *test, const struct test_counts *each, size_t count)
 {
 	const struct writer *writer = context;
 
 	for (size_t i = 0; i < count; i++)
 		put_record(writer->out, dict_get(writer->names, test),
-			   file_of(writer->report, portions[i].source), portions[i].counts);
+			   file_of(writer->report, each[i].source), each[i].counts);
 	return 0;
 }
 
@@ -276,7 +275,8 @@ int write_lcov(struct report *report, FILE *out)
 		notice("the lcov file differs where lcov 2.3 would refuse it; its first lines name the places, %zu in all",
 		       differences);
 	if (report->cov->captures->tests.len > 1)
-		result = visit_tests(report->cov, put_test, &(struct writer){ report, &names, out });
+		result =
+			visit_tests(report->cov, put_test, &(struct writer){ report, &names, out });
 	for (const struct part *part = parts; part < end; part++) {
 		fwrite(part->text.data + part->record_at, 1, part->text.size - part->record_at,
 		       out);

@@ -56,12 +56,12 @@ static void put_titles(FILE *out, const struct report *report, const char *first
 {
 	fprintf(out, "\n| %s |", first);
 	for (int i = 0; i < NR_MEASURES; i++) {
-		if (report->cov->has[i])
+		if (report->shows[i])
 			fprintf(out, " %s |", measure_words[i].title);
 	}
 	fputs("\n|---|", out);
 	for (int i = 0; i < NR_MEASURES; i++)
-		fputs(report->cov->has[i] ? "--:|" : "", out);
+		fputs(report->shows[i] ? "--:|" : "", out);
 	fputc('\n', out);
 }
 
@@ -75,7 +75,7 @@ static void put_row(FILE *out, const struct report *report, const char *word, co
 	for (int i = 0; i < NR_MEASURES; i++) {
 		const struct ratio ratio = totals->of[i];
 
-		if (!report->cov->has[i])
+		if (!report->shows[i])
 			continue;
 		fprintf(out, " | %s", percent_of(ratio));
 		if (ratio.all)

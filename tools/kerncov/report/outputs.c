@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Write all the outputs that were asked for. */
 #include "capture/replace.h"
-#include "coverage/profiles.h"
+#include "coverage/import/profiles.h"
 #include "lib/error.h"
 #include "lib/output.h"
 #include "lib/path.h"
@@ -28,8 +28,9 @@ static int check_kinds(const struct outputs *outputs)
 	}
 	if (outputs->profdata && check_replaceable(outputs->profdata, PROFDATA_FILE))
 		return -1;
-	return outputs->html ? check_replaceable(path_of("%s/index.html", outputs->html), HTML_FILE) :
-			       0;
+	if (outputs->html)
+		return check_replaceable(path_of("%s/index.html", outputs->html), HTML_FILE);
+	return 0;
 }
 
 static int check_names(const struct outputs *outputs, const struct vec *inputs,
@@ -95,7 +96,7 @@ static int print_report(const struct report *report, const struct outputs *outpu
 {
 	FILE *aside = shown || report->patch ? stderr : out;
 
-	if (shown && print_source(shown))
+	if (shown && print_source(report, shown))
 		return -1;
 	if (report->patch)
 		print_patch(report, shown ? stderr : out);

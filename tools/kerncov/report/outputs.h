@@ -3,7 +3,7 @@
 #ifndef KERNCOV_REPORT_OUTPUTS_H
 #define KERNCOV_REPORT_OUTPUTS_H
 
-#include "report/report.h"
+#include "analysis/report.h"
 
 enum format { AS_LCOV, AS_COBERTURA, AS_JSON, AS_MARKDOWN, NR_FORMATS };
 
@@ -27,9 +27,12 @@ __must_check int guard_outputs(const struct vec *outputs, const struct vec *inpu
 			       const struct vec *works);
 
 void print_table(const struct report *report, bool all);
+void print_patch(const struct report *report, FILE *out);
+void print_losses(const struct report *report, FILE *out);
 void print_caveats(const struct report *report, FILE *out, bool all);
-__must_check int print_source(const struct file *file);
+__must_check int print_source(const struct report *report, const struct file *file);
 __must_check int write_lcov(struct report *report, FILE *out);
+void put_lcov_conditions(FILE *out, const struct source *source);
 void write_lcov_conditions(const struct report *report, FILE *out);
 __must_check int write_cobertura(struct report *report, FILE *out);
 __must_check int write_json(struct report *report, FILE *out);

@@ -3,7 +3,7 @@
 #ifndef KERNCOV_REPORT_ROWS_H
 #define KERNCOV_REPORT_ROWS_H
 
-#include "report/report.h"
+#include "analysis/report.h"
 
 struct row {
 	struct totals totals;

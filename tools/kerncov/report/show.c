@@ -2,10 +2,10 @@
 /* One source with its counts, for the terminal. */
 #include <sys/param.h>
 
+#include "analysis/conditions.h"
+#include "analysis/listing.h"
 #include "lib/error.h"
 #include "lib/text.h"
-#include "report/conditions.h"
-#include "report/listing.h"
 #include "report/outputs.h"
 
 static __printf(1, 2) void print_remark(const char *fmt, ...)
@@ -64,12 +64,12 @@ static void print_line(const struct source *source, __u32 number, const char *te
 	printf("%c%4u | ", untaken ? '*' : ' ', number);
 	print_text(text);
 	if (untaken)
-		print_remark("not taken: %s", untaken);
+		print_remark("%s", untaken);
 	if (line && line->stops)
 		print_remark("calls that did not return: %llu", line->stops);
 }
 
-int print_source(const struct file *file)
+int print_source(const struct report *report, const struct file *file)
 {
 	const struct source *source = file->source;
 	struct listing listing __scoped_listing;
@@ -82,7 +82,8 @@ int print_source(const struct file *file)
 	for (__u32 number = 1; number <= last; number++) {
 		if (number <= listing.lines.len || line_at(source, number))
 			print_line(source, number, listing_line(&listing, number) ?: "");
-		print_decisions(source, number, &next_decision);
+		if (report->shows[CONDITIONS])
+			print_decisions(source, number, &next_decision);
 	}
 	return 0;
 }

@@ -103,7 +103,7 @@ static int size_cells(struct table *table, int style)
 				     width_of(measure_words[i].title));
 
 		table->cells[i] = MAX(need + (style < 2), style ? 0 : ROOMY_CELL);
-		sum += table->report->cov->has[i] ? table->cells[i] + 1 : 0;
+		sum += table->report->shows[i] ? table->cells[i] + 1 : 0;
 	}
 	return sum;
 }
@@ -127,7 +127,7 @@ static void print_row(const struct table *table, const char *name, const struct 
 
 	printf("%*s", MAX(table->name - used, 0), "");
 	for (int i = 0; i < NR_MEASURES; i++) {
-		if (table->report->cov->has[i])
+		if (table->report->shows[i])
 			printf(" %*s", table->cells[i], !totals ? measure_words[i].title :
 			       table->percent_only ? percent_of(totals->of[i]) :
 						     ratio_of(totals->of[i]));

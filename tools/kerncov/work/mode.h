@@ -4,16 +4,12 @@
 
 #include "lib/base.h"
 
-/* A static function's name then has its file's name but no folder, so a profile can move. */
-#define PGO_NAMES	"-mllvm -static-func-full-module-prefix=false"
-
-/* A kind of instrumentation. */
+/* A kind of instrumentation. scripts/mode-flags.sh has its flags. */
 struct mode {
 	const char *name;
-	const char *flags;
 	bool raw;		/* it gives a raw profile, not .gcda files */
 	bool mapped;		/* llvm-cov can turn that into source coverage */
-	bool decisions;		/* with MC/DC */
+	bool decisions;		/* reports show MC/DC by default */
 };
 
 const struct mode *find_mode(const char *name);

@@ -4,7 +4,7 @@
 from benchmarks.common import judge, typical
 from captures import build_program, capture_program
 from harness import Word, kerncov, scratch
-from mapped import MAIN, mapped_program, plugin
+from mapped import MAIN, described_program
 
 PATCHES, DECISIONS = 10000, 2000
 
@@ -29,8 +29,7 @@ def new_file(count: int) -> float:
     lines = ['int sink;', *(line for n in range(count) for line in (
         f'void f{n}(int a, int b)', '{', 'if (a && b)', 'sink++;', '}')),
         'int f(int a, int b, int c) { return 0; }']
-    program = mapped_program({'f.c': '\n'.join(lines) + '\n', 'main.c': MAIN}, '22', 'mcdc',
-                             plugin('22'))
+    program = described_program({'f.c': '\n'.join(lines) + '\n', 'main.c': MAIN}, '22', 'mcdc')
     return seconds(f'--- /dev/null\n+++ b/f.c\n@@ -0,0 +1,{len(lines)} @@\n' +
                    ''.join(f'+{line}\n' for line in lines), f'decide: 0/{2 * count} ',
                    '-w', program.work, program.capture('one', '000'))

@@ -128,7 +128,7 @@ case_rebuild_stays_apart() {
 	load one calls=3
 	dmesg | grep 'one.profraw is from a new build'
 	cmp "$ONE" /out/calls-3
-	cp "$SNAPSHOT" /out/rivals.tar
+	cp "$SNAPSHOT" /out/conflicts.tar
 }
 
 case_per_cpu_fortified_and_noinstr_code_loads() {

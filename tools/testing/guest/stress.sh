@@ -14,7 +14,7 @@ gcov_module() {
 	cycle two gcov-two calls=1
 }
 
-# Rival builds of one module.
+# Conflicting builds of one module.
 mapped_modules() {
 	cycle one "one" calls=1 && cycle one continuous-one calls=1
 }

@@ -8,7 +8,6 @@ import pytest
 
 from fixtures import DEBUG, STOCK, STOCK_NEW, work_for
 from harness import HERE, TOP, kerncov, members, once, read_lcov, report, run, scratch
-from mapped import plugin
 from program import FLAGS, SEED, compile_program, profile_text, write_program
 from tiers import in_tier, tier
 
@@ -54,7 +53,6 @@ def user_run(clang, mode):
     """The same under compiler-rt, with those of the kernel's flags that change the graph."""
     kernel, _, sources = module_run(clang)
     user = compile_program(sources[mode], clang, *FLAGS[mode], '-fno-strict-overflow',
-                           *([plugin(clang)] if mode == 'mcdc' else []),
                            '-O2' if kernel.config == 'stock' else '-Os')
     run('./program', '1', '0', cwd=user, env={'LLVM_PROFILE_FILE': 'default.profraw'})
     return user

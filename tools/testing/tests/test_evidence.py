@@ -26,15 +26,15 @@ if (c > 6)
 def plain():
     """f() after two calls, which show only b, and leave both returns unrun."""
     program = function_of(BODY)
-    return program, program.profile('110', '100')
+    return program, program.counts('110', '100')
 
 
 def justified_beside(text, *args, **options):
-    program, raw = plain()
+    program, counts = plain()
     moved = scratch()
     (moved / 'f.c').write_bytes((program.source / 'f.c').read_bytes())
     (moved / 'f.c.justify').write_bytes(text.encode())
-    return json_report('-w', program.work, '--map', f'{program.source}={moved}', raw, *args,
+    return json_report('-w', program.work, '--map', f'{program.source}={moved}', counts, *args,
                        **options)
 
 
@@ -45,10 +45,10 @@ def justified(report):
 
 WHOLE = '''# The tests cannot do better.
 f condition `a` in `if (a && b)`: callers check a
-f branch 2 of condition 1 in `if (a&&b)`: callers check a
+f branch `a` false in `if (a&&b)`: callers check a
 
-f branch 1 in `if (c > 5)`: c is small
-f branch 1 in `if (c > 6)`: c is small
+f branch `c>5` true in `if (c > 5)`: c is small
+f branch `c > 6` true in `if (c > 6)`: c is small
 f+4 line in `return a || b;`: c is small
 f+6 line in `return a || b;`: c is small
 f+6 condition `b` in `return a || b;`: said twice
@@ -60,7 +60,7 @@ f+6 condition `b` in `return a || b;`: said twice
 def test_justified_is_counted_apart_from_covered(text):
     report = justified_beside(text)
     assert report['totals'] == justified_beside('')['totals']
-    assert justified(report) == {'lines': 2, 'branches': 11, 'conditions': 5}
+    assert justified(report) == {'lines': 2, 'branches': 11, 'conditions': 7}
     assert 'f.c:4: condition `a`: callers check a' in report['justified']
     assert not report['unjustified']
     assert report['files'][0]['justify_sha256'] == hashlib.sha256(text.encode()).hexdigest()
@@ -83,9 +83,10 @@ def test_gates_take_justifications_only_if_asked_and_all_hold():
     ('g line in `sink++;`: r', 'no measured function g'),
     ('f line in `sink++;`: r', 'covered now'),
     ('f condition `b` in `if (a && b)`: r', 'covered now'),
-    ('f branch 2 in `if (c > 5)`: r', 'covered now'),
+    ('f branch `c > 5` false in `if (c > 5)`: r', 'covered now'),
+    ('f branch 2 of condition 1 in `if (a && b)`: r', 'no number; write branch `a` false'),
     ('f condition `c` in `if (a && b)`: r', 'no measured condition `c`'),
-    ('f branch 3 in `if (c > 5)`: r', 'no measured branch 3'),
+    ('f branch `c` true in `if (c > 5)`: r', 'no measured branch `c` true'),
     *((text, 'it is not FUNCTION') for text in
       ('f', 'f line: r', 'f+4 line in `return a || b;`:', 'f lines in `sink++;`: r',
        'f `', 'f line in `')),
@@ -110,8 +111,8 @@ def test_comments_justify_their_line_or_the_next():
         sink = 2; /* KERNCOV_JUSTIFY line in `sink = 1;`: never */''')
     html = scratch()
     table = kerncov('report', '-w', program.work, '--html', html,
-                    program.profile('110', '100')).stdout
-    assert re.search(r'^Justified +1/\d+ .* 1/2 +50\.0%$', table, re.M)
+                    program.counts('110', '100')).stdout
+    assert re.search(r'^Justified +1/\d+ .* 1/4 +25\.0%$', table, re.M)
     assert 'Not shown' not in table
     assert html_data(html)['unjustified'] == \
         ['f.c:5: it is covered now', 'f.c:12: its code has changed']
@@ -129,7 +130,7 @@ def test_lcov_2_3_takes_the_conditions(tests):
     report = json_report('-w', program.work, '--lcov', lcov, '--lcov-mcdc', *captures)
     done = run(get_kernel('lcov') / 'lcov', '--summary', lcov, '--branch-coverage',
                '--mcdc-coverage')
-    assert f'({2 * tests} of 12 conditions' in done.stdout
+    assert f'({2 * tests} of 16 conditions' in done.stdout
     assert '({hit} of {all} lines)'.format(**report['totals']['lines']) in done.stdout
 
 

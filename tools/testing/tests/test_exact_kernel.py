@@ -12,15 +12,12 @@ import arcs
 from fixtures import BUILTIN, DEBUG, MODULES, STOCK, build_tree, line_of, work_for
 from harness import KERNELS, TOP, bare_qemu, boot, kerncov, members, once, report, run, scratch
 from outputs import json_report
-from tally import branches_of, write_tallied
+from tally import write_tallied
 from tiers import in_tier, on, tier
 
 WHOLE = KERNELS['whole']
 CLANGS = ['22', *in_tier('all', '14', '15', '16', '18', '19', '23')]
-
-
-def modes_of(clang):
-    return ['gcov', 'source', 'mcdc'] if int(clang) >= 18 else ['gcov', 'source']
+MODES = 'gcov', 'source', 'mcdc'
 
 
 def module_folder(folder, *names):
@@ -47,7 +44,7 @@ def tallied_run(clang):
         assert 'objtool' not in said and 'derived' not in said, said
 
     build('--inexact', module_folder(top / 'inexact', 'nap.c'))
-    for seed, mode in enumerate(modes_of(clang), 10 * int(clang)):
+    for seed, mode in enumerate(MODES, 10 * int(clang)):
         (top / mode).mkdir()
         tallies[mode] = write_tallied(top / mode, seed, 6)
         module_folder(top / mode, 'tally-driver.c', 'tally-driver.h', 'nap.c')
@@ -55,7 +52,7 @@ def tallied_run(clang):
         script += f'''
             cd /sys/module/{mode}/parameters
             kerncov collect --name wake -o {top}/{mode}.tar -- sh -c 'echo >wake'
-            echo {int(mode == modes_of(clang)[-1])} >crash
+            echo {int(mode == MODES[-1])} >crash
             echo {tallies[mode].runs} >runs'''
     done = kerncov('run', '-w', work, '--share', top, '--', 'sh', '-ec', script, status=1,
                    env={**os.environ, 'PATH': f'{TOP}/build:{os.environ["PATH"]}'})
@@ -65,22 +62,14 @@ def tallied_run(clang):
 
 @tier('ci')
 @pytest.mark.parametrize('clang', CLANGS)
-def test_no_line_or_branch_differs_from_the_tally_after_sleeps_exits_and_a_crash(clang):
+def test_nothing_differs_from_the_tally_after_sleeps_exits_and_a_crash(clang):
+    """With no PATH, the report cannot start another program."""
     work, top, tallies = tallied_run(clang)
-    files = report(work)
+    files = {file['path']: file for file in json_report('-w', work, env={'PATH': ''})['files']}
     for mode, tally in tallies.items():
-        counts = files[f'{top}/{mode}/tallied.c']
-        assert not tally.differences(counts.lines, branches_of(counts)), mode
-        assert counts.functions['tally_run'] == tally.runs
-
-
-@tier('ci')
-def test_the_report_shows_where_tasks_stopped_and_which_counts_are_derived():
-    work, top, tallies = tallied_run('22')
-    files = {file['path']: file for file in json_report('-w', work)['files']}
-    for mode, tally in tallies.items():
-        assert tally.stops == {line['line']: line['stops'] for line in
-                               files[f'{top}/{mode}/tallied.c']['lines'] if 'stops' in line}, mode
+        file = files[f'{top}/{mode}/tallied.c']
+        assert not tally.differences(file), mode
+        assert file['functions'][-1]['count'] == tally.runs
     assert [path for path in files if files[path].get('derived')] == [f'{top}/inexact/nap.c']
 
 
@@ -96,18 +85,19 @@ def test_a_window_is_exact_though_a_thread_sleeps_across_its_edges(clang):
         assert stated and {number: lines[number] for number in stated} == stated, mode
 
 
-def built_nap(*options, **environment):
+def built_nap(*options, status=0, **environment):
     """What building nap.c says, and its object."""
     work, source = work_for(STOCK), module_folder(scratch() / 'napper', 'nap.c')
-    done = kerncov('build', '-w', work, '--kdir', STOCK.dir(), source, *options,
+    done = kerncov('build', '-w', work, '--kdir', STOCK.dir(), source, *options, status=status,
                    env={**os.environ, **environment})
     return done.stderr, Path(f'{work}/obj{source}/nap.o')
 
 
 @tier('ci')
-def test_a_build_that_cannot_be_exact_goes_on_and_names_the_cure():
-    said, built = built_nap(XDG_CACHE_HOME=str(scratch() / 'a space'))
-    assert re.search('counts will be derived.*set XDG_CACHE_HOME', said)
+def test_a_build_that_cannot_be_exact_stops_and_names_the_cure():
+    cache = str(scratch() / 'a space')
+    assert re.search('set XDG_CACHE_HOME.*--inexact', built_nap(status=1, XDG_CACHE_HOME=cache)[0])
+    built = built_nap('--inexact', XDG_CACHE_HOME=cache)[1]
     assert not arcs.is_exact(built.with_suffix('.gcno').read_bytes())
 
 

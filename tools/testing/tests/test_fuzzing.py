@@ -76,7 +76,8 @@ def seeds():
                     zipped(members(recovered, 'one.profraw'))],
         'decisions': [DECISIONS],
         'export': [EXPORT],
-        'gcno': [path.read_bytes() for path in work.rglob('*.gcno')],
+        'gcno': [path.read_bytes() for folder in (work, unpack(HERE / 'formats/notes-2.tar.gz'))
+                 for path in folder.rglob('*.gcno')],
         'image': [image.read_bytes(), small_kdump(), flattened(small_kdump())],
         'namesakes': [two_namesakes()],
         'patch': [PATCH, PATCH * 2],

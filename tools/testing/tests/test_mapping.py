@@ -91,7 +91,7 @@ def test_table_agrees_with_lcov_summary(mode):
     assert_table_agrees_with_lcov(program.work, program.profile('5'))
 
 
-def test_each_test_has_its_portion():
+def test_each_test_has_its_own_counts():
     program = counted('19')
     text = kerncov('report', '-w', program.work, '--lcov', '-', program.capture('few', '2'),
                    program.capture('many', '5')).stdout

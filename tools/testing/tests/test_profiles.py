@@ -68,9 +68,9 @@ def test_report_sums_modules_and_keeps_builds_apart(kernel):
     work, out, hit = raw_work(kernel), profiles_guest(kernel).out, str(MODULES / 'hit.c')
     old = build_id(work / 'other/old-one.ko')
     assert report(work, out / 'shared.tar')[hit].functions == {'hit': 5}
-    assert report(work, out / 'rivals.tar', status=1)[hit].functions == {'hit': 3}
-    assert report(work, out / 'rivals.tar', '--build', old)[hit].functions == {'hit': 2}
-    done = kerncov('report', '-w', work, out / 'rivals.tar', status=1)
+    assert report(work, out / 'conflicts.tar', status=1)[hit].functions == {'hit': 3}
+    assert report(work, out / 'conflicts.tar', '--build', old)[hit].functions == {'hit': 2}
+    done = kerncov('report', '-w', work, out / 'conflicts.tar', status=1)
     assert f'skipping build {old}' in done.stderr
 
 

@@ -65,7 +65,7 @@ def test_counts_are_found_in_a_guest_of_6_gib(kernel):
 
 @tier('ci')
 @on(STOCK)
-def test_map_below_the_hole_finds_its_witness_above(kernel):
+def test_map_below_the_hole_finds_its_canary_above(kernel):
     """Only the boot's own allocations can be in the 512 MiB above."""
     ram = modules_outlive(kernel, 'panic', '3584M', 'movablecore=600M')
     assert find_anchor(ram) < 3 << 30

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* vm/complaints.c, on lines in the forms that Linux prints. */
+/* machine/complaints.c, on lines in the forms that Linux prints. */
 #include "lib/text.h"
 #include "unit.h"
-#include "vm/complaints.h"
+#include "machine/complaints.h"
 
 #define CUT_HERE	"------------[ cut here ]------------\n"
 #define A_WARN		"WARNING: CPU: 1 PID: 93 at drivers/a.c:12 a_write+0x1d/0x90 [a]"

@@ -10,7 +10,9 @@
  *	sha256?: string, justify_sha256?: string, totals: Totals}} FileSummary
  * @typedef {{line: number, count: number, stops?: number, built_in?: number[], ran_in?: number[],
  *	excluded?: string, branches_excluded?: string,
- *	branches?: {count: number, to?: number}[][]}} Line
+ *	branches?: Branch[][]}} Line
+ * @typedef {{count: number, to?: number, condition?: string, macro?: string, outcome?: string,
+ *	finding?: string}} Branch
  * @typedef {{name: string, line: number, last_line: number, count: number, lines: Ratio,
  *	excluded?: string, inexact?: boolean, copies?: {unit: string, count: number}[]}} Func
  * @typedef {{line: number, column: number, last_line: number, end_column: number,

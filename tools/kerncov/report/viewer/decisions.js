@@ -19,8 +19,7 @@ function decisionRemarks({ conditions, excluded }) {
 	return [
 		el("div", `remark ${advice.length ? "part" : "ran"}`, "MC/DC", conditions.flatMap((condition) =>
 			chip(`${condition.text}: ${conditionState(condition)}`, !!condition.advice))),
-		...advice.map((text) => el("div", "remark part",
-			text.split("`").map((part, index) => index % 2 ? el("code", "", part) : part))),
+		...advice.map((text) => el("div", "remark part", withCode(text))),
 	];
 }
 

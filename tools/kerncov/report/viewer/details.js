@@ -11,16 +11,38 @@ function chip(text, missed) {
 }
 
 /**
+ * @param {string} text
+ * @returns {Child[]} with what is in backquotes as code
+ */
+function withCode(text) {
+	return text.split("`").map((part, index) => index % 2 ? el("code", "", part) : part);
+}
+
+/**
+ * Without a description in the notes, a branch has only its number and where it leads.
  * @param {Line} line
  * @returns {Child[]}
  */
 function branchChips({ line, branches = [] }) {
 	return branches.flatMap((ways, fork) => [
-		branches.length > 1 && `${fork ? "; " : ""}condition ${fork + 1}`,
-		...ways.flatMap(({ count, to = line }, index) => chip(
-			`${to === line ? `branch ${index + 1}` : `to line ${to}`}: ${count ? `${brief(count)}×` : "not taken"}`,
+		fork > 0 && "; ",
+		ways[0].condition === undefined ? branches.length > 1 && `condition ${fork + 1}` :
+			el("code", "", ways[0].condition),
+		ways[0].macro && ` in ${ways[0].macro}`,
+		...ways.flatMap(({ count, to = line, outcome }, index) => chip(
+			`${outcome ?? (to === line ? `branch ${index + 1}` : `to line ${to}`)}: ${count ? `${brief(count)}×` : "not taken"}`,
 			!count)),
 	]);
+}
+
+/**
+ * @param {Line} line that ran in part
+ * @returns {Child[]}
+ */
+function branchRemarks(line) {
+	const findings = (line.branches ?? []).flat().flatMap(({ finding }) => finding ?? []);
+	return findings.length ? findings.map((text) => el("div", "remark part", withCode(text))) :
+		[el("div", "remark", branchChips(line))];
 }
 
 /**
@@ -44,7 +66,7 @@ function buildChips({ works }, { built_in = [], ran_in = [] }) {
 function lineRemarks(summary, line, excluded) {
 	if (line.excluded) return [line.excluded !== excluded && el("div", "remark", `Excluded: ${line.excluded}`)];
 	return [
-		stateOf(line) === "part" && el("div", "remark", branchChips(line)),
+		...stateOf(line) === "part" ? branchRemarks(line) : [],
 		line.branches_excluded && el("div", "remark excluded", `Branches excluded: ${line.branches_excluded}`),
 		!!line.stops && el("div", "remark part",
 			`A task stopped here: ${counted(line.stops, "call")} did not return`),
@@ -98,7 +120,7 @@ function lineDetails(summary, source, number) {
 
 	return definitions([
 		["Ran", [line.count > 0 && counted(line.count, "time")]],
-		["Branches", stateOf(line) === "part" ? [] : branchChips(line)],
+		["Branches", stateOf(line) === "part" && !line.branches?.[0][0].outcome ? [] : branchChips(line)],
 		["Builds", line.built_in ? buildChips(summary, line) : []],
 		["Calls", functions.map((fn) => tally(fn.name, fn.count))],
 		["Copies", copies.map(({ unit, count }) => tally(unit, count))],

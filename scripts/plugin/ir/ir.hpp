@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * The half of the plugin that makes counts exact. It takes the place of clang's
+ * gcov pass, and gives the same files and the same calls to the runtime.
+ */
+#ifndef KERNCOV_IR_HPP
+#define KERNCOV_IR_HPP
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InlineAsm.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Support/raw_ostream.h>
+
+#include "../marks.hpp"
+
+namespace kerncov::ir
+{
+using namespace llvm;
+
+/* Where control passes along an arc: to one successor of @at, or else just before @at. */
+struct Site {
+	Instruction *at;
+	int successor = -1;
+};
+
+struct Arc {
+	unsigned int to;
+	SmallVector<Site, 1> sites;
+	bool derived = false; /* it is a sum of other arcs, and has no counter */
+};
+
+/* A block of the notes. Only its last instruction can be a call. */
+struct Block {
+	SmallVector<Line, 4> lines; /* the last is that of the call or the condition */
+	SmallVector<int, 4> points; /* they ran as often as it was entered */
+	SmallVector<Arc, 2> arcs;
+	Line stop; /* of its call, or else of the first instruction that may fault */
+	bool calls = false;
+	bool may_fault = false;
+	bool after_fault = false;  /* so it counts as entered only when it is left */
+	bool borrows_line = false; /* it says nothing of how often that line ran */
+};
+
+enum { ENTRY_BLOCK, EXIT_BLOCK, FIRST_BLOCK };
+
+struct Graph {
+	Function *function;
+	unsigned int body;
+	std::vector<Block> blocks;
+	unsigned int nr_counters = 0;
+	uint32_t checksum = 0;
+};
+
+using Instructions = SmallPtrSet<const Instruction *, 32>;
+
+/* instrument.cpp: all that is done before the optimiser */
+enum { NOTES_PATH, DATA_PATH };
+StringRef requested(const Module &module, unsigned int which);
+void instrument(Module &module, Marks &marks);
+
+/* instructions.cpp: what one instruction means for counting */
+bool calls_one_of(const Instruction &inst, StringRef prefix);
+bool is_profile_intrinsic(const Instruction &inst);
+int point_of(const Instruction &inst);
+Instructions find_bookkeeping(Function &function);
+bool may_not_return(const Instruction &inst);
+bool may_fault(const Instruction &inst);
+
+/* forks.cpp: a point on each way out of a condition or a switch */
+void lower_forks(Function &function, const Marks &marks);
+void remove_marks(Module &module);
+
+/* merged.cpp: values of && and || that are merged, and then tested again */
+void branch_on_last_operands(Function &function);
+BasicBlock *decided_successor(BasicBlock *from, BasicBlock *block, const Instructions &bookkeeping);
+
+/* graph.cpp: a function's blocks and arcs */
+Graph build_graph(Function &function, unsigned int body, const Marks &marks);
+
+/* join.cpp: straight runs */
+void add_line(SmallVectorImpl<Line> &lines, Line line);
+void join_blocks(std::vector<Block> &blocks);
+
+/* gaps.cpp: lines for the sake of other programs */
+void fill_gaps(std::vector<Block> &blocks);
+
+/* sums.cpp: the arcs that need no counter */
+void choose_counters(Graph &graph);
+
+/* counters.cpp: the code that counts */
+void redirect(Instruction *terminator, unsigned int successor, BasicBlock *detour);
+void count_arcs(const Graph &graph, GlobalVariable *counters, unsigned int first);
+void lower_increments(Module &module, Marks &marks);
+
+/* stamp.cpp: what ties the counts to the notes */
+uint32_t make_stamp(const Module &module, const Marks &marks);
+void replace_stamp(Module &module, Marks &marks);
+
+/* notes.cpp: the .gcno file */
+const uint32_t GCOV_VERSION = 0x3430382a; /* "408*", which every llvm-cov reads */
+void close_notes(Module &module, StringRef path, raw_fd_ostream &file, std::error_code error);
+uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector<Graph> &graphs,
+		     Marks &marks);
+
+/* constructor.cpp: telling the runtime of the counters */
+void add_constructor(Module &module, StringRef data_path, uint32_t stamp,
+		     const std::vector<Graph> &graphs, GlobalVariable *counters);
+
+/* noinstr.cpp: code that must touch no counter */
+bool is_unmeasured(const Function &function);
+void copy_helpers_of_unmeasured(Module &module);
+} // namespace kerncov::ir
+
+#endif /* KERNCOV_IR_HPP */

@@ -1,0 +1,77 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What "kerncov run" is to do. The command owns all that these point to. */
+#ifndef KERNCOV_MACHINE_JOB_H
+#define KERNCOV_MACHINE_JOB_H
+
+#include "lib/vec.h"
+#include "machine/arch.h"
+#include "work/kernel.h"
+#include "work/work.h"
+
+struct machine {
+	const struct arch *arch;	/* from job_find_kernel() */
+	const char *kernel;	/* its image */
+	const char *memory;
+	long cpus;
+	long timeout;		/* seconds; 0 for none */
+	struct vec append;	/* to the kernel's command line */
+	struct vec qemu_args;
+	struct vec disks;	/* struct disk */
+};
+
+/* What the command reads. */
+enum feed_kind { FEED_NONE, FEED_PIPE, FEED_TERMINAL };
+
+/* How the guest gets the current folder. */
+enum folder_kind { FOLDER_AS_IT_IS, FOLDER_OVERLAY, FOLDER_COPY, FOLDER_READ_ONLY };
+
+struct job {
+	struct machine machine;
+	bool no_load;
+	struct vec params;	/* MODULE.NAME=VALUE */
+	struct vec shares;	/* struct share */
+	const char *root;	/* the guest's, or NULL for the host's own */
+	enum feed_kind feed;
+	struct vec command;
+	struct vec expected;	/* patterns of complaints that fail nothing */
+	struct vec tests;	/* struct listed_test, each to get a capture of its own */
+	bool chosen;		/* they are some of the user's, as "kerncov which" has listed */
+	bool kunit;		/* likewise for each KUnit suite */
+	bool only_boots;	/* in a copy: this guest is given no test */
+	long nr_jobs;		/* guests at a time */
+	long shard, nr_shards;	/* from 1 */
+	const char *junit;	/* a file, or NULL */
+
+	/* From job_find_kernel(). */
+	const char *release;
+	struct config config;	/* empty if unknown */
+	const char *module_root;	/* above the kernel's lib/modules, or NULL */
+	const char *module_dir;	/* the user's modules, or NULL */
+
+	/* From folder_choose(). */
+	const char *dir;	/* the current folder */
+	enum folder_kind folder;
+	struct vec copied;	/* for FOLDER_COPY, the paths in it */
+	const char *not_copied;	/* the work folder, if that is among them; else NULL */
+
+	struct arena arena;
+};
+
+#define __scoped_job	__cleanup(job_free)
+
+static inline bool job_has_tests(const struct job *job)
+{
+	return job->tests.len || job->kunit;
+}
+
+/* Whether the kernel itself is the user's code, and not only their modules. */
+static inline bool job_measures_boot(const struct job *job)
+{
+	return !job->module_dir || config_is_set(&job->config, "KERNCOV") ||
+	       config_is_set(&job->config, "GCOV_KERNEL");
+}
+
+__must_check int job_find_kernel(struct job *job, const struct work *work);
+void job_free(struct job *job);
+
+#endif /* KERNCOV_MACHINE_JOB_H */

@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KERNCOV_RUNNER_RUN_H
+#define KERNCOV_RUNNER_RUN_H
+
+#include "runner/results.h"
+
+int run_job(const struct job *job, int initramfs, struct results *results);
+
+#endif /* KERNCOV_RUNNER_RUN_H */

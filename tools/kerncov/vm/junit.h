@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0 */
-#ifndef KERNCOV_VM_JUNIT_H
-#define KERNCOV_VM_JUNIT_H
-
-#include "vm/queue.h"
-
-void junit_write(FILE *out, const struct queue *queue, const char *logs, bool run_failed);
-
-#endif /* KERNCOV_VM_JUNIT_H */
