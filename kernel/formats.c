@@ -9,9 +9,3 @@ const struct kerncov_format *const kerncov_formats[] = {
 	&kerncov_profile_format,
 	NULL
 };
-
-#ifdef CONFIG_LLVM_COV_KERNEL
-const struct kerncov_desc *const kerncov_vmlinux_desc = &__kerncov_desc;
-#else
-const struct kerncov_desc *const kerncov_vmlinux_desc;
-#endif

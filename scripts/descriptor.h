@@ -16,6 +16,8 @@ long __llvm_profile_counter_bias, __llvm_profile_bitmap_bias;
 
 const struct kerncov_desc __kerncov_desc = {
 	.version = KERNCOV_DESC_VERSION,
+	.pieces = __kerncov_pieces_start,
+	.pieces_end = __kerncov_pieces_end,
 #ifdef MODULE
 	.note = __kerncov_note,
 	.note_end = __kerncov_note_end,
@@ -55,5 +57,5 @@ static const struct kernel_param __kerncov_param __used __section("__param")
 };
 #endif
 #else
-static const void *const __kerncov_needed __used = &kerncov_desc_v1;
+static const void *const __kerncov_needed __used = &kerncov_desc_v2;
 #endif

@@ -6,6 +6,7 @@
 #
 #   get-kernel.sh stock                this release's image, modules, headers: prints the headers
 #   get-kernel.sh stock 6.1|6.12       likewise, on Debian 12
+#   get-kernel.sh stock 6.12:rt        likewise, with PREEMPT_RT
 #   get-kernel.sh stock 6.1:arm64      likewise, with build tools for this machine
 #   get-kernel.sh root arm64           a shell, coreutils and kmod, for "kerncov run --root"
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
@@ -157,6 +158,10 @@ stock | "stock 6.1" | "stock 6.12")
 	flavour=${2:+$2-}amd64
 	flavour=${flavour#6.1-}
 	cached "linux-image-$flavour" fill_stock "$flavour"
+	realpath "$dir/headers"
+	;;
+"stock 6.12:rt")
+	cached linux-image-6.12-rt-amd64 fill_stock 6.12-rt-amd64
 	realpath "$dir/headers"
 	;;
 "stock 6.1:arm64")

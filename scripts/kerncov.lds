@@ -16,4 +16,9 @@ SECTIONS {
 		KEEP(*(.init_array.0 .init_array.00000))
 		__kerncov_ctors_end = .;
 	}
+	__kerncov_pieces 0 : ALIGN(8) {
+		__kerncov_pieces_start = .;
+		KEEP(*(__kerncov_pieces))
+		__kerncov_pieces_end = .;
+	}
 }

@@ -10,6 +10,8 @@ mode=$1 major=$2 conditions=${3:-6} exact=$4
 
 # Without the last, the unused inline functions of the kernel's headers swamp all else.
 mapping="-fprofile-instr-generate -fcoverage-mapping -mllvm -limited-coverage-experimental=true"
+# Beside exact counts, the raw profile loses none either.
+[ -z "$exact" ] || mapping="$mapping -fprofile-update=atomic"
 
 # clang's own MC/DC, which LLVM's tools show.
 own_mcdc() {

@@ -1,6 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* profraw.lds for vmlinux, whose own script includes this among its writable data. */
+/* kerncov.lds and profraw.lds for vmlinux, whose script includes this among its writable data. */
 	. = ALIGN(8);
+	__kerncov_pieces : AT(ADDR(__kerncov_pieces) - LOAD_OFFSET) {
+		__kerncov_pieces_start = .;
+		KEEP(*(__kerncov_pieces))
+		__kerncov_pieces_end = .;
+	}
+#ifdef CONFIG_LLVM_COV_KERNEL
 	__llvm_prf_data : AT(ADDR(__llvm_prf_data) - LOAD_OFFSET) {
 		__kerncov_records = .;
 		KEEP(*(__llvm_prf_data))
@@ -34,3 +40,4 @@
 	.comment.kerncov 0 : { KEEP(*(.comment.kerncov)) }
 	/DISCARD/ : { *(__llvm_prf_vnds) }
 	. = __kerncov_resume;
+#endif

@@ -4,12 +4,14 @@
  * what a stock kernel's loader does not.
  *
  * This header is forced into users' sources, ahead of their own first line, so
- * it includes nothing.
+ * it includes none of the kernel's.
  */
 #ifndef _LINUX_KERNCOV_DESC_H
 #define _LINUX_KERNCOV_DESC_H
 
-#define KERNCOV_DESC_VERSION	1
+#include "kerncov_counters.h"
+
+#define KERNCOV_DESC_VERSION	2
 #define KERNCOV_MODE_GCOV	1
 #define KERNCOV_MODE_PROFRAW	2
 #define KERNCOV_MODE_LAST	KERNCOV_MODE_PROFRAW
@@ -27,6 +29,8 @@ typedef void (*kerncov_ctor_t)(void);
  * @note_end: its end
  * @ctors: start of the coverage constructors, which the loader does not see
  * @ctors_end: their end
+ * @pieces: start of the pieces of all its units
+ * @pieces_end: their end
  * @raw_version: of the raw profile that the module's compiler expects, with its mode's flags
  * @records: start of __llvm_prf_data
  * @records_end: its end
@@ -51,6 +55,8 @@ struct kerncov_desc {
 	const void *note_end;
 	const kerncov_ctor_t *ctors;
 	const kerncov_ctor_t *ctors_end;
+	struct kerncov_piece *pieces;
+	struct kerncov_piece *pieces_end;
 	unsigned long long raw_version;
 	void *records;
 	void *records_end;
@@ -82,7 +88,7 @@ extern const unsigned long long __kerncov_versions[], __kerncov_versions_end[];
 /* Named by clang. */
 extern long __llvm_profile_counter_bias, __llvm_profile_bitmap_bias;
 
-/* Exported by each runtime that reads version 1. Users refer to it to load after one. */
-extern const unsigned int kerncov_desc_v1;
+/* Exported by each runtime that reads version 2. Users refer to it to load after one. */
+extern const unsigned int kerncov_desc_v2;
 
 #endif /* _LINUX_KERNCOV_DESC_H */

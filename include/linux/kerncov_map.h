@@ -10,7 +10,7 @@
 #include <linux/types.h>
 
 #define MAP_MAGIC	0x70616d766f63e9abULL
-#define MAP_VERSION	1
+#define MAP_VERSION	2
 #define MAP_ALIGN	0x4000		/* of the anchor, so that a search can take long steps */
 #define MAP_PAGE	0x1000		/* whatever the kernel's own page size */
 
@@ -68,7 +68,7 @@ enum {
 	MAP_LINK,		/* the target of the .gcno link, or a raw profile's names */
 	MAP_SAVED,		/* counters, to be added to the live ones; may be absent */
 	MAP_LIVE,		/* for gcov, from the lowest of the table's offsets on */
-	MAP_GCOV_PARTS,
+	MAP_GCOV_PARTS,		/* any further ones are MAP_COPIES */
 	MAP_SAVED_BITMAP = MAP_GCOV_PARTS,
 	MAP_ASIDE,		/* bits that windows have set aside */
 	MAP_SAVED_VALUES,	/* MAP_SLOTS of struct profraw_value for each site */
@@ -77,6 +77,12 @@ enum {
 	MAP_TARGETS,		/* a struct profraw_target for each record, by address */
 	MAP_PROFRAW_PARTS
 };
+
+/*
+ * Since version 2, a unit's parts from this one on are the CPUs' copies of MAP_LIVE, and
+ * are added to it. They come one copy after another, and each may be in several parts.
+ */
+#define MAP_COPIES	MAP_GCOV_PARTS
 
 /* As many values of a site as compiler-rt keeps, and more than the 22 classes of sizes. */
 #define MAP_SLOTS	24
@@ -90,7 +96,7 @@ enum {
  * @fact: a unit's group, or a raw profile's version
  * @size: with the parts
  * @kind: MAP_GCOV or MAP_PROFRAW
- * @nr_parts: of that kind
+ * @nr_parts: of that kind, with any copies
  */
 struct kerncov_map_entry {
 	__u64 next;

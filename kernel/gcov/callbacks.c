@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The five functions that a writeout calls. It runs once, and its calls are
+ * The functions that a writeout calls. It runs once, and its calls are
  * gathered into a table; a file becomes a unit only when its last call has
  * come, so a unit is whole or absent.
  */
@@ -27,6 +27,7 @@ enum expect {
  * @expect: the next call
  * @name: the file in progress
  * @live: that file's first counter array
+ * @pieces: the first of its pieces, or NULL
  * @table: that file so far
  * @rows: room in @table
  *
@@ -38,6 +39,7 @@ static struct writeout {
 	enum expect expect;
 	const char *name;
 	void *live;
+	struct kerncov_piece *pieces;
 	struct gcda_table *table;
 	size_t rows;
 } writeout;
@@ -112,6 +114,7 @@ void llvm_gcda_start_file(const char *name, u32 version, u32 stamp)
 
 	writeout.name = name;
 	writeout.live = NULL;
+	writeout.pieces = NULL;
 	if (!name) {
 		drop_file(KERNCOV_BAD_NAME);
 	} else if (!writeout.binary || !writeout.binary->id[0]) {
@@ -126,6 +129,13 @@ void llvm_gcda_start_file(const char *name, u32 version, u32 stamp)
 	}
 }
 EXPORT_SYMBOL(llvm_gcda_start_file);
+
+void kerncov_gcda_pieces(struct kerncov_piece *pieces)
+{
+	if (advance(EXPECT_FUNCTION, EXPECT_FUNCTION))
+		writeout.pieces = pieces;
+}
+EXPORT_SYMBOL(kerncov_gcda_pieces);
 
 void llvm_gcda_emit_function(u32 ident, u32 checksum, u32 cfg_checksum)
 {
@@ -182,7 +192,8 @@ void llvm_gcda_end_file(void)
 	if (!advance(EXPECT_END, EXPECT_FILE))
 		return;
 
-	err = kerncov_unit_add(writeout.binary, writeout.name, writeout.table, writeout.live);
+	err = kerncov_unit_add(writeout.binary, writeout.name, writeout.table, writeout.live,
+			       writeout.pieces);
 	if (err == -EINVAL)
 		drop_file(KERNCOV_BAD_NAME);
 	else if (err == -EEXIST)

@@ -33,31 +33,128 @@ static void rescue(struct kerncov_region *region, const void *owner)
 	kerncov_region_seal(block);
 }
 
-/* Give a new unit its entry in the map. */
-int kerncov_unit_map(struct gcov_unit *unit)
+/* Have a new unit keep its bias in the region, after its table, if there is room. */
+static void move_in(struct gcov_unit *unit)
+{
+	const size_t counts_at = ALIGN(table_bytes(unit->table), sizeof(u64));
+	const size_t size = counts_at + counts_bytes(unit->table);
+	struct region_block *block;
+
+	block = kerncov_region_add(&kerncov_region, unit->binary, unit->node->path,
+				   unit->node->notes, size, 0);
+	if (!block)
+		return;
+	memset(region_data(block), 0, size);
+	memcpy(region_data(block), unit->table, table_bytes(unit->table));
+	block->live_at = counts_at;
+	block->live_size = counts_bytes(unit->table);
+	block->group = REGION_GROUP + unit->group;
+	kerncov_region_seal(block);
+
+	kvfree(unit->bias);
+	unit->bias = region_data(block) + counts_at;
+	unit->block = block;
+}
+
+static bool is_continuous(const struct gcov_unit *unit)
+{
+	if (!unit->table->nr_counters)
+		return unit->binary->continuous;
+	return unit->pieces.first && unit->pieces.first->kind == KERNCOV_CONTINUOUS_BASE;
+}
+
+static size_t count_copy_parts(const struct gcov_unit *unit)
+{
+	size_t count = 0;
+
+	for_each_piece(piece, unit->pieces)
+		count += piece->copies ? num_possible_cpus() : 0;
+	return count;
+}
+
+static struct kerncov_entry *add_to_map(struct gcov_unit *unit, struct kerncov_span *parts,
+					size_t nr_parts)
 {
 	const struct kerncov_map_entry head = {
-		.kind = MAP_GCOV, .nr_parts = MAP_GCOV_PARTS, .fact = unit->group,
+		.kind = MAP_GCOV, .nr_parts = nr_parts, .fact = unit->group,
 	};
-	struct kerncov_span parts[MAP_GCOV_PARTS] = {
-		[MAP_TABLE] = { unit->table, table_bytes(unit->table) },
-		[MAP_LINK] = { unit->node->notes, strlen(unit->node->notes) },
-		[MAP_SAVED] = { unit->bias, counts_bytes(unit->table) },
-	};
+	const size_t nr_pieces = unit->pieces.end - unit->pieces.first;
 	s64 highest = 0;
 
+	parts[MAP_TABLE] = (struct kerncov_span){ unit->table, table_bytes(unit->table) };
+	parts[MAP_LINK] = (struct kerncov_span){ unit->node->notes, strlen(unit->node->notes) };
+	parts[MAP_SAVED] = (struct kerncov_span){ unit->bias, counts_bytes(unit->table) };
 	for_each_function(fn, unit->table)
 		highest = max_t(s64, highest, fn->offset + (s64)sizeof(u64) * fn->nr_counters);
 	/* clang's arrays are close together. Others would need a large entry, and go without. */
 	if (highest - unit->lowest <= 2 * counts_bytes(unit->table) + SZ_16M)
 		parts[MAP_LIVE].size = highest - unit->lowest;
-	unit->entry = kerncov_map_add(&head, unit->binary, parts, rescue, unit);
+	for (size_t i = 0; i < nr_parts - MAP_COPIES; i++)
+		parts[MAP_COPIES + i].size = sizeof(u64) * unit->pieces.first[i % nr_pieces].count;
+	return kerncov_map_add(&head, unit->binary, parts, unit->block ? NULL : rescue, unit);
+}
+
+/* Give a new unit its entry in the map, and if it is continuous its block in the region. */
+int kerncov_unit_map(struct gcov_unit *unit)
+{
+	const size_t nr_parts = MAP_GCOV_PARTS + count_copy_parts(unit);
+	struct kerncov_span *parts;
+
+	parts = kvcalloc(nr_parts, sizeof(*parts), GFP_KERNEL | __GFP_NOWARN);
+	if (is_continuous(unit))
+		move_in(unit);
+	if (parts && nr_parts <= U16_MAX)
+		unit->entry = add_to_map(unit, parts, nr_parts);
+	kvfree(parts);
 	return unit->entry ? 0 : -ENOMEM;
 }
 
-/* Add the counts of one .gcda file to those of another of the same shape. */
-static void add_file(u32 *sum, const u32 *more, size_t words)
+/* Note where the code that is being loaded counts. */
+void kerncov_unit_map_live(struct gcov_unit *unit)
 {
+	unsigned int index = MAP_COPIES, cpu;
+
+	kerncov_map_point(unit->entry, MAP_LIVE, unit->live + unit->lowest);
+	for_each_possible_cpu(cpu) {
+		for_each_piece(piece, unit->pieces) {
+			if (index < unit->entry->head.nr_parts)
+				kerncov_map_point(unit->entry, index++, kerncov_copy(piece, cpu));
+		}
+	}
+}
+
+/* Undo kerncov_unit_map(), however far it got. */
+void kerncov_unit_unmap(struct gcov_unit *unit)
+{
+	if (unit->entry)
+		kerncov_map_remove(unit->entry);
+	if (unit->block)
+		kerncov_region_discard(&kerncov_region, unit->block);
+}
+
+/* A block that was counted in has a table and counts. A rescue leaves a whole file. */
+static size_t file_size(const struct region_block *block)
+{
+	return block->live_at ? kerncov_gcda_size(region_data(block)) : block->data_size;
+}
+
+static void copy_file(const struct region_block *block, u32 *out)
+{
+	if (block->live_at)
+		kerncov_gcda_encode(region_data(block), region_data(block) + block->live_at, out);
+	else
+		memcpy(out, region_data(block), block->data_size);
+}
+
+/* Add the counts of @block to a .gcda file of the same shape. */
+static int add_file(u32 *sum, const struct region_block *block)
+{
+	const size_t words = file_size(block) / sizeof(*sum);
+	u32 *more = kvmalloc(file_size(block), GFP_KERNEL | __GFP_NOWARN);
+
+	if (!more)
+		return -ENOMEM;
+	copy_file(block, more);
 	for (size_t at = HEADER_WORDS; at + 2 <= words; at += 2 + (size_t)sum[at + 1]) {
 		const size_t end = min(at + 2 + sum[at + 1], words);
 
@@ -66,13 +163,15 @@ static void add_file(u32 *sum, const u32 *more, size_t words)
 			sum[i + 1] += more[i + 1] + (sum[i] < more[i]);
 		}
 	}
+	kvfree(more);
+	return 0;
 }
 
 static bool must_stay_apart(const struct region_block *const *blocks, size_t count)
 {
 	for (size_t i = 1; i < count; i++) {
 		if (blocks[i]->group < REGION_GROUP || blocks[i]->group != blocks[0]->group ||
-		    blocks[i]->data_size != blocks[0]->data_size)
+		    file_size(blocks[i]) != file_size(blocks[0]))
 			return true;
 	}
 	return false;
@@ -108,11 +207,11 @@ bool kerncov_gcov_recall(struct kerncov_archive *ar, const struct region_block *
 		capture_folder(folder, CAPTURE_GCOV_DIR, block->id, conflicts);
 		kerncov_manifest_add(ar, "member", block->id, folder, path);
 		if (conflicts || !i) {
-			out = kerncov_tar_file(&ar->tar, folder, path, block->data_size);
+			out = kerncov_tar_file(&ar->tar, folder, path, file_size(block));
 			if (out)
-				memcpy(out, region_data(block), block->data_size);
-		} else if (out) {
-			add_file(out, region_data(block), block->data_size / sizeof(*out));
+				copy_file(block, out);
+		} else if (out && add_file(out, block)) {
+			ar->tar.error = -ENOMEM;
 		}
 	}
 	if (!conflicts)

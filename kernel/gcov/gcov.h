@@ -52,6 +52,7 @@ struct gcov_node {
  * @group: units of one node and group are one object, linked into several
  *	modules, and add up; other groups are conflicting builds; constant
  * @live: what the table's offsets start from; valid while @loaded; both locks
+ * @pieces: if the runtime can move its counters; like @live
  * @loaded: both locks
  * @touched: it ran in the window that has ended; kerncov_lock
  * @claims_span: in a window, @claim began as a copy of the span; kerncov_lock
@@ -61,13 +62,14 @@ struct gcov_node {
  * @claim: its counts in the current claim, or NULL; kerncov_lock
  * @table: constant
  * @entry: in the map; constant
+ * @block: in continuous mode, its room in the region, which holds @bias; constant
  * @lowest: the smallest of the table's offsets; constant
  *
- * A count is the live counter plus its bias. Unloading folds the one into the
- * other, and a module's bias exists from the start so that this cannot fail.
- * Counts are taken away by lowering the bias: a store to a live counter could
- * be undone by another CPU's plain increment. A unit of vmlinux has a bias only
- * from when counts are first taken from it until its next reset.
+ * A count is the live counter plus its CPUs' copies and its bias. Unloading folds the
+ * others into the bias, and a module's exists from the start so that this cannot fail.
+ * Counts are taken away by lowering the bias. A unit of vmlinux has one only from when
+ * counts are first taken from it until its next reset. With a @block, the code
+ * counts in the bias itself.
  */
 struct gcov_unit {
 	struct list_head in_binary;
@@ -76,6 +78,7 @@ struct gcov_unit {
 	struct gcov_node *node;
 	unsigned long group;
 	void *live;
+	struct kerncov_pieces pieces;
 	bool loaded;
 	bool touched;
 	bool claims_span;
@@ -85,6 +88,7 @@ struct gcov_unit {
 	u64 *claim;
 	struct gcda_table *table;
 	struct kerncov_entry *entry;
+	struct region_block *block;
 };
 
 /**
@@ -155,13 +159,26 @@ void kerncov_gcov_load(struct kerncov_binary *binary);
 void kerncov_gcov_live(struct kerncov_binary *binary);
 void kerncov_gcov_last_call(struct kerncov_binary *binary);
 
+/* counts.c */
+void kerncov_unit_read_span(const struct gcov_unit *unit, u64 *counts);
+void __kerncov_unit_read(const struct gcov_unit *unit, u64 *counts);
+void kerncov_unit_read(const struct gcov_unit *unit, u64 *counts);
+void kerncov_unit_divert(struct gcov_unit *unit);
+void kerncov_unit_fold(struct gcov_unit *unit, bool copy);
+void kerncov_unit_zero(struct gcov_unit *unit);
+void kerncov_unit_subtract_claim(struct gcov_unit *unit);
+
 /* crash.c */
 #ifdef CONFIG_KERNCOV_CRASH
 int kerncov_unit_map(struct gcov_unit *unit);
+void kerncov_unit_map_live(struct gcov_unit *unit);
+void kerncov_unit_unmap(struct gcov_unit *unit);
 bool kerncov_gcov_recall(struct kerncov_archive *ar, const struct region_block *const *blocks,
 			 size_t count);
 #else
 static inline int kerncov_unit_map(struct gcov_unit *unit) { return 0; }
+static inline void kerncov_unit_map_live(struct gcov_unit *unit) { }
+static inline void kerncov_unit_unmap(struct gcov_unit *unit) { }
 #endif
 
 /* fs.c */
@@ -178,9 +195,7 @@ void kerncov_node_put(struct gcov_node *node);
 
 /* unit.c */
 int kerncov_unit_add(struct kerncov_binary *binary, const char *name,
-		     const struct gcda_table *table, void *live);
-void __kerncov_unit_read(const struct gcov_unit *unit, u64 *counts);
-void kerncov_unit_read(const struct gcov_unit *unit, u64 *counts);
+		     const struct gcda_table *table, void *live, struct kerncov_piece *pieces);
 void kerncov_unit_unload(struct gcov_unit *unit);
 void kerncov_unit_reset(struct gcov_unit *unit);
 void kerncov_unit_drop_claim(struct gcov_unit *unit);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A unit's life and its counts. */
+/* A unit's life. */
 #include <linux/sizes.h>
 #include <linux/slab.h>
 
@@ -86,7 +86,6 @@ static void *alloc_for_good(size_t size)
 	return next - size;
 }
 
-/* Only for vmlinux: a window cannot compare a module's counters once they are gone. */
 static u32 measure_span(const struct gcda_table *table)
 {
 	s64 end = 0;
@@ -103,14 +102,15 @@ static u32 measure_span(const struct gcda_table *table)
 static void free_memory(struct gcov_unit *unit)
 {
 	kvfree(unit->claim);
-	kvfree(unit->bias);
+	if (!unit->block)
+		kvfree(unit->bias);
 	if (!kerncov_is_vmlinux(unit->binary))
 		kvfree(unit->table);
 	kfree(unit);
 }
 
 static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_node *node,
-				     const struct gcda_table *table)
+				     const struct gcda_table *table, struct kerncov_pieces pieces)
 {
 	const gfp_t gfp = GFP_KERNEL | __GFP_NOWARN;
 	struct gcov_unit *unit;
@@ -119,9 +119,10 @@ static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_
 	if (!unit)
 		return NULL;
 	unit->binary = binary;
+	unit->pieces = pieces;
+	unit->span = measure_span(table);
 	if (kerncov_is_vmlinux(binary)) {
 		unit->table = alloc_for_good(table_bytes(table));
-		unit->span = measure_span(table);
 	} else {
 		unit->bias = kvzalloc(counts_bytes(table), gfp);
 		unit->table = unit->bias ? kvmalloc(table_bytes(table), gfp) : NULL;
@@ -142,6 +143,7 @@ static struct gcov_unit *create_unit(struct kerncov_binary *binary, struct gcov_
 	account(unit, 1);
 	return unit;
 fail:
+	kerncov_unit_unmap(unit);
 	free_memory(unit);
 	return NULL;
 }
@@ -157,12 +159,15 @@ static bool same_table(const struct gcda_table *a, const struct gcda_table *b)
  * @name: the file's name as the compiler gave it
  * @table: its table, which is copied
  * @live: what the table's offsets start from
+ * @first: the first of its pieces, or NULL
  *
  * Return: 0, -EINVAL for a bad name, -EEXIST for one in use, or -ENOMEM.
  */
 int kerncov_unit_add(struct kerncov_binary *binary, const char *name,
-		     const struct gcda_table *table, void *live)
+		     const struct gcda_table *table, void *live, struct kerncov_piece *first)
 {
+	const size_t nr_pieces = DIV_ROUND_UP(table->nr_counters, KERNCOV_PIECE_COUNTERS);
+	const struct kerncov_pieces pieces = { first, first ? first + nr_pieces : NULL };
 	struct gcov_node *node = kerncov_node_get(name);
 	struct gcov_unit *unit;
 
@@ -177,55 +182,24 @@ int kerncov_unit_add(struct kerncov_binary *binary, const char *name,
 		goto attach;
 	}
 
-	unit = create_unit(binary, node, table);
+	unit = create_unit(binary, node, table, pieces);
 	if (!unit) {
 		kerncov_node_changed(node);
 		return -ENOMEM;
 	}
 attach:
 	begin_change(unit, MAP_UNLOADED);
-	kerncov_map_point(unit->entry, MAP_LIVE, live + unit->lowest);
 	unit->live = live;
+	unit->pieces = pieces;
+	kerncov_unit_map_live(unit);
 	/* Pairs with __kerncov_unit_read(), which a rescue calls with no lock. */
 	smp_store_release(&unit->loaded, true);
 	list_move(&unit->in_node, &node->units);
+	if (unit->block)
+		kerncov_unit_divert(unit);
 	end_change(unit);
 	kerncov_node_changed(node);
 	return 0;
-}
-
-/* Copy the live counters to @counts. */
-static void read_live(const struct gcov_unit *unit, u64 *counts)
-{
-	const void *live = unit->live;
-
-	for_each_function(fn, unit->table) {
-		const u64 *counter = live + fn->offset, *end = counter + fn->nr_counters;
-
-		for (; counter < end; counter++)
-			*counts++ = READ_ONCE(*counter);
-	}
-}
-
-void __kerncov_unit_read(const struct gcov_unit *unit, u64 *counts)
-{
-	/* Pairs with kerncov_unit_add(). */
-	if (smp_load_acquire(&unit->loaded))
-		read_live(unit, counts);
-	else
-		memset(counts, 0, counts_bytes(unit->table));
-
-	/* Racing plain increments can move a counter back, to below what was taken away. */
-	for (u32 i = 0; unit->bias && i < unit->table->nr_counters; i++)
-		counts[i] = max_t(s64, counts[i] + unit->bias[i], 0);
-}
-
-/* Store the unit's counts in @counts. */
-void kerncov_unit_read(const struct gcov_unit *unit, u64 *counts)
-{
-	kerncov_assert_either_lock();
-
-	__kerncov_unit_read(unit, counts);
 }
 
 void kerncov_unit_drop_claim(struct gcov_unit *unit)
@@ -241,7 +215,7 @@ static void free_unit(struct gcov_unit *unit)
 	begin_change(unit, MAP_BUSY);
 	list_del(&unit->in_node);
 	mutex_unlock(&kerncov_data_lock);
-	kerncov_map_remove(unit->entry);
+	kerncov_unit_unmap(unit);
 
 	list_del(&unit->in_binary);
 	kerncov_node_changed(unit->node);
@@ -259,7 +233,6 @@ static bool shares_counters(const struct gcov_unit *unit)
 void kerncov_unit_unload(struct gcov_unit *unit)
 {
 	const bool copy = shares_counters(unit);
-	u64 *bias = unit->bias;
 
 	if (!kerncov_persist) {
 		free_unit(unit);
@@ -270,26 +243,9 @@ void kerncov_unit_unload(struct gcov_unit *unit)
 		return;
 
 	begin_change(unit, copy ? MAP_BUSY : MAP_MOVING);
-	for_each_function(fn, unit->table) {
-		u64 *counter = unit->live + fn->offset;
-
-		for (u32 i = 0; i < fn->nr_counters; i++, bias++) {
-			u64 count = copy ? counter[i] : xchg(&counter[i], 0);
-
-			WRITE_ONCE(*bias, max_t(s64, *bias + count, 0));
-		}
-	}
+	kerncov_unit_fold(unit, copy);
 	unit->loaded = false;
 	end_change(unit);
-}
-
-static void replace_bias(struct gcov_unit *unit, u64 *bias)
-{
-	lockdep_assert_held(&kerncov_data_lock);
-
-	swap(unit->bias, bias);
-	kerncov_map_point(unit->entry, MAP_SAVED, unit->bias);
-	kvfree(bias);
 }
 
 /* Zero a loaded unit, and free one that is not. */
@@ -302,22 +258,7 @@ void kerncov_unit_reset(struct gcov_unit *unit)
 
 	begin_change(unit, MAP_BUSY);
 	kerncov_unit_drop_claim(unit);
-	if (!kerncov_is_vmlinux(unit->binary)) {
-		read_live(unit, unit->bias);
-		for (u32 i = 0; i < unit->table->nr_counters; i++)
-			unit->bias[i] = -unit->bias[i];
-	} else {
-		/* A bias for all of vmlinux would double the runtime's memory. */
-		void *live = unit->live;
-
-		for_each_function(fn, unit->table) {
-			u64 *counter = live + fn->offset, *end = counter + fn->nr_counters;
-
-			for (; counter < end; counter++)
-				WRITE_ONCE(*counter, 0);
-		}
-		replace_bias(unit, NULL);
-	}
+	kerncov_unit_zero(unit);
 	end_change(unit);
 }
 
@@ -325,19 +266,14 @@ void kerncov_unit_reset(struct gcov_unit *unit)
 void kerncov_unit_take_claim(struct gcov_unit *unit)
 {
 	const size_t size = counts_bytes(unit->table);
-	u64 *claim = unit->claim;
 
-	if (!claim)
+	if (!unit->claim)
 		return;
 
 	/* A unit that has not run needs no bias. */
-	if (memchr_inv(claim, 0, size)) {
-		/* The claim's memory becomes the new bias, so nothing here can fail. */
+	if (memchr_inv(unit->claim, 0, size)) {
 		begin_change(unit, MAP_BUSY);
-		for (u32 i = 0; i < unit->table->nr_counters; i++)
-			claim[i] = (unit->bias ? unit->bias[i] : 0) - claim[i];
-		unit->claim = NULL;
-		replace_bias(unit, claim);
+		kerncov_unit_subtract_claim(unit);
 		end_change(unit);
 	}
 	kerncov_unit_drop_claim(unit);

@@ -20,23 +20,13 @@ int kerncov_unit_prepare(struct gcov_unit *unit, bool end)
 
 	if (unit->claim)
 		return 0;
-	unit->claims_span = !end && unit->span;
+	/* A module's counters may be gone by the end, and a block is not in the span. */
+	unit->claims_span = !end && unit->span && kerncov_is_vmlinux(unit->binary) && !unit->block;
 	if (unit->claims_span)
 		unit->claim = kvmalloc_array(unit->span, sizeof(u64), gfp);
 	else
 		unit->claim = kvcalloc(unit->table->nr_counters, sizeof(u64), gfp);
 	return unit->claim ? 0 : -ENOMEM;
-}
-
-/* memcpy() could tear a counter. */
-static void copy_span(struct gcov_unit *unit)
-{
-	const u64 *live = unit->live;
-	u64 *claim = unit->claim;
-
-#pragma GCC unroll 8
-	for (size_t i = 0, span = unit->span; i < span; i++)
-		claim[i] = READ_ONCE(live[i]);
 }
 
 static bool span_changed(const struct gcov_unit *unit)
@@ -47,6 +37,20 @@ static bool span_changed(const struct gcov_unit *unit)
 #pragma GCC unroll 8
 	for (size_t i = 0, span = unit->span; i < span; i++)
 		any |= READ_ONCE(live[i]) ^ claim[i];
+	return any;
+}
+
+/* For a span with copies, which has no padding. Return as subtract_counts() does. */
+static bool subtract_copies(struct gcov_unit *unit)
+{
+	const u64 *live = unit->live;
+	u64 *claim = unit->claim, any = 0;
+
+	for (size_t i = 0, span = unit->span; i < span; i++)
+		claim[i] = READ_ONCE(live[i]) - claim[i];
+	kerncov_copies_add(unit->pieces, claim);
+	for (size_t i = 0, span = unit->span; i < span; i++)
+		any |= claim[i];
 	return any;
 }
 
@@ -78,11 +82,12 @@ static bool subtract_counts(struct gcov_unit *unit)
 			for (u32 left = fn->nr_counters; left; left--, counter++, claim++)
 				*claim = READ_ONCE(*counter) - *claim;
 		}
+		kerncov_copies_add(unit->pieces, unit->claim);
 	}
 	claim = unit->claim;
 	for (u32 i = 0; i < unit->table->nr_counters; i++) {
 		if (unit->bias)
-			claim[i] = unit->bias[i] + (unit->loaded ? claim[i] : -claim[i]);
+			claim[i] = READ_ONCE(unit->bias[i]) + (unit->loaded ? claim[i] : -claim[i]);
 		any |= claim[i];
 	}
 	return any;
@@ -94,7 +99,9 @@ void kerncov_unit_edge(struct gcov_unit *unit, bool end)
 	if (!unit->claims_span) {
 		unit->touched = subtract_counts(unit);
 	} else if (!end) {
-		copy_span(unit);
+		kerncov_unit_read_span(unit, unit->claim);
+	} else if (unit->pieces.first && unit->pieces.first->copies) {
+		unit->touched = subtract_copies(unit);
 	} else {
 		unit->touched = span_changed(unit);
 		if (unit->touched)
@@ -116,7 +123,7 @@ void kerncov_unit_encode_window(struct gcov_unit *first, bool group, u32 *out)
 			sum[i] += unit->claim[i];
 	}
 
-	/* Racing plain increments can move a counter back. That is rare, so look first. */
+	/* clang's own increments race, and can move a counter back. That is rare: look first. */
 	for (u32 i = 0; i < nr_counters; i++)
 		signs |= sum[i];
 	for (u32 i = 0; (s64)signs < 0 && i < nr_counters; i++)

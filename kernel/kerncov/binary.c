@@ -104,6 +104,9 @@ struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, str
 
 	binary = find_or_create(name, id);
 	binary->desc = desc ? *desc : (struct kerncov_desc){};
+	binary->continuous = binary->desc.counter_bias;
+	for_each_piece(piece, kerncov_pieces_of(&binary->desc))
+		binary->continuous |= piece->kind == KERNCOV_CONTINUOUS_BASE;
 	binary->mod = mod;
 	binary->loaded = true;
 	list_move(&binary->list, &kerncov_binaries);
@@ -131,6 +134,7 @@ void kerncov_binary_unload(struct kerncov_binary *binary)
 
 	for_each_format(format)
 		format->unload(binary);
+	kerncov_copies_free(kerncov_pieces_of(&binary->desc));
 	binary->mod = NULL;
 	binary->loaded = false;
 	if (!kerncov_persist)

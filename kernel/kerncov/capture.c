@@ -120,6 +120,8 @@ int kerncov_capture(struct kerncov_archive *ar, bool dry)
 			binary->lost_claimed = binary->loaded ? 0 : binary->lost;
 		if (binary->lost || kerncov_binary_has_data(binary))
 			kerncov_manifest_add(ar, "binary", binary->id, "", binary->name);
+		if (binary->continuous && kerncov_binary_has_data(binary))
+			kerncov_manifest_add(ar, "continuous", binary->id, "", "1");
 		if (binary->lost)
 			kerncov_manifest_number(ar, "lost", binary->id, binary->lost);
 		partial |= binary->lost;

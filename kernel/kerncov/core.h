@@ -10,6 +10,7 @@
 #include <linux/mutex.h>
 
 #include "buffer.h"
+#include "counters.h"
 
 struct dentry;
 struct file;
@@ -47,7 +48,8 @@ extern struct mutex kerncov_data_lock;
  * @mod: the module, while it is loaded
  * @loaded: the code is in memory
  * @awaited: a format expects a call from the module's constructors
- * @lost: pieces of data dropped since the rest was last discarded
+ * @continuous: it was built to count in the region
+ * @lost: units and profiles dropped since the rest was last discarded
  * @lost_claimed: those that go when the current claim is taken
  * @name: the module's name, or "vmlinux"; constant
  * @id: the GNU build ID in hex; empty if there is none; constant
@@ -62,6 +64,7 @@ struct kerncov_binary {
 	struct module *mod;
 	bool loaded;
 	bool awaited;
+	bool continuous;
 	unsigned int lost;
 	unsigned int lost_claimed;
 	char name[MODULE_NAME_LEN];
@@ -71,6 +74,11 @@ struct kerncov_binary {
 static inline bool kerncov_is_vmlinux(const struct kerncov_binary *binary)
 {
 	return !strcmp(binary->name, "vmlinux");
+}
+
+static inline struct kerncov_pieces kerncov_pieces_of(const struct kerncov_desc *desc)
+{
+	return (struct kerncov_pieces){ desc->pieces, desc->pieces_end };
 }
 
 /**
@@ -142,7 +150,6 @@ enum kerncov_loss {
 
 /* ../formats.c */
 extern const struct kerncov_format *const kerncov_formats[];	/* ends in NULL */
-extern const struct kerncov_desc *const kerncov_vmlinux_desc;	/* or NULL */
 
 #define for_each_format(format) \
 	for (const struct kerncov_format *const *__f = kerncov_formats; ((format) = *__f); __f++)
@@ -185,13 +192,18 @@ ssize_t kerncov_read_nothing(struct kiocb *iocb, struct iov_iter *to);
 ssize_t kerncov_ignore_input(struct iov_iter *from);
 
 /* module.c */
-extern struct notifier_block kerncov_module_notifier;
-
 #ifdef CONFIG_MODULES
+int kerncov_modules_init(void);
+void kerncov_modules_exit(void);
 struct kerncov_binary *kerncov_module_at(unsigned long addr);
 const Elf_Sym *kerncov_module_symbol(const struct module *mod, const char *name,
 				     const Elf_Sym *after);
 #else
+static inline int kerncov_modules_init(void)
+{
+	return 0;
+}
+
 static inline struct kerncov_binary *kerncov_module_at(unsigned long addr)
 {
 	return NULL;

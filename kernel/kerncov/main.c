@@ -27,7 +27,7 @@ static void __init load_vmlinux(void)
 	char id[2 * KERNCOV_ID_MAX + 1];
 
 	kerncov_find_build_id(start, stop - start, id);
-	kerncov_binary_load("vmlinux", id, NULL, kerncov_vmlinux_desc);
+	kerncov_binary_load("vmlinux", id, NULL, &__kerncov_desc);
 #endif
 }
 
@@ -39,6 +39,7 @@ static void teardown(unsigned int nr_formats)
 	while (nr_formats)
 		kerncov_formats[--nr_formats]->exit();
 	kerncov_crash_exit();
+	kerncov_copies_exit();
 }
 
 static int __init kerncov_init(void)
@@ -54,8 +55,7 @@ static int __init kerncov_init(void)
 		started += !err;
 	}
 	err = err ?: kerncov_snapshot_init(kerncov_dir) ?: kerncov_stats_init(kerncov_dir);
-	if (!err && IS_ENABLED(CONFIG_MODULES))
-		err = register_module_notifier(&kerncov_module_notifier);
+	err = err ?: kerncov_modules_init();
 	if (err) {
 		pr_err("cannot start, for lack of debugfs or memory: %pe\n", ERR_PTR(err));
 		teardown(started);
@@ -79,7 +79,7 @@ static void __exit kerncov_exit(void)
 	struct kerncov_binary *binary, *next;
 	unsigned int nr_formats = 0;
 
-	unregister_module_notifier(&kerncov_module_notifier);
+	kerncov_modules_exit();
 	mutex_lock(&kerncov_lock);
 	list_for_each_entry_safe(binary, next, &kerncov_binaries, list)
 		kerncov_binary_discard(binary);

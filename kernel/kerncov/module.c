@@ -14,8 +14,8 @@
 
 #include "core.h"
 
-const unsigned int kerncov_desc_v1 = 1;
-EXPORT_SYMBOL(kerncov_desc_v1);
+const unsigned int kerncov_desc_v2 = KERNCOV_DESC_VERSION;
+EXPORT_SYMBOL(kerncov_desc_v2);
 
 /* Only the loading task replaces the table, and not while it runs notifiers or constructors. */
 #define symbols_of(mod)	rcu_dereference_protected((mod)->kallsyms, true)
@@ -51,6 +51,14 @@ const Elf_Sym *kerncov_module_symbol(const struct module *mod, const char *name,
 	return NULL;
 }
 
+/* Of another version, only the first field can be read. */
+static void copy_descriptor(struct kerncov_desc *desc, const struct kerncov_desc *own)
+{
+	if (own->version == KERNCOV_DESC_VERSION)
+		*desc = *own;
+	desc->version = own->version;
+}
+
 #ifdef MODULE
 static bool depends_on_runtime(const struct module *mod)
 {
@@ -81,7 +89,7 @@ static bool find_descriptor(const struct module *mod, struct kerncov_desc *desc)
 		return false;
 	sym = kerncov_module_symbol(mod, "__kerncov_desc", NULL);
 	if (sym)
-		*desc = *(const struct kerncov_desc *)sym->st_value;
+		copy_descriptor(desc, (const void *)sym->st_value);
 	return true;
 }
 
@@ -99,9 +107,10 @@ static bool find_descriptor(const struct module *mod, struct kerncov_desc *desc)
 {
 	for (unsigned int i = 0; i < mod->num_kp; i++) {
 		if (!strcmp(mod->kp[i].name, KERNCOV_DESC_PARAM)) {
-			*desc = *(const struct kerncov_desc *)mod->kp[i].arg;
+			copy_descriptor(desc, mod->kp[i].arg);
 			/* A tree gives one to each module, measured or not. */
 			return desc->ctors != desc->ctors_end ||
+			       desc->version != KERNCOV_DESC_VERSION ||
 			       desc->counters != desc->counters_end;
 		}
 	}
@@ -180,20 +189,23 @@ static struct kerncov_binary *binary_of(const struct module *mod)
 
 static int module_coming(struct module *mod)
 {
-	struct kerncov_desc desc = {};
+	struct kerncov_desc desc = { .version = KERNCOV_DESC_VERSION };
+	int err;
 
 	if (!find_descriptor(mod, &desc))
 		return 0;
-	if (desc.version > KERNCOV_DESC_VERSION || desc.mode > KERNCOV_MODE_LAST) {
-		pr_err("%s: unknown descriptor version %u or mode %u; load the kerncov.ko that was built with it\n",
+	if (desc.version != KERNCOV_DESC_VERSION || desc.mode > KERNCOV_MODE_LAST) {
+		pr_err("%s: unknown descriptor version %u or mode %u; build it and the runtime with the same kerncov\n",
 		       mod->name, desc.version, desc.mode);
 		return -ENOEXEC;
 	}
 
 	mutex_lock(&kerncov_lock);
-	take_up(mod, &desc);
+	err = kerncov_copies_start(kerncov_pieces_of(&desc), mod->name);
+	if (!err)
+		take_up(mod, &desc);
 	mutex_unlock(&kerncov_lock);
-	return 0;
+	return err;
 }
 
 static void module_live(struct module *mod)
@@ -219,15 +231,31 @@ static void module_going(struct module *mod)
 	binary = binary_of(mod);
 	if (!binary && failed_unheard(mod))
 		binary = take_up(mod, NULL);
-	if (binary)
-		kerncov_binary_unload(binary);
+	mutex_unlock(&kerncov_lock);
+	if (!binary)
+		return;
+
+	/* A parameter's setter may be waiting for the lock. Only this task unloads @binary. */
+	kerncov_copies_stop(kerncov_pieces_of(&binary->desc), mod);
+	mutex_lock(&kerncov_lock);
+	kerncov_binary_unload(binary);
 	mutex_unlock(&kerncov_lock);
 }
 
-static int module_event(struct notifier_block *block, unsigned long state, void *mod)
+static int first_event(struct notifier_block *block, unsigned long state, void *data)
 {
+	struct module *mod = data;
+
 	if (state == MODULE_STATE_COMING)
 		return notifier_from_errno(module_coming(mod));
+	/* A later notifier has refused the module, and the last one hears nothing of that. */
+	if (state == MODULE_STATE_GOING && mod->state == MODULE_STATE_COMING)
+		module_going(mod);
+	return NOTIFY_OK;
+}
+
+static int last_event(struct notifier_block *block, unsigned long state, void *mod)
+{
 	if (state == MODULE_STATE_LIVE)
 		module_live(mod);
 	else if (state == MODULE_STATE_GOING)
@@ -235,8 +263,17 @@ static int module_event(struct notifier_block *block, unsigned long state, void 
 	return NOTIFY_OK;
 }
 
-struct notifier_block kerncov_module_notifier = {
-	.notifier_call = module_event,
-	/* Last, because other notifiers may still call into a module that is going. */
-	.priority = INT_MIN,
-};
+/* Other notifiers may call into a module as it comes, and as it goes. */
+static struct notifier_block first = { .notifier_call = first_event, .priority = SHRT_MAX };
+static struct notifier_block last = { .notifier_call = last_event, .priority = INT_MIN };
+
+int __init kerncov_modules_init(void)
+{
+	return register_module_notifier(&last) ?: register_module_notifier(&first);
+}
+
+void kerncov_modules_exit(void)
+{
+	unregister_module_notifier(&first);
+	unregister_module_notifier(&last);
+}

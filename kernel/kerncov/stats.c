@@ -57,6 +57,7 @@ static int stats_show(struct seq_file *seq, void *unused)
 	seq_printf(seq, "symbol_searches %ld\n", atomic_long_read(&kerncov_symbol_searches));
 	for_each_format(format)
 		format->stats(seq);
+	kerncov_copies_stats(seq);
 	kerncov_crash_stats(seq);
 
 	for (int i = 0; i < KERNCOV_NR_LOSSES; i++)

@@ -88,7 +88,7 @@ static struct kerncov_entry *add_to_map(struct raw_profile *profile)
 /* Give a new profile its entry in the map, and if it is continuous its block in the region. */
 int kerncov_profile_map(struct raw_profile *profile)
 {
-	if (profile->continuous)
+	if (profile->binary->desc.counter_bias)
 		move_in(profile);
 	profile->entry = add_to_map(profile);
 	return profile->entry ? 0 : -ENOMEM;

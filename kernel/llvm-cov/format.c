@@ -24,8 +24,6 @@ static void archive_profile(struct kerncov_archive *ar, struct raw_profile *prof
 	size_t size;
 	void *out;
 
-	if (profile->continuous)
-		kerncov_manifest_add(ar, "continuous", shape->id, "", "1");
 	if (ar->window && !profile->touched)
 		return;
 

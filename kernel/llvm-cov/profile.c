@@ -69,7 +69,6 @@ static struct raw_profile *create(struct kerncov_binary *binary, u64 version)
 	INIT_LIST_HEAD(&profile->list);
 	profile->binary = binary;
 	profile->shape.id = binary->id;
-	profile->continuous = binary->desc.counter_bias;
 	if (copy_shape(&profile->shape, &binary->desc, version))
 		goto fail;
 	profile->live_values = kvzalloc(values_size(profile), gfp);

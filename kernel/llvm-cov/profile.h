@@ -33,7 +33,6 @@ struct live_value {
  * @claim: its counts in the current claim, if @claim.values is not NULL; kerncov_lock
  * @touched: it ran in the window that has ended; kerncov_lock
  * @shares_name: another build of the binary has a profile; kerncov_lock
- * @continuous: its code was compiled with counter relocation
  * @size: of the file, when values were last drained; kerncov_data_lock
  * @dentry: NULL if a later build of the same name has the file; both locks
  * @entry: in the map
@@ -56,7 +55,6 @@ struct raw_profile {
 	struct profraw_counts claim;
 	bool touched;
 	bool shares_name;
-	bool continuous;
 	size_t size;
 	struct dentry *dentry;
 	struct kerncov_entry *entry;

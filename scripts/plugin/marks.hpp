@@ -105,7 +105,9 @@ struct Switch {
 
 struct Region {
 	clang::SourceRange range;
-	clang::SourceLocation token; /* tells apart those of one call of a macro */
+	/* The keyword, operator or brace that it belongs to, and which of that one's it is. */
+	clang::SourceLocation token;
+	unsigned int ordinal;
 	bool in_header;
 	int point;
 };

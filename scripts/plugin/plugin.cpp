@@ -5,7 +5,7 @@
  *
  *	-fprofile-arcs -ftest-coverage -fplugin=plugin.so -fpass-plugin=plugin.so
  *
- * A plugin cannot see -fprofile-update=atomic. "-mllvm -gcov-atomic-counter" says it again.
+ * Counters are atomic, unless "-mllvm -kerncov-counters=" chooses one of the ways in pieces.cpp.
  * With "-mllvm -kerncov-stamp-only", clang's own pass counts, and only its stamp is replaced.
  */
 #include <clang/Frontend/FrontendPluginRegistry.h>

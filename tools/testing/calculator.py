@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from captures import build_program, capture_program, plugin_flags
-from harness import TOP, once, run
+from harness import once, run
 
 CALC = '''#define LIMIT 100
 

@@ -3,9 +3,15 @@
 
 from pathlib import Path
 
-from harness import entry_counts, first_count, kerncov, manifest, members, scratch
+from harness import HERE, entry_counts, first_count, kerncov, manifest, members, run, scratch
 
 SEVEN = 'load gcov-two calls=7; load one calls=7; load decide; decide 000 101'
+
+
+def kexec() -> Path:
+    path = scratch() / 'kexec'
+    run('cc', '-D_GNU_SOURCE', '-static', '-o', path, HERE / 'kexec.c')
+    return path
 
 
 def recovered(image: Path, status: int = 0) -> Path:

@@ -48,7 +48,12 @@ def build_tree(kernel: Kernel, *options: str) -> Path:
 @once
 def tree_work(kernel: Kernel) -> Path:
     """A built-in kernel with a few folders measured."""
-    return build_tree(kernel, '--atomic', *MEASURED)
+    return build_tree(kernel, *MEASURED)
+
+
+@once
+def whole_work() -> Path:
+    return build_tree(KERNELS['whole'])
 
 
 def restore_notes(kernel: Kernel, unit: str) -> None:
@@ -70,8 +75,7 @@ def module_work(kernel: Kernel) -> Path:
         tree_work(kernel)
     work = work_for(kernel)
     kunit = [] if kernel.config == 'stock' else ['CONFIG_KERNCOV_KUNIT_TEST=y']
-    kerncov('build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--',
-            compiler(kernel), *kunit)
+    kerncov('build', '-w', work, '--kdir', kernel.dir(), MODULES, '--', compiler(kernel), *kunit)
     return work
 
 
@@ -92,7 +96,7 @@ def raw_work(kernel: Kernel) -> Path:
         others['continuous-decide'] = [best, '--continuous', '--']
         others['linker-decide'] = [best, '--', 'LD=ld.lld-22' if kernel == STOCK else 'LD=ld']
     # With no arcs beside them, what a test reads can only have come by the raw profile.
-    build = 'build', '-w', work, '--kdir', kernel.dir(), '--atomic', '--inexact', MODULES, '--mode'
+    build = 'build', '-w', work, '--kdir', kernel.dir(), '--inexact', MODULES, '--mode'
     for name, words in others.items():
         module = name.split('-')[1]
         kerncov(*build, *words, compiler(kernel), f'NAMES={module}')
@@ -235,7 +239,7 @@ def runtime_guest(kernel: Kernel, *cases: str) -> Guest:
         'modules/stripped-failing.ko': renamed(work / 'modules/failing.ko', *no_constructors),
         # It no longer depends on kerncov.ko.
         'modules/unmeasured.ko': renamed(work / 'modules/die.ko',
-                                         'kerncov_desc_v1=param_ops_charp'),
+                                         'kerncov_desc_v2=param_ops_charp'),
     }
     return boot(bare_qemu(kernel.arch, image_of(kernel), SCRIPT,
                           cases or cases_for(kernel, SCRIPT), files))

@@ -70,7 +70,8 @@ static void fuzz_gcno(struct blob blob)
 
 	if (gcno_parse(&gcno, blob))
 		return;
-	fuzz_description(gcno.description, &arena);
+	if (gcno.description.at)
+		fuzz_description(gcno.description, &arena);
 	sources = arena_alloc(&arena, gcno.files.len, sizeof(struct source *));
 	for (size_t i = 0; i < gcno.files.len; i++) {
 		sources[i] = arena_alloc(&arena, 1, sizeof(struct source));

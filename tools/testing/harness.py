@@ -112,8 +112,8 @@ def console_of_run(words: list[str], cwd: Word) -> Path | None:
                for word, command in zip(words, words[1:])):
         return None
     work = words[words.index('-w') + 1] if '-w' in words else 'kerncov-out'
-    return max(Path(cwd, work).glob('console*.log'), key=lambda path: path.stat().st_mtime,
-               default=None)
+    logs = sorted(Path(cwd, work).glob('console*.log'), key=os.path.getmtime)
+    return logs[-1] if logs else None
 
 
 def run(*argv: Word, status: int | None = 0, timeout: int = 3600, crash: str | None = None,

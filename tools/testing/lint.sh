@@ -114,18 +114,17 @@ lint_clang_tidy() {
 	must_find NullDereference null.c 'int f(void) { int *p = 0; return *p; }' "${tidy[@]}"
 }
 
-# Each plugin is one unit, as build-plugin.sh compiles it.
+# The plugin is one unit, as build-plugin.sh compiles it.
 lint_cxx() {
-	local format=(clang-format-19 --dry-run --Werror) folder
+	local format=(clang-format-19 --dry-run --Werror)
 	local tidy=(clang-tidy-19 --quiet --config-file=scripts/.clang-tidy)
 
 	files 'scripts/*.[ch]pp' | xargs "${format[@]}"
 	must_find clang-formatted style.cpp 'int  a;' "${format[@]}"
-	for folder in $(files 'scripts/*.cpp' | xargs dirname | sort -u); do
-		printf '#include "%s"\n' "$PWD/$folder"/*.cpp >"$temp/${folder##*/}.cpp"
-		echo "$temp/${folder##*/}.cpp"
-	done | each "${tidy[@]}" {} -- -std=c++17 -Wall -Wextra \
-		-isystem "$(llvm-config-19 --includedir)" 2>&1 | sed '/warnings* generated/d'
+	files 'scripts/*.cpp' | sed "s|.*|#include \"$PWD/&\"|" >"$temp/plugin.cpp"
+	"${tidy[@]}" "$temp/plugin.cpp" -- -std=c++17 -Wall -Wextra \
+		-Wno-missing-field-initializers -isystem "$(llvm-config-19 --includedir)" 2>&1 |
+		sed '/warnings* generated/d'
 	must_find unnecessary-value-param copy.cpp \
 		'struct s { s(const s &); int a; };\nint f(const s b) { return b.a; }' "${tidy[@]}"
 }

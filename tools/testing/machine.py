@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from harness import (HERE, MOST_LAUNCHES, Word, assert_no_faults, bare_qemu, died_by_chance,
-                     scratch)
+                     scratch, wait_until)
 
 PATIENCE = 600
 INTERRUPT = '\x03'
@@ -52,6 +52,9 @@ class Machine:
                 return
             time.sleep(0.1)
         raise AssertionError(f'no "{text}" on the console:\n{self.console()[-4000:]}')
+
+    def await_stop(self) -> None:
+        wait_until(lambda: not self.monitor('query-status')['running'], PATIENCE)
 
     def monitor(self, command: str, **arguments: object) -> Any:
         self.qmp.write(json.dumps({'execute': command, 'arguments': arguments}).encode())

@@ -267,8 +267,10 @@ const char *kerncov_region_open(struct kerncov_region *region, void *memory, u64
 		pr_info("the reserved RAM holds no earlier data, as after a cold boot\n");
 		*header = (struct region_header){ REGION_MAGIC, REGION_VERSION };
 	}
-	if (READ_ONCE(header->magic) != REGION_MAGIC || header->version != REGION_VERSION)
+	if (READ_ONCE(header->magic) != REGION_MAGIC || header->version > REGION_VERSION)
 		return "it is not RAM, or holds a newer kerncov's data";
+	/* Each version only adds to what a block may be. */
+	header->version = REGION_VERSION;
 
 	mutex_lock(&kerncov_data_lock);
 	region->header = header;

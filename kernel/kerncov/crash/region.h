@@ -9,7 +9,7 @@
 #include "../core.h"
 
 #define REGION_MAGIC	0x6e6765727663e9abULL
-#define REGION_VERSION	1
+#define REGION_VERSION	2
 #define REGION_BOOTS	8
 #define REGION_GROUP	2	/* the first */
 
@@ -49,7 +49,8 @@ struct region_header {
  * @data_size: of the file
  * @path_size: of the file's path, with its NUL; 1 if it is named after its binary
  * @link_size: likewise, of the target of a link that goes with it
- * @live_at: in the file, the bytes that may change: counters and bitmap
+ * @live_at: in the file, the bytes that may change: counters and bitmap. Since version 2,
+ *	a gcov unit may have some. Its file is then its table, and its counts from here on.
  * @live_size: their number
  * @spare_size: bits that windows set aside; they are ORed into the last live bytes
  * @group: blocks of one path and group add up; a value below REGION_GROUP is none

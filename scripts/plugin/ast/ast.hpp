@@ -37,6 +37,7 @@ public:
 	bool is_in_header(SourceLocation token);
 
 private:
+	bool is_pasted(SourceLocation token) const;
 	SourceLocation outside_arguments(SourceLocation token) const;
 	CharSourceRange in_file(SourceRange range) const;
 	CharSourceRange in_macro(SourceRange range) const;
@@ -59,6 +60,7 @@ public:
 	Expr *choice(Expr *value, unsigned int index);
 	Stmt *block(llvm::ArrayRef<Stmt *> statements, SourceRange range);
 	void put_before(Stmt *&slot, Expr *mark);
+	void give_value(Stmt *&slot, bool value);
 
 private:
 	Expr *number(unsigned int value);
@@ -115,7 +117,8 @@ private:
 	/* marker.cpp */
 	int add_points(unsigned int count, Line line = {});
 	Expr *line_mark(Line line, SourceLocation at);
-	Expr *region_mark(SourceRange range, SourceLocation token, bool in_header);
+	Expr *region_mark(SourceRange range, SourceLocation token, unsigned int ordinal,
+			  bool in_header);
 	bool is_headers(SourceLocation token);
 	bool is_new(Line line) const;
 	Fork fork(const Expr *expr, SourceLocation token, bool in_header);
@@ -128,7 +131,9 @@ private:
 	void inside(Stmt *&slot);
 	void compound(Stmt *&slot);
 	void labelled(Stmt *label, SourceLocation end);
-	void branch(Stmt *&slot, SourceLocation keyword, bool dead, bool is_region);
+	void branch(Stmt *&slot, SourceLocation keyword, bool dead, bool is_region,
+		    bool is_else = false);
+	Outcome statement_test(Stmt *&slot, SourceLocation keyword);
 	void if_statement(IfStmt *statement);
 	Outcome loop_test(Stmt *loop, Expr *test, const Stmt *body);
 	void loop(Stmt *loop, Expr *test, Stmt *body);

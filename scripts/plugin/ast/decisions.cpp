@@ -89,7 +89,8 @@ void Marker::mark_condition(Stmt *&slot, unsigned int decision, unsigned int ind
 	const SourceRange range = slot->getSourceRange();
 	const llvm::SaveAndRestore<Scope> outer(scope,
 						is_first ? scope : below(token, slot, false));
-	Expr *region = is_first ? nullptr : region_mark(range, token, in_header), *line = nullptr;
+	Expr *region = is_first ? nullptr : region_mark(range, token, index, in_header);
+	Expr *line = nullptr;
 
 	condition.fork = fork(cast<Expr>(slot), token, in_header);
 	condition.points = add_points(2);

@@ -161,11 +161,9 @@ void Describer::put_decision(const Decision &decision)
 		return;
 	if (!decision.unmeasured.empty() || !is_whole) {
 		put_skipped(decision,
-			    !decision.unmeasured.empty() ?
-				    decision.unmeasured.c_str() :
-			    forks.count == forks_before ?
-				    "it is in code that cannot be reached" :
-				    "the code promises that one of its ways is never taken");
+			    !decision.unmeasured.empty() ? decision.unmeasured.c_str() :
+			    forks.count == forks_before	 ? "it is in code that cannot be reached" :
+							   "one of its ways cannot be taken");
 		return;
 	}
 
@@ -227,7 +225,10 @@ void Describer::put_regions(const Body &body)
 		const Place place = text.place(region.range);
 		Words &out = regions.add();
 
-		put_place(out, place, place.in_macro ? text.identity(region.token) : "");
+		put_place(out, place,
+			  place.in_macro ?
+				  text.identity(region.token) + std::to_string(region.ordinal) :
+				  "");
 		out.word((region.in_header ? IN_HEADER : 0) | (place.in_macro ? IN_MACRO : 0));
 		out.append(count(region.point));
 	}

@@ -13,8 +13,12 @@ namespace kerncov::ast
 void Marker::children(Stmt *parent)
 {
 	llvm::SmallPtrSet<const Stmt *, 4> seen;
+	const Line before = current;
 
 	for (Stmt *&child : parent->children()) {
+		/* Initialisers come in the order of the fields, and not of their lines. */
+		if (isa<InitListExpr>(parent))
+			current = before;
 		/* An initialiser for a range of elements is in the tree once for each. */
 		if (child && runs_with(parent, child, context) && seen.insert(child).second)
 			inside(child);
@@ -29,8 +33,7 @@ void Marker::arm(Stmt *&slot, SourceLocation token, Outcome outcome, Outcome oth
 	Expr *region = nullptr, *line = nullptr;
 
 	if (outcome == EITHER) {
-		region = region_mark(range, other == ALWAYS ? range.getBegin() : token,
-				     is_headers(token));
+		region = region_mark(range, token, other, is_headers(token));
 		if (const Line own = unit.text.line(range.getBegin());
 		    !scope.guarded && is_new(own))
 			line = line_mark(own, range.getBegin());

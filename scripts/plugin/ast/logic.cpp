@@ -49,15 +49,68 @@ bool is_constant(const Expr *expr, const ASTContext &context)
 	       !result.HasSideEffects;
 }
 
-/* What gives @expr its value after something else has run, or NULL. */
-static Expr *last_part(Expr *expr)
+/* Whether anything in @statement does more with @variable than read it. */
+static bool may_change(const Stmt *statement, const ValueDecl *variable)
+{
+	const auto *name = dyn_cast_or_null<DeclRefExpr>(statement);
+	const auto *read = dyn_cast_or_null<ImplicitCastExpr>(statement);
+
+	if (name || !statement)
+		return name && name->getDecl() == variable;
+	if (read && read->getCastKind() == CK_LValueToRValue &&
+	    isa<DeclRefExpr>(read->IgnoreParenImpCasts()))
+		return false;
+	return llvm::any_of(statement->children(),
+			    [&](const Stmt *child) { return may_change(child, variable); });
+}
+
+/* What gives ({ }) its truth. It may keep that in a variable, as WARN_ON() does. */
+static Expr *last_statement(CompoundStmt *block, bool &negated)
+{
+	auto *last = dyn_cast_or_null<Expr>(block->body_back());
+	auto *first = dyn_cast_or_null<DeclStmt>(block->body_front());
+	auto *variable = first && first->isSingleDecl() ?
+				 dyn_cast<VarDecl>(first->getSingleDecl()) :
+				 nullptr;
+	bool flips = false;
+
+	if (!last || !variable || !variable->hasInit() || !variable->hasLocalStorage())
+		return last;
+
+	const auto *name = dyn_cast<DeclRefExpr>(tested(last, flips));
+	const auto *truth = dyn_cast<UnaryOperator>(variable->getInit()->IgnoreParenImpCasts());
+
+	if (!name || name->getDecl() != variable || !truth || truth->getOpcode() != UO_LNot ||
+	    may_change(block, variable))
+		return last;
+	negated ^= flips;
+	return variable->getInit();
+}
+
+/* The part that gives @expr its truth, or NULL. @negated is as above. */
+static Expr *deciding_part(Expr *expr, const ASTContext &context, bool &negated)
 {
 	auto *binary = dyn_cast<BinaryOperator>(expr);
+	auto *cast = dyn_cast<CStyleCastExpr>(expr);
+	auto *choice = dyn_cast<ConditionalOperator>(expr);
 	auto *statements = dyn_cast<StmtExpr>(expr);
+	bool value = false;
 
 	if (binary && binary->isCommaOp())
 		return binary->getRHS();
-	return statements ? dyn_cast_or_null<Expr>(statements->getSubStmt()->body_back()) : nullptr;
+	/* A flag that this configuration defines as 0. */
+	if (binary && binary->getOpcode() == BO_And) {
+		for (Expr *side : { binary->getLHS(), binary->getRHS() }) {
+			if (is_constant(side, context) &&
+			    side->EvaluateAsBooleanCondition(value, context) && !value)
+				return side;
+		}
+	}
+	if (cast && cast->getType()->isBooleanType())
+		return cast->getSubExpr();
+	if (choice && is_settled(choice->getCond(), context, value))
+		return value ? choice->getTrueExpr() : choice->getFalseExpr();
+	return statements ? last_statement(statements->getSubStmt(), negated) : nullptr;
 }
 
 /* Whether @expr always has one truth @value, as "ready() && IS_ENABLED(CONFIG_OFF)" has. */
@@ -75,11 +128,10 @@ bool is_settled(Expr *expr, const ASTContext &context, bool &value)
 		settled = (has_left && left == deciding) ||
 			  (is_settled(logical->getRHS(), context, value) &&
 			   (has_left || value == deciding));
-	} else if (Expr *last = last_part(expr)) {
-		settled = is_settled(last, context, value);
-	} else {
-		settled = is_constant(expr, context) &&
-			  expr->EvaluateAsBooleanCondition(value, context);
+	} else if (is_constant(expr, context)) {
+		settled = expr->EvaluateAsBooleanCondition(value, context);
+	} else if (Expr *part = deciding_part(expr, context, negated)) {
+		settled = is_settled(part, context, value);
 	}
 	value ^= negated;
 	return settled;
@@ -96,7 +148,8 @@ bool is_probe(Expr *expr)
 	const BinaryOperator *logical = as_logical(expr);
 
 	if (logical)
-		return is_probe(logical->getLHS());
+		return is_probe(logical->getLHS()) &&
+		       (logical->getOpcode() == BO_LAnd || is_probe(logical->getRHS()));
 	return call && call->getBuiltinCallee() == Builtin::BI__builtin_constant_p;
 }
 

@@ -31,11 +31,12 @@ Expr *Marker::line_mark(Line line, SourceLocation at)
 	return nodes.point(add_points(1, line), at);
 }
 
-Expr *Marker::region_mark(SourceRange range, SourceLocation token, bool in_header)
+Expr *Marker::region_mark(SourceRange range, SourceLocation token, unsigned int ordinal,
+			  bool in_header)
 {
 	if (scope.dead)
 		return nullptr;
-	body.regions.push_back({ range, token, in_header, add_points(1) });
+	body.regions.push_back({ range, token, ordinal, in_header, add_points(1) });
 	return nodes.point(body.regions.back().point, range.getBegin());
 }
 
@@ -61,15 +62,16 @@ Fork Marker::fork(const Expr *expr, SourceLocation token, bool in_header)
 	return fork;
 }
 
-static bool has_label(const Stmt *statement)
+/* Whether a jump from outside can enter @statement. With @cases, that of a switch can. */
+static bool has_label(const Stmt *statement, bool cases = true)
 {
-	return statement &&
-	       (isa<LabelStmt, SwitchCase>(statement) ||
-		(!isa<SwitchStmt>(statement) && llvm::any_of(statement->children(), has_label)));
+	return statement && (isa<LabelStmt>(statement) || (cases && isa<SwitchCase>(statement)) ||
+			     llvm::any_of(statement->children(), [&](const Stmt *child) {
+				     return has_label(child, cases && !isa<SwitchStmt>(statement));
+			     }));
 }
 
-/* The scope of @part, which runs as the construct at @token decides. A jump can enter @dead code.
- */
+/* The scope of @part, which runs as the construct at @token decides. */
 Marker::Scope Marker::below(SourceLocation token, const Stmt *part, bool dead) const
 {
 	Scope inner = scope;
@@ -111,7 +113,7 @@ void Marker::mark_function()
 	scope = { name, body.start };
 
 	Expr *line = line_mark(body.start, brace);
-	Expr *region = region_mark(statements->getSourceRange(), brace, is_headers(brace));
+	Expr *region = region_mark(statements->getSourceRange(), brace, 0, is_headers(brace));
 
 	inside(statements);
 	nodes.put_before(statements, region);

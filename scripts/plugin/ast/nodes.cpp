@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * The nodes that marks are made of. Each has the place of what it marks, and none
- * changes the flow, so the regions of a raw profile stay as they were.
+ * changes the flow, so the regions of code in a raw profile stay as they were.
  */
 #include <clang/AST/Attr.h>
 #include <llvm/Config/llvm-config.h>
@@ -122,6 +122,16 @@ void Nodes::put_before(Stmt *&slot, Expr *mark)
 	else
 		statements.push_back(slot);
 	slot = block(statements, slot->getSourceRange());
+}
+
+/* Have the test in @slot run, and then be the @value that it is known to have. */
+void Nodes::give_value(Stmt *&slot, bool value)
+{
+	auto *test = cast<Expr>(slot);
+
+	slot = IntegerLiteral::Create(context, context.MakeIntValue(value, context.IntTy),
+				      context.IntTy, test->getEndLoc());
+	put_before(slot, test);
 }
 
 Stmt *&slot_of(Stmt *parent, const Stmt *child)

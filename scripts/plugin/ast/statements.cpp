@@ -57,29 +57,46 @@ static bool is_label(const Stmt *statement)
 	return isa<LabelStmt, SwitchCase>(statement);
 }
 
+/* The statement that @label and those straight after it lead to. */
+static Stmt *&labelled_slot(Stmt *label)
+{
+	auto *named = dyn_cast<LabelStmt>(label);
+	Stmt *&slot =
+		slot_of(label, named ? named->getSubStmt() : cast<SwitchCase>(label)->getSubStmt());
+
+	return is_label(slot) ? labelled_slot(slot) : slot;
+}
+
 /* Labels that follow one another start one region, which reaches to @end. */
 void Marker::labelled(Stmt *label, SourceLocation end)
 {
 	const SourceLocation begin = label->getBeginLoc();
-	Stmt **slot = nullptr;
+	Expr *region = region_mark({ begin, end }, begin, 0, is_headers(begin));
+	Stmt *&slot = labelled_slot(label);
 
-	for (Stmt *at = label; is_label(at); at = *slot) {
-		auto *named = dyn_cast<LabelStmt>(at);
+	statement(slot);
+	nodes.put_before(slot, region);
+}
 
-		slot = &slot_of(at,
-				named ? named->getSubStmt() : cast<SwitchCase>(at)->getSubStmt());
+/* A declaration can have marks only as a statement of the block, so it leaves its labels. */
+static llvm::SmallVector<Stmt *, 16> statements_of(Stmt *block, const ASTContext &context)
+{
+	llvm::SmallVector<Stmt *, 16> statements;
+
+	for (Stmt *statement : block->children()) {
+		statements.push_back(statement);
+		if (!is_label(statement) || !isa<DeclStmt>(labelled_slot(statement)))
+			continue;
+		statements.push_back(labelled_slot(statement));
+		labelled_slot(statement) = new (context) NullStmt(statements.back()->getBeginLoc());
 	}
-
-	Expr *region = region_mark({ begin, end }, begin, is_headers(begin));
-
-	statement(*slot);
-	nodes.put_before(*slot, region);
+	return statements;
 }
 
 /* What follows a statement with a jump in it is a region, up to the next label. */
 void Marker::compound(Stmt *&slot)
 {
-	llvm::SmallVector<Stmt *, 16> old(slot->children()), marked;
+	llvm::SmallVector<Stmt *, 16> old = statements_of(slot, context), marked;
 	llvm::SmallVector<SourceLocation, 16> ends(old.size());
 	const SourceLocation brace = slot->getBeginLoc();
 	bool after_jump = false;
@@ -93,7 +110,8 @@ void Marker::compound(Stmt *&slot)
 		const unsigned int jumps_before = nr_jumps;
 
 		if (after_jump && is_code(old[i]))
-			marked.push_back(region_mark({ begin, ends[i] }, begin, is_headers(brace)));
+			marked.push_back(
+				region_mark({ begin, ends[i] }, brace, i, is_headers(brace)));
 		after_jump &= !is_code(old[i]) && !is_label(old[i]);
 		marked.push_back(statement_mark(old[i]));
 		if (is_label(old[i]))
@@ -108,7 +126,7 @@ void Marker::compound(Stmt *&slot)
 }
 
 /* A statement that the if, loop or switch at @keyword decides on. */
-void Marker::branch(Stmt *&slot, SourceLocation keyword, bool dead, bool is_region)
+void Marker::branch(Stmt *&slot, SourceLocation keyword, bool dead, bool is_region, bool is_else)
 {
 	const SaveAndRestore<Scope> outer(scope, below(keyword, slot, dead));
 	const SourceRange range = slot->getSourceRange();
@@ -118,21 +136,32 @@ void Marker::branch(Stmt *&slot, SourceLocation keyword, bool dead, bool is_regi
 	Expr *region = nullptr;
 
 	if ((is_region || (!in_call && keyword.isMacroID())) && !is_label(slot))
-		region = region_mark(range, range.getBegin(), in_call && is_headers(keyword));
+		region = region_mark(range, keyword, is_else, in_call && is_headers(keyword));
 	statement(slot);
 	nodes.put_before(slot, region);
+}
+
+/* Mark the test of an if or a loop. A known outcome must be a constant in the IR too. */
+Marker::Outcome Marker::statement_test(Stmt *&slot, SourceLocation keyword)
+{
+	const bool is_plain = is_constant(cast<Expr>(slot), context);
+	const Outcome outcome = test(slot, keyword);
+
+	if (outcome != EITHER && !is_plain)
+		nodes.give_value(slot, outcome == ALWAYS);
+	return outcome;
 }
 
 void Marker::if_statement(IfStmt *statement)
 {
 	const SourceLocation keyword = statement->getIfLoc();
-	const Outcome outcome = test(slot_of(statement, statement->getCond()), keyword);
+	const Outcome outcome = statement_test(slot_of(statement, statement->getCond()), keyword);
 
 	branch(slot_of(statement, statement->getThen()), keyword, outcome == NEVER,
 	       outcome == EITHER);
 	if (statement->getElse())
 		branch(slot_of(statement, statement->getElse()), keyword, outcome == ALWAYS,
-		       outcome == EITHER);
+		       outcome == EITHER, true);
 }
 
 /* The line of a loop that the user wrote, or wrote the body of, runs as often as its test. */
@@ -147,7 +176,7 @@ Marker::Outcome Marker::loop_test(Stmt *loop, Expr *test, const Stmt *body)
 		return ALWAYS;
 
 	Stmt *&slot = slot_of(loop, test);
-	const Outcome outcome = this->test(slot, keyword);
+	const Outcome outcome = statement_test(slot, keyword);
 
 	if (in_macro && outcome == EITHER &&
 	    sources.getExpansionLoc(body->getBeginLoc()) != sources.getExpansionLoc(keyword))
@@ -180,7 +209,7 @@ void Marker::loop(Stmt *loop, Expr *test, Stmt *body)
 	branch(slot_of(loop, body), keyword, !repeats, true);
 }
 
-/* The statement that @label and those straight after it lead to. */
+/* What @label and the cases straight after it lead to. */
 static const Stmt *after_labels(const Stmt *label)
 {
 	while (isa<SwitchCase>(label))

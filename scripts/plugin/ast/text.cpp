@@ -130,6 +130,12 @@ std::string Text::text_with_macro(const Expr *expr) const
 	       "]";
 }
 
+/* Whether ## has made @token, which is then in no file. */
+bool Text::is_pasted(SourceLocation token) const
+{
+	return token.isMacroID() && sources.isWrittenInScratchSpace(sources.getSpellingLoc(token));
+}
+
 /*
  * Where @token is written, then the call of that macro, and so on outwards. The
  * copies that a macro makes of its argument are one piece of source, and get one.
@@ -139,7 +145,7 @@ std::string Text::identity(SourceLocation token) const
 	std::string places;
 
 	for (;; token = sources.getImmediateMacroCallerLoc(token)) {
-		if (!sources.isMacroArgExpansion(token))
+		if (!sources.isMacroArgExpansion(token) && !is_pasted(token))
 			places += std::to_string(sources.getSpellingLineNumber(token)) + ":" +
 				  std::to_string(sources.getSpellingColumnNumber(token)) + " ";
 		if (token.isFileID())
@@ -200,6 +206,9 @@ static bool is_kernel_header(llvm::StringRef name)
 /* Whether the text of @token is in a header of the kernel's, or of the compiler's. */
 bool Text::is_in_header(SourceLocation token)
 {
+	while (is_pasted(token))
+		token = sources.getImmediateExpansionRange(outside_arguments(token)).getBegin();
+
 	const SourceLocation spelled = sources.getSpellingLoc(token);
 	const auto [found, is_new] = headers.try_emplace(sources.getFileID(spelled));
 

@@ -102,6 +102,8 @@ void add_constructor(Module &module, StringRef data_path, uint32_t stamp,
 	call_runtime(builder, "llvm_gcda_start_file",
 		     { builder.CreateConstInBoundsGEP2_32(name->getValueType(), name, 0, 0),
 		       builder.getInt32(GCOV_VERSION), builder.getInt32(stamp) });
+	if (GlobalVariable *pieces = add_pieces(module, counters))
+		call_runtime(builder, "kerncov_gcda_pieces", { pieces });
 	if (!graphs.empty())
 		describe_functions(builder, add_table(module, graphs), stamp, counters);
 	call_runtime(builder, "llvm_gcda_summary_info");

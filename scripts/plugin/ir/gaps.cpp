@@ -35,14 +35,17 @@ static void fill_gap(std::vector<Block> &blocks, const Predecessors &before, uns
 void fill_gaps(std::vector<Block> &blocks)
 {
 	Predecessors before(blocks.size());
+	std::vector<unsigned int> ends;
 
 	for (unsigned int i = 0; i < blocks.size(); i++) {
 		for (const Arc &arc : blocks[i].arcs)
 			before[arc.to].push_back(i);
 	}
 	for (unsigned int i = FIRST_BLOCK; i < blocks.size(); i++) {
-		if (!blocks[i].lines.empty() && !blocks[i].borrows_line)
-			fill_gap(blocks, before, i);
+		if (!blocks[i].lines.empty())
+			ends.push_back(i);
 	}
+	for (const unsigned int end : ends)
+		fill_gap(blocks, before, end);
 }
 } // namespace kerncov::ir

@@ -7,9 +7,8 @@
  */
 #include <set>
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/CFG.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/Local.h>
 
 #include "ir.hpp"
 
@@ -78,6 +77,7 @@ void GraphBuilder::split_blocks()
 
 	for (BasicBlock &block : function) {
 		bool faults = false, has_code = false, has_own_fork = false;
+		Line last;
 
 		if (auto *jump = dyn_cast<IndirectBrInst>(block.getTerminator()))
 			jumps.push_back(jump);
@@ -94,10 +94,14 @@ void GraphBuilder::split_blocks()
 				faults |= !bookkeeping.count(&inst) && may_fault(inst);
 				has_code |= faults;
 			} else if (marks.points[point].is_fork) {
+				if (last.number && !(last == marks.points[point].line))
+					starts.push_back(&inst);
 				has_own_fork = true;
 			} else {
 				if (std::exchange(faults, false))
 					starts.push_back(&inst);
+				if (marks.points[point].line.number)
+					last = marks.points[point].line;
 				has_code = true;
 			}
 		}
@@ -112,14 +116,6 @@ GraphBuilder::GraphBuilder(Function &function, const Marks &marks)
     : function(function), marks(marks), blocks(FIRST_BLOCK)
 {
 	lower_forks(function, marks);
-	/* "a && IS_ENABLED(...)" branches on a constant. */
-	for (BasicBlock &block : function) {
-		const Instruction *end = block.getTerminator();
-
-		if (isa<BranchInst, SwitchInst>(end) && isa<ConstantInt>(end->getOperand(0)))
-			ConstantFoldTerminator(&block);
-	}
-	EliminateUnreachableBlocks(function);
 	bookkeeping = find_bookkeeping(function);
 	branch_on_last_operands(function);
 	split_blocks();
@@ -127,8 +123,7 @@ GraphBuilder::GraphBuilder(Function &function, const Marks &marks)
 	find_impossible();
 }
 
-/* Where clang says that @inst is, if that is code. Otherwise @last, the line of the point before.
- */
+/* Where clang says that @inst is, if that is code. Otherwise @last, which was marked before. */
 Line GraphBuilder::line_of(const Instruction &inst, Line last) const
 {
 	const Line own = { last.file, inst.getDebugLoc() ? inst.getDebugLoc().getLine() : 0 };
@@ -154,6 +149,9 @@ void GraphBuilder::describe_blocks()
 
 			if (point != NO_POINT && marks.points[point].line.number) {
 				last = marks.points[point].line;
+				/* A macro's loop must not count for the line of its call. */
+				block.borrows_line =
+					marks.points[point].is_fork && block.lines.empty();
 				add_line(block.lines, last);
 			}
 			if (point != NO_POINT && !marks.points[point].is_fork)

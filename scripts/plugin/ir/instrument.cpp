@@ -32,9 +32,16 @@ static void add_counters(Module &module, Marks &marks)
 	std::vector<Graph> graphs;
 
 	for (Function &function : module) {
+		if (!function.isDeclaration())
+			remove_dead_blocks(function);
+	}
+
+	const Functions dead = find_dead_functions(module);
+
+	for (Function &function : module) {
 		const int point = is_unmeasured(function) ? NO_POINT : first_point(function);
 
-		if (point == NO_POINT)
+		if (point == NO_POINT || dead.count(&function))
 			continue;
 		if (function.hasPersonalityFn()) {
 			module.getContext().emitError("kerncov cannot count " + function.getName() +
@@ -48,7 +55,7 @@ static void add_counters(Module &module, Marks &marks)
 
 	auto *type = ArrayType::get(Type::getInt64Ty(module.getContext()), nr_counters);
 	auto *counters = new GlobalVariable(module, type, false, GlobalValue::InternalLinkage,
-					    Constant::getNullValue(type), "__llvm_gcov_ctr");
+					    Constant::getNullValue(type), COUNTERS);
 
 	for (const Graph &graph : graphs) {
 		count_arcs(graph, counters, first);

@@ -55,6 +55,7 @@ struct Graph {
 };
 
 using Instructions = SmallPtrSet<const Instruction *, 32>;
+using Functions = SmallPtrSet<const Function *, 16>;
 
 /* instrument.cpp: all that is done before the optimiser */
 enum { NOTES_PATH, DATA_PATH };
@@ -68,6 +69,10 @@ int point_of(const Instruction &inst);
 Instructions find_bookkeeping(Function &function);
 bool may_not_return(const Instruction &inst);
 bool may_fault(const Instruction &inst);
+
+/* dead.cpp: code behind a constant */
+void remove_dead_blocks(Function &function);
+Functions find_dead_functions(Module &module);
 
 /* forks.cpp: a point on each way out of a condition or a switch */
 void lower_forks(Function &function, const Marks &marks);
@@ -90,9 +95,22 @@ void fill_gaps(std::vector<Block> &blocks);
 /* sums.cpp: the arcs that need no counter */
 void choose_counters(Graph &graph);
 
-/* counters.cpp: the code that counts */
+/* counters.cpp: where the code counts */
+const char COUNTERS[] = "__llvm_gcov_ctr";
 void redirect(Instruction *terminator, unsigned int successor, BasicBlock *detour);
 void count_arcs(const Graph &graph, GlobalVariable *counters, unsigned int first);
+bool is_stand_in(const Instruction &inst);
+
+/* pieces.cpp: counters that the runtime can move. kerncov_counters.h has the contract. */
+enum Counting { ATOMIC, PER_CPU, PER_CPU_LATER, CONTINUOUS, ONE_CPU };
+const char PIECES[] = "__kerncov_unit_pieces";
+const char SITES_SECTION[] = ".init.rodata.kerncov";
+const unsigned int PIECE_COUNTERS = 4096;
+Counting counting();
+bool is_x86(const Module &module);
+GlobalVariable *add_pieces(Module &module, GlobalVariable *counters);
+
+/* increments.cpp: how it counts */
 void lower_increments(Module &module, Marks &marks);
 
 /* stamp.cpp: what ties the counts to the notes */

@@ -38,6 +38,10 @@ static bool may_join(const Block &block, Block &next)
 	/* Other programs show a fork's branches if its block has a line. */
 	if (block.calls || (next.lines.empty() && next.arcs.size() > 1))
 		return false;
+	if (next.borrows_line && !block.lines.empty() && !is_contained(block.lines, next.lines[0]))
+		return false;
+	if (block.borrows_line && !next.lines.empty() && !next.borrows_line)
+		return false;
 	/* A task may sleep in a call, and must still count for all that came before. */
 	if (block.after_fault)
 		return !next.calls;
@@ -49,6 +53,8 @@ static bool may_join(const Block &block, Block &next)
 
 static void join(Block &block, Block &next)
 {
+	if (block.lines.empty())
+		block.borrows_line = next.borrows_line;
 	for (const Line &line : next.lines)
 		add_line(block.lines, line);
 	block.points.append(next.points);

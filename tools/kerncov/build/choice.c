@@ -52,12 +52,13 @@ static int save_globs(const struct vec *globs, const char *path)
 static int save_settings(const struct kernel *tree)
 {
 	static const char *const variables[] = {
-		"KERNCOV_FLAGS", "KERNCOV_RAW", "KERNCOV_CONTINUOUS", "KERNCOV_PLUGIN",
+		"KERNCOV_FLAGS", "KERNCOV_RAW", "KERNCOV_CONTINUOUS", "KERNCOV_COUNTERS",
+		"KERNCOV_PLUGIN",
 	};
 	static const char *const options[] = {
-		"CLANG_VERSION", "KERNCOV_EXACT", "GCOV_KERNEL", "GCOV_PROFILE_ALL",
-		"LLVM_COV_KERNEL", "LLVM_COV_PROFILE_ALL", "LLVM_COV_KERNEL_MCDC",
-		"LLVM_COV_KERNEL_MCDC_MAX_CONDITIONS",
+		"CLANG_VERSION", "KERNCOV_EXACT", "KERNCOV_PER_CPU", "GCOV_KERNEL",
+		"GCOV_PROFILE_ALL", "LLVM_COV_KERNEL", "LLVM_COV_PROFILE_ALL",
+		"LLVM_COV_KERNEL_MCDC", "LLVM_COV_KERNEL_MCDC_MAX_CONDITIONS",
 	};
 	struct output out __scoped_output = {};
 

@@ -12,7 +12,7 @@
 #define MARK		".installed"	/* in a folder that is ours */
 #define BEGIN		"BEGIN kerncov: 'kerncov install-tree --remove' takes this block out"
 #define END		"END kerncov"
-#define SECTIONS	"#ifdef CONFIG_LLVM_COV_KERNEL\n" \
+#define SECTIONS	"#ifdef CONFIG_KERNCOV\n" \
 			"#include \"../../../" TREE_FOLDER "/scripts/vmlinux.lds\"\n" \
 			"#endif\n"
 
@@ -50,6 +50,7 @@ static const struct edit {
 		"scripts/Makefile.lib", "$(CFLAGS_GCOV))",
 		"ifdef CONFIG_KERNCOV\n"
 		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.choice\n"
+		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.modules\n"
 		"endif\n"
 		"ifdef CONFIG_KERNCOV_EXACT\n"
 		"include $(srctree)/" TREE_FOLDER "/scripts/Makefile.exact\n"

@@ -39,7 +39,7 @@ static int check_bitmap_relocation(const char *flags, const struct kbuild *kb)
 	code = output_of(&argv);
 	unlink(source);
 	if (!strstr(code ?: "", "@__llvm_profile_bitmap_bias"))
-		return fail("%s cannot relocate MC/DC bitmaps, so --continuous needs --mode source with it; clang 22 can",
+		return fail("%s cannot relocate MC/DC bitmaps, so with it --continuous needs another mode, such as the default; clang 22 can",
 			    kb->clang.command);
 	return 0;
 }
@@ -65,7 +65,9 @@ static int add_mode_flags(struct vec *flags, const struct build_request *req,
 		return fail("%s/scripts/mode-flags.sh failed", kb->runtime);
 	answer[strcspn(answer, "\n")] = '\0';
 	vec_add(flags, xstrdup(answer));
-	return clangs_mcdc && req->continuous ? check_bitmap_relocation(answer, kb) : 0;
+	if (!req->continuous || !strstr(answer, "-fcoverage-mcdc"))
+		return 0;
+	return check_bitmap_relocation(answer, kb);
 }
 
 static int export_raw_version(const struct mode *mode, const struct kbuild *kb)
@@ -95,21 +97,38 @@ static void export_list(const char *name, const struct vec *texts, const char *s
 	setenv(name, value, 1);
 }
 
+/* Whether the kernel has, or gets, a runtime of ours that moves the plugin's counters. */
+static bool can_move_counters(const struct build_request *req, const struct config *config)
+{
+	if (config_is_set(config, "KERNCOV"))
+		return config_is_set(config, req->continuous ? "KERNCOV_CRASH" : "KERNCOV_PER_CPU");
+	return !config_is_set(config, "GCOV_KERNEL");
+}
+
+static int export_counters(const struct build_request *req, const struct kbuild *kb, bool exact)
+{
+	const bool can_move = exact && can_move_counters(req, &kb->kernel.config);
+	const char *way = req->continuous ? "continuous" : req->atomic ? "atomic" : "per-cpu";
+
+	if (req->continuous && !can_move && !req->mode->raw)
+		return fail("--continuous needs exact counts and kerncov's own runtime, or else --mode source, mcdc or pgo");
+	setenv("KERNCOV_COUNTERS", can_move ? way : "atomic", 1);
+	return 0;
+}
+
 static int export_flags(const struct build_request *req, const struct kbuild *kb)
 {
 	struct vec flags __scoped_items = {};
 	const int exact = plugin_export(req, kb, &flags);
 
-	if (exact < 0 || add_mode_flags(&flags, req, kb, exact) ||
+	if (exact < 0 || export_counters(req, kb, exact) ||
+	    add_mode_flags(&flags, req, kb, exact) ||
 	    (req->profile && add_profile_flags(&flags, req->profile, kb)))
 		return -1;
-	if (req->continuous)
+	if (req->continuous && req->mode->raw)
 		add_words(&flags, RELOCATION);
-	if (req->atomic)
+	if (req->atomic && !exact)
 		add_words(&flags, "-fprofile-update=atomic");
-	/* The kernel has no libgcc to provide out-of-line atomics. */
-	if (req->atomic && config_is_set(&kb->kernel.config, "ARM64"))
-		add_words(&flags, "-mno-outline-atomics");
 	export_list("KERNCOV_FLAGS", &flags, " ");
 	return 0;
 }

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Giving Kbuild the plugin that makes counts exact, or saying why not. */
+#include "build/install.h"
 #include "build/plugin.h"
 #include "lib/error.h"
+#include "lib/file.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/signal.h"
 #include "lib/text.h"
 
+#define RULES	"scripts/Makefile.exact"
+
 /* Why this build cannot have the plugin with any compiler, or NULL. */
 static const char *obstacle(const struct build_request *req, const struct config *config)
 {
-	if (req->continuous)
-		return "--continuous keeps only the raw profile; build without it for exact counts";
 	if (is_kernel_dir(req->source) && config_is_set(config, "KERNCOV_CAN_BE_EXACT") &&
 	    !config_is_set(config, "KERNCOV_EXACT"))
 		return "the tree has CONFIG_KERNCOV_EXACT turned off";
@@ -21,6 +23,19 @@ static const char *obstacle(const struct build_request *req, const struct config
 		return "the kernel has a gcov runtime of its own; "
 		       "build it with clang after 'kerncov install-tree'";
 	return NULL;
+}
+
+/* Kbuild reads a tree's own rules for the plugin after ours, so they must be the same. */
+static int check_installed_rules(const struct kbuild *kb)
+{
+	const char *tree = kb->kernel.source;
+	char *ours __scoped = try_read_text(path_of("%s/" RULES, kb->runtime));
+	char *its __scoped = try_read_text(path_of("%s/" TREE_FOLDER "/" RULES, tree));
+
+	if (ours && its && config_is_set(&kb->kernel.config, "KERNCOV") && strcmp(ours, its))
+		return fail("%s has another release of kerncov in it; run 'kerncov install-tree %s', and build that kernel again",
+			    tree, tree);
+	return 0;
 }
 
 /*
@@ -61,6 +76,8 @@ int plugin_export(const struct build_request *req, const struct kbuild *kb, stru
 	int built;
 
 	setenv("KERNCOV_PLUGIN", "", 1);
+	if (check_installed_rules(kb))
+		return -1;
 	if (req->profile || (req->mode->raw && (req->inexact || !req->mode->mapped)))
 		return 0;
 	if (why_not && !req->inexact) {

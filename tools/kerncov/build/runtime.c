@@ -36,7 +36,7 @@ int install_runtime(const char *dir, struct vec *files)
 {
 	static const char *const parts[] = {
 		"scripts/Makefile.exact", "scripts/build-plugin.sh", "scripts/plugin",
-		"scripts/Makefile.choice",
+		"scripts/Makefile.choice", "scripts/Makefile.modules",
 		"scripts/Makefile.clang", "scripts/Makefile.options",
 		"scripts/dkms.sh", "scripts/mode-flags.sh", "scripts/shims",
 		"scripts/Makefile.foreign", "scripts/Makefile.kerncov", "scripts/Makefile.profraw",

@@ -31,15 +31,15 @@ static void parse(struct build_request *req, int argc, char **argv)
 		OPT_FLAG(0, "no-dkms", &req->no_dkms, "call Kbuild though there is a dkms.conf"),
 		OPT_FLAG(0, "clean", &req->clean, "compile all of a module's files again"),
 		OPT_TEXT(0, "mode", "gcov|source|mcdc|pgo", &mode,
-			 "gcov (default): lines and branches; source: regions too; "
-			 "mcdc: MC/DC too; pgo: a profile for the optimiser"),
+			 "gcov (default): every measure; source: a raw profile too; "
+			 "mcdc: one with clang's own MC/DC; pgo: a profile for the optimiser"),
 		OPT_FLAG(0, "continuous", &req->continuous,
-			 "with any mode but gcov: count in RAM that outlives a reboot; "
-			 "this implies --atomic"),
+			 "count in RAM that outlives a reboot; this implies --atomic"),
 		OPT_FLAG(0, "atomic", &req->atomic,
-			 "count exactly when several CPUs run the same code"),
+			 "keep one copy of the counters, and not one for each CPU: "
+			 "less memory, but slower code"),
 		OPT_FLAG(0, "inexact", &req->inexact,
-			 "use clang's own counters, which derive most counts, not kerncov's plugin"),
+			 "use clang's own counters, which derive most counts"),
 		OPT_LIST(0, "only", "GLOB", &req->only,
 			 "measure only these source files or folders; may be repeated"),
 		OPT_LIST(0, "skip", "GLOB", &req->skip, "do not measure these; may be repeated"),
@@ -92,8 +92,6 @@ static int build(struct build_request *req)
 		req->mode = tree ? tree_mode(req) : find_mode("gcov");
 	if (!req->mode || (req->profile && check_profile(req->profile)))
 		return -1;
-	if (req->continuous && !req->mode->raw)
-		usage_error("--continuous needs --mode source, mcdc or pgo; gcov's counts reach the reserved RAM without it, at a panic or a reboot");
 	return tree ? build_tree(req) : build_module(req);
 }
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Give an outline the forks, regions and decisions of its source, each with its blocks. */
 #include "coverage/described.h"
+#include "lib/path.h"
+#include "lib/text.h"
 
 /* The outline that is being made. */
 struct describing {
@@ -209,6 +211,27 @@ void describe_graph(struct graph *graph, struct described_unit *unit, struct not
 	describe(&ds);
 }
 
+/*
+ * In a kernel tree, a header from outside the unit's folder also serves code that
+ * may not be measured. So nothing shows that one of its functions is unused.
+ */
+static bool is_shared_header(struct described_unit *unit, __u32 file)
+{
+	const struct build *build = unit->origin->build;
+	char *header __scoped = path_clean(description_file(&unit->description, file));
+
+	if (!build || !is_tree(build))
+		return false;
+	for (__u32 i = 0; i < unit->description.nr_files; i++) {
+		char *name __scoped = path_clean(description_file(&unit->description, i));
+		char *folder __scoped = path_dir(name);
+
+		if (ends_with(name, ".c") && path_below(header, folder))
+			return false;
+	}
+	return true;
+}
+
 /* For a function that has no counters. Return false if it is not wanted. */
 bool outline_uncompiled(struct graph *graph, struct described_unit *unit, struct noted_function *fn)
 {
@@ -218,7 +241,7 @@ bool outline_uncompiled(struct graph *graph, struct described_unit *unit, struct
 		{ fn->name, { described_source(unit, fn->file), fn->line },
 		  .use = fn->index == IS_UNUSED ? UNUSED : NOT_COMPILED_HERE },
 	};
-	if (!outline->start.source || !fn->line)
+	if (!outline->start.source || !fn->line || is_shared_header(unit, fn->file))
 		return false;
 	read_function_parts(&unit->description, fn, 0, unit->details, unit->scratch);
 	if (unit->description.damaged)

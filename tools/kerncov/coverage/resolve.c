@@ -45,11 +45,6 @@ static char *existing(const struct selection *selection, const struct origin *or
 	return exists(selection, origin, clean) ? steal(clean) : NULL;
 }
 
-static bool is_tree(const struct build *build)
-{
-	return vec_has(&build->kernel_dirs, build->source);
-}
-
 /* The folder of the file that a unit was compiled from, or NULL. The caller frees it. */
 char *unit_source_dir(const struct origin *origin)
 {

@@ -140,7 +140,7 @@ bool map_read_head(const struct found_map *map, __u64 address, struct map_item *
 	return dump_read(&map->memory, address, head, sizeof(*head)) &&
 	       sums_agree(head->sum, map_entry_sum(map->anchor.nonce, head)) &&
 	       head->size >= sizeof(*head) && head->size <= MAX_ENTRY &&
-	       ((head->kind == MAP_GCOV && head->nr_parts == MAP_GCOV_PARTS) ||
+	       ((head->kind == MAP_GCOV && head->nr_parts >= MAP_GCOV_PARTS) ||
 		(head->kind == MAP_PROFRAW && head->nr_parts == MAP_PROFRAW_PARTS));
 }
 
@@ -184,12 +184,25 @@ static bool is_live(unsigned int index)
 	return index == MAP_LIVE || index >= MAP_LIVE_BITMAP;
 }
 
+/* Add a part of a CPU's copy to the @live counters, from *@at on. This frees @copy. */
+static const char *add_copy(struct blob *live, size_t *at, struct blob copy)
+{
+	__u64 *more __scoped = (void *)copy.data;
+
+	if (copy.size % sizeof(*more) || copy.size > live->size - *at)
+		return DAMAGED;
+	for (size_t i = 0; i < copy.size / sizeof(*more); i++)
+		((__u64 *)(live->data + *at))[i] += more[i];
+	*at = *at + copy.size == live->size ? 0 : *at + copy.size;
+	return NULL;
+}
+
 /* Read the parts of the entry whose head @item has. Return NULL, or why they are no good. */
 const char *map_read_parts(const struct found_map *map, __u64 address, struct map_item *item)
 {
 	char *entry __scoped = xcalloc(item->head.size, 1);
 	const struct kerncov_map_entry *head = &item->head;
-	size_t at = sizeof(*head);
+	size_t at = sizeof(*head), copied = 0;
 
 	if (!dump_read(&map->memory, address, entry, head->size))
 		return "is not in the dump";
@@ -212,7 +225,12 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 			free(blob.data);
 			return problem;
 		}
-		item->parts[i] = blob;
+		if (head->kind != MAP_GCOV || i < MAP_COPIES)
+			item->parts[i] = blob;
+		else
+			problem = add_copy(&item->parts[MAP_LIVE], &copied, blob);
+		if (problem)
+			return problem;
 	}
 	if (head->state != MAP_LOADED && head->state != MAP_UNLOADED && head->state != MAP_MOVING)
 		return "has been overwritten";

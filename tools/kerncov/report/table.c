@@ -197,7 +197,7 @@ static void print_list(FILE *out, const char *title, const struct vec *texts, bo
 void print_caveats(const struct report *report, FILE *out, bool all)
 {
 	static const char inexact[] =
-		"* Inexact: a task was inside these functions, or CPUs raced (see --atomic).";
+		"* Inexact: a task was inside these functions, or with --inexact, CPUs raced.";
 
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++)
 		print_list(out, kind == IMPOSSIBLE ? inexact : path_of("%s:", caveat_titles[kind]),

@@ -41,6 +41,11 @@ struct build {
 	bool links_listed;	/* a stored build may lack the list */
 };
 
+static inline bool is_tree(const struct build *build)
+{
+	return vec_has(&build->kernel_dirs, build->source);
+}
+
 /* Zeroed, it is no work folder. It owns every build that it has given out. */
 struct work {
 	const char *dir;	/* absolute; NULL if there is no work folder */

@@ -36,7 +36,7 @@ def note(text: str) -> None:
 @once
 def build(row: Kernel, own_runtime: bool = False) -> Build:
     work = scratch() / 'work'
-    kerncov('build', '-w', work, row.dir(), '--', *['CONFIG_KERNCOV='] * own_runtime,
+    kerncov('build', '-w', work, row.dir(), *['--inexact', '--', 'CONFIG_KERNCOV='] * own_runtime,
             timeout=4 * 3600)
     lines = (row.dir() / 'System.map').read_text().splitlines()
     symbols = {line.split()[2]: int(line.split()[0], 16) for line in lines}
@@ -61,17 +61,20 @@ def fake_module() -> Path:
     return work / 'modules/fake.ko'
 
 
-def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> list[Word]:
+def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0,
+         cpus: int = 1) -> list[Word]:
     files = dict(guest_files())
     if units:
         files.update({'modules/fake.ko': fake_module(), 'units': str(units)})
     return [*bare_qemu('x86_64', kernel.work / 'kernel/image', HERE / 'guest/bench.sh', cases,
                        files, f'nokaslr {append}', cpus=1),
-            *ICOUNT]
+            '-smp', f'1,sockets={cpus},maxcpus={cpus}', *ICOUNT]
 
 
-def measure(kernel: Build, cases: list[str], append: str = '', units: int = 0) -> Guest:
-    guest = boot(qemu(kernel, cases, append, units), timeout=3600)
+def measure(kernel: Build, cases: list[str], append: str = '', units: int = 0,
+            cpus: int = 1) -> Guest:
+    """Of these possible CPUs, one runs."""
+    guest = boot(qemu(kernel, cases, append, units, cpus), timeout=3600)
     for case in cases:
         guest.check(case)
     return guest

@@ -11,8 +11,8 @@ from benchmarks.common import ICOUNT, judge
 from fixtures import MODULES, STOCK_NEW, compiled_copy, compiler
 from harness import HERE, bare_qemu, boot, get_kernel, kerncov, run, scratch
 
-MODES = ['gcov', 'gcov --inexact', 'gcov --atomic', 'source', 'source --inexact',
-         'source --atomic', 'source --continuous', 'mcdc', 'mcdc --inexact', 'pgo']
+MODES = ['gcov', 'gcov --inexact', 'gcov --atomic', 'gcov --continuous', 'source',
+         'source --inexact', 'mcdc', 'mcdc --inexact', 'pgo']
 ZLIB, SORT = ['deflate', 'deftree'], ['sort', 'compare']
 INSTRUCTION_TARGET, SIZE_TARGET = 1.45, 2.2
 

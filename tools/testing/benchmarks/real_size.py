@@ -59,14 +59,17 @@ def on_the_host(kernel: Build) -> dict[str, Figure]:
         pass
     lcov = Metered(PLAIN_KERNCOV, 'report', '-w', work, '--headers', '--lcov', out / 'lcov')
     html = Metered(PLAIN_KERNCOV, 'report', '-w', work, '--headers', '--html', out / 'html')
-    boot_time, recovery_time, lcov_time, html_time = typical(
+    table = Metered(PLAIN_KERNCOV, 'report', '-w', work, '--mcdc')
+    boot_time, recovery_time, lcov_time, html_time, table_time = typical(
         lambda: kerncov('run', '-w', work, '-o', out / 'booted.tar', '--', 'true'),
-        lambda: kerncov('recover', '-o', out / 'recovered.tar', out / 'ram'), lcov, html)
+        lambda: kerncov('recover', '-o', out / 'recovered.tar', out / 'ram'), lcov, html, table)
     return {'Lines': Figure(lines_in(out / 'lcov') / 1e3, 'thousand'),
             'run -- true': Figure(boot_time, 's', 'Image'),
             'Recovery from 1 GiB': Figure(recovery_time, 's', 'Counts'),
             'lcov file': Figure(lcov_time, 's', 'Notes'),
             'Memory for it': Figure(lcov.peak / 1e6, 'MB', 'Notes'),
+            'Table with MC/DC': Figure(table_time, 's', 'Notes'),
+            'Memory for the table': Figure(table.peak / 1e6, 'MB', 'Notes'),
             'HTML': Figure(html_time, 's', 'Notes'),
             'Memory for that': Figure(html.peak / 1e6, 'MB', 'Notes')}
 
@@ -81,7 +84,8 @@ def figures(row: Kernel) -> dict[str, Figure]:
             **in_the_guest(kernel), **on_the_host(kernel)}
 
 
-def compare(small_name: str, large_name: str) -> None:
+def main() -> None:
+    small_name, large_name = 'whole', 'defconfig'
     small, large = figures(KERNELS[small_name]), figures(KERNELS[large_name])
     growth = {name: large[name].value / small[name].value for name in small}
     print(f'{"":22} {small_name:>10} {large_name:>14} {"":8} {"ratio":>6}')
@@ -93,11 +97,6 @@ def compare(small_name: str, large_name: str) -> None:
             judge(f'{text} (at most {limit:.2f})', growth[name] <= limit)
         else:
             print(text)
-
-
-def main() -> None:
-    compare('whole', 'defconfig')
-
-
-def with_mcdc() -> None:
-    compare('whole-mcdc', 'defconfig-mcdc')
+    seconds, megabytes = large['Table with MC/DC'].value, large['Memory for the table'].value
+    judge(f"defconfig's table with MC/DC takes {seconds:.2f} s and {megabytes:.0f} MB "
+          '(targets 3 and 1000).', seconds < 3 and megabytes < 1000)

@@ -41,6 +41,10 @@ def compare(work: Path) -> None:
           f'{GOAL}).', grcov_time >= TARGET * our_time)
     judge(f'It takes {ours.peak / 1e6:.0f} MB (target {MEMORY_TARGET / 1e6:.0f}), and grcov '
           f'{grcov.peak / 1e6:.0f} MB.', ours.peak < MEMORY_TARGET)
+    table = Metered(PLAIN_KERNCOV, 'report', '-w', work, '--mcdc')
+    [seconds] = typical(table)
+    judge(f'The table with MC/DC takes {seconds:.2f} s (target 1) and {table.peak / 1e6:.0f} MB.',
+          seconds < 1 and table.peak < MEMORY_TARGET)
     compare_html(work, out / 'ours')
 
 

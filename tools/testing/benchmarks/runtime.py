@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""kerncov against the kernel's own runtime."""
+"""kerncov against the kernel's own runtime with clang's own counters."""
 
 from benchmarks.common import KERNEL, Build, build, covered, figure, judge, measure, note, qemu
 from machine import running
@@ -23,6 +23,21 @@ def row(what: str, theirs: float, ours: float, unit: str, target: float) -> None
           ratio >= target)
 
 
+def more_cpus(kernel: Build) -> None:
+    """A reading is a load, an addition and a store for each counter, and the loop's own share."""
+    guests = {cpus: measure(kernel, ['collect'], cpus=cpus) for cpus in (1, 2, 8, 64)}
+    stats = {cpus: dict(line.split() for line in (guest.out / 'stats').read_text().splitlines())
+             for cpus, guest in guests.items()}
+    costs, counters = {cpus: figure(guests[cpus], 'collect') for cpus in guests}, \
+        int(stats[1]['counters'])
+    for cpus in guests:
+        memory = 8 * counters + int(stats[cpus]['copy_bytes'])
+        print(f'With {cpus} possible CPUs, the counters take {memory / 1e6:.1f} MB, and a capture',
+              f'{costs[cpus] / 1e6:.1f} M instructions.')
+    each = (costs[64] - costs[2]) / 62 / counters
+    judge(f'Each further CPU adds {each:.2f} instructions for each counter (target 4).', each <= 4)
+
+
 def main() -> None:
     note('building the kernel with each runtime')
     own = build(KERNEL, True)
@@ -44,6 +59,7 @@ def main() -> None:
           'lines.')
     print(f'One copy of the {figure(b, "bytes") / 1e6:.1f} MB of data takes {floor:.2f} M',
           f'instructions; a capture takes {collect / floor:.2f} times that.')
+    more_cpus(ours)
 
     for name, kernel in ('kernel', own), ('kerncov', ours):
         few, many = (figure(measure(kernel, ['units'], units=n), 'units') for n in (1000, 10000))

@@ -12,6 +12,7 @@ case_collect() {
 	mount -t tmpfs none /tmp
 	stopwatch kerncov collect -o /tmp/capture.tar >/out/collect
 	wc -c </tmp/capture.tar >/out/collected
+	[ ! -e "$SNAPSHOT" ] || cat /sys/kernel/debug/kerncov/stats >/out/stats
 }
 
 case_capture() {
@@ -22,7 +23,6 @@ case_capture() {
 	stopwatch dd if=/tmp/data of=/tmp/floor bs=64k >/out/floor
 	wc -c </tmp/data >/out/bytes
 	cp /tmp/capture.tar /out
-	[ ! -e "$SNAPSHOT" ] || cat /sys/kernel/debug/kerncov/stats >/out/stats
 	stopwatch -w "$GCOV/reset" >/out/reset
 	sh -e /gather /out/gathered.tgz
 }

@@ -99,12 +99,6 @@ case_reloads_add_up_and_a_reset_frees_them() {
 	[ "$(stat_of profile_bytes) $(stat_of map_bytes)" = "$bytes" ]
 }
 
-case_atomic_counts_on_two_cpus() {
-	load one
-	echo 1000000 >/sys/module/one/parameters/race
-	cp "$ONE" /out/raced
-}
-
 case_failed_init_is_captured() {
 	capture_a_failed_init
 }

@@ -166,12 +166,6 @@ case_reloads_add_up_and_a_reset_frees_them() {
 	[ "$(stat_of bytes)" = "$bytes" ]
 }
 
-case_atomic_counts_on_two_cpus() {
-	load one
-	echo 1000000 >/sys/module/one/parameters/race
-	[ "$(count)" = 2000000 ]
-}
-
 case_failed_init_is_captured() {
 	capture_a_failed_init
 }

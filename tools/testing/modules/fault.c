@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Fails the n-th allocation that kerncov makes while a module registers, and
- * none of the loader's. Load it after kerncov, whose notifier has the lowest
- * priority: the two here then run just before and just after it.
+ * none of the loader's. Load it after kerncov, whose first notifier has the
+ * priority SHRT_MAX: the two here then run just before and just after it.
  */
 #include <linux/module.h>
 #include <linux/notifier.h>
@@ -21,8 +21,8 @@ static int toggle(struct notifier_block *block, unsigned long state, void *mod)
 	return NOTIFY_OK;
 }
 
-static struct notifier_block before = { .notifier_call = toggle, .priority = INT_MIN + 1 };
-static struct notifier_block after = { .notifier_call = toggle, .priority = INT_MIN };
+static struct notifier_block before = { .notifier_call = toggle, .priority = SHRT_MAX + 1 };
+static struct notifier_block after = { .notifier_call = toggle, .priority = SHRT_MAX };
 
 static int __init fault_init(void)
 {

@@ -9,9 +9,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from dumps import SEVEN, data_of, hits, recovered
+from dumps import SEVEN, data_of, hits, kexec, recovered
 from fixtures import MODULES, STOCK, raw_files, raw_work, work_for
-from harness import HERE, TOP, initramfs, kerncov, manifest, once, report, run, scratch
+from harness import TOP, initramfs, kerncov, manifest, once, report, run, scratch
 from machine import OBEY, booted
 from tiers import tier
 
@@ -22,11 +22,10 @@ VIRTIO = 'virtio_ring virtio virtio_pci_legacy_dev virtio_pci_modern_dev virtio_
 
 def kdump_files():
     """What a guest needs to start a capture kernel, which can write to a disk."""
-    kexec, stock = scratch() / 'kexec', STOCK.dir().parents[2] / 'lib/modules'
-    run('cc', '-D_GNU_SOURCE', '-static', '-o', kexec, HERE / 'kexec.c')
+    stock = STOCK.dir().parents[2] / 'lib/modules'
     second = {'bin/kerncov': TOP / 'build/kerncov-static',
               **{f'modules/{name}.ko': next(stock.rglob(f'{name}.ko')) for name in VIRTIO.split()}}
-    return {**raw_files(STOCK), 'bin/kexec': kexec, 'image': STOCK.image(),
+    return {**raw_files(STOCK), 'bin/kexec': kexec(), 'image': STOCK.image(),
             'second': initramfs('x86_64', OBEY, ['obey'], second)}
 
 

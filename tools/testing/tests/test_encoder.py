@@ -59,7 +59,7 @@ def user_run(clang, mode):
 
 
 @tier('ci')
-@pytest.mark.parametrize('clang', ['19', '22', *in_tier('all', '14', '18', '23')])
+@pytest.mark.parametrize('clang', ['22', *in_tier('all', '14', '18', '19', '23')])
 def test_module_and_user_space_give_the_same_bytes(clang):
     def unstamped(data):
         return data[:8] + data[12:]

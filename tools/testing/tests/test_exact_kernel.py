@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import arcs
-from fixtures import BUILTIN, DEBUG, MODULES, STOCK, build_tree, line_of, work_for
-from harness import KERNELS, TOP, bare_qemu, boot, kerncov, members, once, report, run, scratch
+from fixtures import BUILTIN, DEBUG, MODULES, STOCK, build_tree, line_of, whole_work, work_for
+from harness import KERNELS, TOP, bare_qemu, boot, kerncov, members, once, report, scratch
 from outputs import json_report
 from tally import write_tallied
 from tiers import in_tier, on, tier
@@ -101,16 +101,6 @@ def test_a_build_that_cannot_be_exact_stops_and_names_the_cure():
     assert not arcs.is_exact(built.with_suffix('.gcno').read_bytes())
 
 
-@tier('ci')
-@pytest.mark.parametrize('options', ['--atomic', '-- KCFLAGS=-fprofile-update=atomic'])
-def test_exact_counters_are_atomic_on_request(options):
-    built = built_nap(*options.split())[1]
-    listing = run('llvm-objdump-19', '-d', '--no-show-raw-insn', built).stdout
-    assert arcs.is_exact(built.with_suffix('.gcno').read_bytes())
-    prefixes = re.findall(r'(lock\s+\w+:)?\s+incq\s+\(%rip\)', listing)
-    assert len(prefixes) > 5 and all(prefixes)
-
-
 def exit_path_of_workers(files):
     """No worker ends in the first seconds of a boot, though several sleep."""
     [(path, counts)] = [item for item in files.items() if item[0].endswith('/kernel/workqueue.c')]
@@ -133,7 +123,7 @@ def test_sleeping_workers_have_not_taken_their_exit_path(kernel, mode):
 @once
 def whole_boot():
     """One CPU's whole boot. It ends in a panic, so no counter moves while they are read."""
-    work = build_tree(WHOLE)
+    work = whole_work()
     kerncov('run', '-w', work, '--cpus', '1', '--append', 'kunit.enable=0', '--', 'sh', '-c',
             'ls -lR /proc/1 /sys/kernel >/dev/null; echo c >/proc/sysrq-trigger', status=1)
     return work

@@ -87,7 +87,7 @@ def seeds():
 
 
 @pytest.mark.parametrize('reader', READERS)
-@pytest.mark.parametrize('runs', ['3000', *in_tier('ci', '50000')])
+@pytest.mark.parametrize('runs', ['3000', *in_tier('ci', '15000'), *in_tier('all', '50000')])
 def test_reader_survives(reader, runs):
     corpus, runs = scratch(), os.environ.get('FUZZ_RUNS', runs)
     for number, seed in enumerate(seeds()[reader]):

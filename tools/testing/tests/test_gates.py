@@ -33,7 +33,7 @@ def test_a_changed_argument_counts_as_its_call():
 def test_branches_and_lines_that_were_not_compiled_are_listed():
     done = review(patch('', CALC))
     assert re.findall(r'(\S+): not compiled', done.stderr) == places('b / 2', 'a++')
-    assert re.findall(r'(\S+): not taken', done.stderr) == places('a > LIMIT', 'a < 0')
+    assert re.findall(r'(\S+): branch .* not taken', done.stderr) == places('a > LIMIT', 'a < 0')
     assert f'(to line {number("(10,")})' in done.stderr
 
 

@@ -245,8 +245,8 @@ def test_show_prints_a_source_with_its_counts():
     assert [line.split('| ', 1)[1] for line in text.splitlines() if '| ^' not in line] == \
         CALC.splitlines()
     assert re.search(r'^ +2 +\d+ \| +return a / b', text, re.M)
-    assert re.search(rf'4\* .*a > LIMIT.*\n.*not taken: .*to line {number("return -1")}.*\n +#####',
-                     text)
+    missed = rf'to line {number("return -1")}\) was not taken'
+    assert re.search(rf'4\* .*a > LIMIT.*\n.*{missed}\n +#####', text)
     assert 'no measured source' in kerncov('report', '--show', 'x.c', *calculator().captures,
                                            status=1).stderr
 

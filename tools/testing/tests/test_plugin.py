@@ -75,7 +75,7 @@ def test_a_raw_profile_beside_the_arcs_changes_none(clang):
 @each_clang
 @pytest.mark.parametrize('seed, flags', [
     (2, '-O0 -g'), (3, '-Os -fsanitize=shift -fsanitize-trap=shift'),
-    (4, '-O2 -g -mllvm -gcov-atomic-counter'),
+    (4, '-O2 -g -mllvm -kerncov-counters=one-cpu'),
     *(pytest.param(seed, '-O2', marks=tier('all')) for seed in range(5, 15))])
 def test_other_programs_and_flags_agree_with_their_tally(clang, seed, flags):
     check_tally(clang, seed, *flags.split())
@@ -205,6 +205,63 @@ def test_each_statement_is_counted_on_its_own_line(clang, level):
 
 
 @each_clang
+@pytest.mark.parametrize('level', ['-O0', '-O2'])
+def test_nothing_behind_a_constant_is_code_though_clang_compiles_it(clang, level):
+    folder, file = check_stated_counts(clang, '''#define OFF 0
+        #define WARN_ON(c) ({ int bad = !!(c); if (bad) sum++; __builtin_expect(!!bad, 0); })
+        #define guard for (int s __attribute__((cleanup(leave))) = 1; s || 1; ({ goto l; })) \\
+            if (0) { l: break; } else
+        int sum;
+        void leave(int *scope) {}                   /* 1 */
+        static int dead(int v) { return v; }
+        int f(int v) {                              /* 1 */
+            for (int i = 0; i < 2; i++) {           /* 3 */
+                int own = sum;                      /* 2 */
+                if (own && OFF)                     /* 2 */
+                    goto error;
+            }
+            if (({ sum++; 0; }) || v & OFF)         /* 1 */
+                dead(v);
+            if (WARN_ON(sizeof(v) > 9))             /* 1 */
+                return 2;
+            guard                                   /* 1 */
+                return 0;                           /* 1 */
+            return 3;
+        error:
+            return 4;
+        }
+        int main(void) { return f(1) + sum - 1; }   /* 1 */''', level)
+    assert 0 not in by_line(file, 'count').values()
+
+
+@each_clang
+def test_a_macro_of_the_users_is_one_statement_with_all_its_regions(clang):
+    folder, file = check_stated_counts(clang, '''
+        #define SET(v, c) do { if (c) v = 1; else v = 2; } while (0)
+        #define DRAIN(n) do { int k = n; while (k--) id(k); } while (0)
+        int id(int v) { return v; }                 /* 102 */
+        int main(int argc, char **argv) {
+            struct { int a, b; } pair = {
+                .b = id(1),                         /* 1 */
+                .a = id(2),                         /* 1 */
+            };
+            DRAIN(100);                             /* 1 */
+            SET(pair.a, argc);                      /* 1 */
+        }''')
+    assert sorted(region['count'] for region in file['regions']
+                  if region['line'] == line_of(folder / 'case.c', 'SET(pair')) == [0, 1]
+
+
+def test_a_declaration_straight_after_a_label_is_code():
+    check_stated_counts('22', '''int main(int argc, char **argv) {
+        switch (argc) {
+        case 7:
+            int own = argc;                         /* 0 */
+        }
+    }''', '-w')
+
+
+@each_clang
 def test_the_argument_of_builtin_constant_p_does_not_run(clang):
     check_stated_counts(clang, '''int *nowhere;
         int main(int argc, char **argv) {
@@ -255,14 +312,40 @@ def test_noinstr_code_touches_no_counter_through_its_helpers(clang, mode):
     assert by_line(file_in(folder, 'case.c'), 'count') == {2: 1, 3: 1, 7: 1}
 
 
-@each_clang
-@pytest.mark.parametrize('flags, prefix', [([], ''), (['-mllvm', '-gcov-atomic-counter'], 'lock ')],
-                         ids=['plain', 'atomic'])
-def test_an_increment_is_one_instruction(clang, flags, prefix):
-    folder = compiled(clang, 'void f(void) {}', *flags, *plugin_flags(clang))
+def instructions(clang, way, text='void f(void) {}', *flags):
+    folder = compiled(clang, text, '-fno-pic', *flags, *plugin_flags(clang), '-mllvm',
+                      f'-kerncov-counters={way}')
     listing = run('llvm-objdump-19', '--disassemble-symbols=f', '--no-show-raw-insn',
                   folder / 'case.o').stdout
-    assert re.fullmatch(f'{prefix}(inc|add)q retq', ' '.join(re.findall(r':\s+\t(\w+)', listing)))
+    return ' '.join(re.findall(r':\s+\t(\w+(?:\s+%gs)?)', listing)).replace('\t', ' ')
+
+
+@each_clang
+@pytest.mark.parametrize('way, code', [
+    ('atomic', 'lock incq'), ('one-cpu', 'incq'), ('per-cpu', 'movq incq %gs'),
+    ('per-cpu-later', 'movq lock incq'), ('continuous', 'leaq addq lock incq')])
+def test_an_increment_is_one_instruction(clang, way, code):
+    assert instructions(clang, way) == f'{code} retq'
+
+
+@each_clang
+@pytest.mark.parametrize('code', ['swapgs', 'wrgsbase %rax', 'mov %ax, %gs'])
+def test_a_function_that_changes_gs_does_not_count_through_it(clang, code):
+    found = instructions(clang, 'per-cpu', f'void f(void) {{ asm("{code}"); }}')
+    assert found.count('lock incq') == 2 and 'incq %gs' not in found
+
+
+@each_clang
+def test_arm64_adds_atomically_to_the_copy_that_the_runtime_names(clang):
+    found = instructions(clang, 'per-cpu', 'void f(void) {}', '--target=aarch64-linux-gnu',
+                         '-mno-outline-atomics')
+    assert re.search(r'\bbl ldxr add stxr cbnz', found)
+
+
+@pytest.mark.parametrize('clang', ['22', *in_tier('all', '18')])
+def test_a_bit_of_clangs_own_mcdc_is_set_atomically(clang):
+    assert 'lock orb' in instructions(clang, 'atomic', 'int f(int a, int b) { return a && b; }',
+                                      *FLAGS['mcdc'])
 
 
 @tier('ci')

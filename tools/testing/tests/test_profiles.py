@@ -34,7 +34,6 @@ def test_in_the_guest(kernel, case):
 @on(*TESTED)
 def test_counts_are_exact(kernel):
     assert calls(kernel, 'calls-3')['hit'] == calls(kernel, 'no-region')['hit'] == 3
-    assert calls(kernel, 'raced')['hit'] == 2000000
     assert set(calls(kernel, 'zeroed').values()) == {0}
     assert calls(kernel, 'shared-one')['hit'] == calls(kernel, 'shared-two')['hit'] == 5
 

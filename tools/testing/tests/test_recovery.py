@@ -82,8 +82,8 @@ def test_counts_are_found_on_either_side_of_the_hole(kernel, size):
 
 @on(BUILTIN)
 @pytest.mark.parametrize('mode, how', [
-    ('gcov', 'panic'), *(pytest.param(*pair, marks=tier('ci')) for pair in
-                         [('gcov', 'hang'), ('mcdc', 'panic'), ('mcdc', 'hang')])])
+    ('gcov', 'panic'), pytest.param('mcdc', 'hang', marks=tier('ci')),
+    *(pytest.param(*pair, marks=tier('all')) for pair in [('gcov', 'hang'), ('mcdc', 'panic')])])
 def test_vmlinux_counts_outlive_the_kernel(kernel, mode, how):
     work, ram = tree_work(kernel) if mode == 'gcov' else raw_tree(kernel, mode), scratch() / 'ram'
     with booted(work / 'kernel/image', raw_files(kernel), ram) as machine:
@@ -237,6 +237,13 @@ def test_wrong_images_get_a_named_cause():
                            ((TOP / 'build/kerncov').read_bytes(), 'not a dump')]:
         image.write_bytes(content)
         assert cause in refusal(image)
+
+
+def test_map_format_2_still_opens():
+    """One CPU made three of the calls, and another four."""
+    image = scratch() / 'image'
+    image.write_bytes(gzip.decompress((HERE / 'formats/map-2.core.gz').read_bytes()))
+    assert hits(recovered(image)) == (7, None)
 
 
 def test_map_format_1_still_opens():

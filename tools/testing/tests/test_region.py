@@ -1,49 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0
 """Continuous mode, and the region of memory that outlives a reboot."""
 
-import contextlib
 import gzip
 import random
 import re
 
-from fixtures import (BUILTIN, DEBUG, MODULES, STOCK, STOCK_NEW, module_work, raw_files, raw_tree,
-                      raw_work, work_for)
+import pytest
+
+from fixtures import (BUILTIN, DEBUG, MODULES, STOCK, STOCK_NEW, line_of, module_work, raw_files,
+                      raw_tree, raw_work, work_for)
 from harness import (HERE, TOP, entry_counts, first_count, kerncov, manifest, members, report,
                      scratch)
-from machine import booted
 from program import SEED
+from regions import ADDRESS, MEMMAP, REGION, SIZE, hard_reset, rebooting, use_region
 from tiers import on, tier
 
 pytestmark = tier('ci')
-
-ADDRESS, SIZE = 256 << 20, 1 << 20
-MEMMAP, REGION = f'memmap={SIZE}${ADDRESS}', f'{SIZE}@{ADDRESS}'
-
-
-@contextlib.contextmanager
-def rebooting(image, files, append, content=b''):
-    """A guest that may reboot, and whose region starts with content."""
-    ram = scratch() / 'ram'
-    with ram.open('wb') as file:
-        file.seek(ADDRESS)
-        file.write(content)
-        file.truncate(512 << 20)
-    with booted(image, files, ram, append) as machine:
-        machine.monitor('set-action', reboot='reset')
-        yield machine
-    ram.unlink()
-
-
-def use_region(machine, region):
-    machine.do(f'rmmod kerncov; load kerncov region={region}')
-
-
-def hard_reset(machine):
-    hangs = machine.console().count('die: hanging')
-    machine.start('load die how=hang')
-    machine.await_console('die: hanging', hangs + 1)
-    machine.monitor('system_reset')
-    machine.await_boot()
 
 
 def take_previous(machine, clang):
@@ -167,11 +139,12 @@ def test_discarding_makes_room_and_a_reset_shows_what_it_lost(kernel):
 
 
 @on(STOCK)
-def test_region_format_1_still_opens(kernel):
-    content = gzip.decompress((HERE / 'formats/region-1.gz').read_bytes())
+@pytest.mark.parametrize('version, counts', [(1, {'one': 7, 'two': 7}), (2, {'two': 7})])
+def test_each_format_of_the_region_still_opens(kernel, version, counts):
+    content = gzip.decompress((HERE / f'formats/region-{version}.gz').read_bytes())
     with rebooting(kernel.image(), raw_files(kernel), MEMMAP, content) as machine:
         use_region(machine, REGION)
-        assert take_previous(machine, kernel.clang)[1] == {'one': 7, 'two': 7}
+        assert take_previous(machine, kernel.clang)[1] == counts
 
 
 @on(BUILTIN)
@@ -181,10 +154,16 @@ def test_vmlinux_keeps_the_counts_from_before_the_switch(kernel):
                    f'{MEMMAP} kerncov.region={REGION}') as machine:
         machine.do('for i in $(seq 7); do read -r _ </proc/cmdline; done')
         hard_reset(machine)
-        counts = report(work, machine.fetch('$PREVIOUS'))
+        previous = machine.fetch('$PREVIOUS')
+    counts, [raw] = report(work, previous), members(previous, '.profraw').values()
+    assert entry_counts(raw, kernel.clang)['cmdline_proc_show'] == 7
     functions = {name.split(':')[-1]: count for file in counts.values()
                  for name, count in file.functions.items()}
     assert functions['cmdline_proc_show'] == 7 and functions['start_kernel'] == 1
+    # The first task was in this function at the switch, and called that one later.
+    assert functions['do_one_initcall'] > 100 and functions['run_init_process'] == 1
+    [main] = [file for path, file in counts.items() if path.endswith('/init/main.c')]
+    assert main.lines[line_of(kernel.dir() / 'source/init/main.c', '\tfree_initmem();')] == 1
 
 
 @on(STOCK)

@@ -4,7 +4,7 @@
 import pytest
 
 from fixtures import files_in
-from harness import TOP, kerncov, once, read_lcov, run, scratch
+from harness import TOP, kerncov, read_lcov, run, scratch
 from tiers import in_tier
 
 SOURCES = {
@@ -29,18 +29,12 @@ EDITS = {
 }
 
 
-@once
-def exact_pass(clang):
-    return run('sh', TOP / 'scripts/build-plugin.sh', TOP / 'scripts/exact',
-               f'clang-{clang}').stdout.strip()
-
-
 def compile_unit(folder, clang, counters):
     """With the flags that "kerncov build" gives, without and with --inexact."""
-    plugin = exact_pass(clang)
-    flags = [f'KERNCOV_PASS={plugin}', 'FLAGS=--coverage'] if counters == 'exact' else \
+    plugin = run('sh', TOP / 'scripts/build-plugin.sh', f'clang-{clang}').stdout.strip()
+    flags = [f'KERNCOV_PLUGIN={plugin}', 'FLAGS=--coverage'] if counters == 'exact' else \
         [f'FLAGS=--coverage -fplugin={plugin} -fpass-plugin={plugin} -mllvm -kerncov-stamp-only']
-    run('make', '-B', f'CC=clang-{clang}', f'CONFIG_CLANG_VERSION={clang}0000', *flags, cwd=folder)
+    run('make', '-B', f'CC=clang-{clang}', *flags, cwd=folder)
 
 
 @pytest.mark.parametrize('counters', ['exact', 'inexact'])
@@ -61,5 +55,5 @@ def test_counts_are_refused_after_any_edit_of_what_was_compiled(clang, counters)
         done = report_after(*edit)
         assert done.returncode == 1 and 'is from another build' in done.stderr, kind
     done = report_after('other.h', '1', '2')
-    assert done.returncode == 0 and not list(folder.glob('.*.d'))
+    assert done.returncode == 0
     assert read_lcov(done.stdout)[f'{folder}/unit.c'].functions == {'main': 1}

@@ -43,7 +43,8 @@ def test_numbered_branch_is_justified_only_where_branches_have_no_words():
     def justified(name):
         work = stored(name)
         [source] = work.glob('builds/*/source')
-        (source / 'f.c.justify').write_text('f branch 2 of condition 1 in `if (a && b)`: a is set\n')
+        (source / 'f.c.justify').write_text(
+            'f branch 2 of condition 1 in `if (a && b)`: a is set\n')
         report = json_report('-w', work, '--map', f'/srv/sample={source}')
         return report['justified'], report['unjustified']
 

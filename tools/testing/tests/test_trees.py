@@ -190,7 +190,7 @@ def test_runtime_is_ours_and_not_instrumented(kernel):
 
 @on(KERNELS['lto'])
 def test_files_that_are_not_measured_keep_lto(kernel):
-    build_tree(kernel, '--atomic', *MEASURED)
+    build_tree(kernel, *MEASURED)
     assert (kernel.dir() / 'fs/proc/meminfo.o').read_bytes().startswith(b'BC')
     assert (kernel.dir() / 'fs/proc/cmdline.o').read_bytes().startswith(b'\x7fELF')
 
@@ -202,7 +202,7 @@ def make_in(out, *args):
 @tier('ci')
 @on(BUILTIN)
 def test_plain_make_keeps_the_choice_of_files(kernel):
-    build_tree(kernel, '--atomic', *MEASURED)
+    build_tree(kernel, *MEASURED)
     objects = [kernel.dir() / name
                for name in ('fs/proc/cmdline.o', 'fs/proc/meminfo.o', 'init/version.o')]
 

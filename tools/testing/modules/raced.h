@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RACED_H
+#define RACED_H
+
+int raced(unsigned int n);
+
+#endif
