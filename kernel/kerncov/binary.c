@@ -109,6 +109,7 @@ struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, str
 		binary->continuous |= piece->kind == KERNCOV_CONTINUOUS_BASE;
 	binary->mod = mod;
 	binary->loaded = true;
+	binary->started = false;
 	list_move(&binary->list, &kerncov_binaries);
 	for_each_format(format)
 		format->load(binary);

@@ -47,6 +47,7 @@ extern struct mutex kerncov_data_lock;
  * @desc: a copy of its descriptor, with zeros for what that lacks; valid while @loaded
  * @mod: the module, while it is loaded
  * @loaded: the code is in memory
+ * @started: its init function has succeeded in this load
  * @awaited: a format expects a call from the module's constructors
  * @continuous: it was built to count in the region
  * @lost: units and profiles dropped since the rest was last discarded
@@ -63,6 +64,7 @@ struct kerncov_binary {
 	struct kerncov_desc desc;
 	struct module *mod;
 	bool loaded;
+	bool started;
 	bool awaited;
 	bool continuous;
 	unsigned int lost;
@@ -193,16 +195,13 @@ ssize_t kerncov_ignore_input(struct iov_iter *from);
 
 /* module.c */
 #ifdef CONFIG_MODULES
-int kerncov_modules_init(void);
+void kerncov_modules_init(void);
 void kerncov_modules_exit(void);
 struct kerncov_binary *kerncov_module_at(unsigned long addr);
 const Elf_Sym *kerncov_module_symbol(const struct module *mod, const char *name,
 				     const Elf_Sym *after);
 #else
-static inline int kerncov_modules_init(void)
-{
-	return 0;
-}
+static inline void kerncov_modules_init(void) { }
 
 static inline struct kerncov_binary *kerncov_module_at(unsigned long addr)
 {

@@ -16,7 +16,7 @@
 
 static atomic_long_t copy_bytes;
 
-/* Where a module counts once its copies are gone. Set once, under kerncov_lock. */
+/* Where a module counts when it has no copies. Set once, under kerncov_lock. */
 static u64 __percpu *spill;
 
 static unsigned int nr_copies(void)
@@ -85,7 +85,7 @@ fail:
 	return -ENOMEM;
 }
 
-/* Have a module count in copies. None of its code has run. */
+/* Have a module count in copies, or nowhere if the runtime has failed. No code of it has run. */
 int kerncov_copies_start(struct kerncov_pieces pieces, const char *name)
 {
 	lockdep_assert_held(&kerncov_lock);
@@ -93,7 +93,15 @@ int kerncov_copies_start(struct kerncov_pieces pieces, const char *name)
 	if (pieces.first == pieces.end)
 		return 0;
 	spill = spill ?: alloc_counters(KERNCOV_PIECE_COUNTERS);
-	return spill ? kerncov_copies_alloc(pieces, KERNCOV_PER_CPU, name) : -ENOMEM;
+	if (!spill)
+		return -ENOMEM;
+	if (kerncov_running)
+		return kerncov_copies_alloc(pieces, KERNCOV_PER_CPU, name);
+	for_each_piece(piece, pieces) {
+		if (piece->kind == KERNCOV_PER_CPU)
+			piece->base = (unsigned long __force)spill;
+	}
+	return 0;
 }
 
 /*

@@ -55,7 +55,9 @@ static int __init kerncov_init(void)
 		started += !err;
 	}
 	err = err ?: kerncov_snapshot_init(kerncov_dir) ?: kerncov_stats_init(kerncov_dir);
-	err = err ?: kerncov_modules_init();
+	/* A built-in runtime that has failed stays, and measured modules can still be loaded. */
+	if (!err || !__is_defined(MODULE))
+		kerncov_modules_init();
 	if (err) {
 		pr_err("cannot start, for lack of debugfs or memory: %pe\n", ERR_PTR(err));
 		teardown(started);

@@ -9,6 +9,7 @@
  * - A built-in runtime has no dependants. It knows a descriptor by the parameter
  *   that leads to it, and any other module by its constructors' first call.
  */
+#include <linux/async.h>
 #include <linux/moduleparam.h>
 #include <linux/notifier.h>
 
@@ -202,7 +203,7 @@ static int module_coming(struct module *mod)
 
 	mutex_lock(&kerncov_lock);
 	err = kerncov_copies_start(kerncov_pieces_of(&desc), mod->name);
-	if (!err)
+	if (!err && kerncov_running)
 		take_up(mod, &desc);
 	mutex_unlock(&kerncov_lock);
 	return err;
@@ -215,6 +216,8 @@ static void module_live(struct module *mod)
 
 	mutex_lock(&kerncov_lock);
 	binary = binary_of(mod);
+	if (binary)
+		binary->started = true;
 	for_each_format(format) {
 		if (binary && format->live)
 			format->live(binary);
@@ -229,13 +232,18 @@ static void module_going(struct module *mod)
 
 	mutex_lock(&kerncov_lock);
 	binary = binary_of(mod);
-	if (!binary && failed_unheard(mod))
+	if (!binary && kerncov_running && failed_unheard(mod))
 		binary = take_up(mod, NULL);
 	mutex_unlock(&kerncov_lock);
 	if (!binary)
 		return;
 
-	/* A parameter's setter may be waiting for the lock. Only this task unloads @binary. */
+	/*
+	 * Its code may be waiting for the lock, and only this task unloads @binary. The loader
+	 * waits for a started module's asynchronous calls too, but only after this.
+	 */
+	if (binary->started)
+		async_synchronize_full();
 	kerncov_copies_stop(kerncov_pieces_of(&binary->desc), mod);
 	mutex_lock(&kerncov_lock);
 	kerncov_binary_unload(binary);
@@ -267,9 +275,11 @@ static int last_event(struct notifier_block *block, unsigned long state, void *m
 static struct notifier_block first = { .notifier_call = first_event, .priority = SHRT_MAX };
 static struct notifier_block last = { .notifier_call = last_event, .priority = INT_MIN };
 
-int __init kerncov_modules_init(void)
+/* That fails only for a notifier that is registered already. */
+void __init kerncov_modules_init(void)
 {
-	return register_module_notifier(&last) ?: register_module_notifier(&first);
+	register_module_notifier(&last);
+	register_module_notifier(&first);
 }
 
 void kerncov_modules_exit(void)

@@ -179,9 +179,9 @@ static const char *read_part(const struct found_map *map, const struct kerncov_m
 	return "has counts outside the dump; for reserved RAM, see the next boot's previous.tar";
 }
 
-static bool is_live(unsigned int index)
+static bool is_live(unsigned int kind, unsigned int index)
 {
-	return index == MAP_LIVE || index >= MAP_LIVE_BITMAP;
+	return index == MAP_LIVE || index >= (kind == MAP_GCOV ? MAP_COPIES : MAP_LIVE_BITMAP);
 }
 
 /* Add a part of a CPU's copy to the @live counters, from *@at on. This frees @copy. */
@@ -217,7 +217,7 @@ const char *map_read_parts(const struct found_map *map, __u64 address, struct ma
 		    head->size - at < map_part_bytes(part->size))
 			return "has been overwritten";
 		at += map_part_bytes(part->size);
-		if (is_live(i) && head->state == MAP_UNLOADED)
+		if (is_live(head->kind, i) && head->state == MAP_UNLOADED)
 			continue;
 
 		problem = read_part(map, part, i, &blob);

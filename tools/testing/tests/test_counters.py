@@ -107,7 +107,11 @@ def test_memory_and_reserved_ram_have_every_cpus_counts_after_a_panic():
     work, ram, copy = module_work(STOCK), scratch() / 'ram', scratch() / 'ram'
     with booted(STOCK.image(), files_of(work), ram, MEMMAP) as machine:
         use_region(machine, REGION)
+        # One load's counts are saved when the kernel dies, and the other's are in the copies.
         tally = numbers(machine.do(RACE_BRIEFLY))
+        machine.do('rmmod race')
+        assert_tallied(work, tally, recovered(ram))
+        tally = [a + b for a, b in zip(tally, numbers(machine.do(RACE_BRIEFLY)))]
         machine.monitor('set-action', reboot='shutdown', shutdown='pause')
         machine.start('load die how=panic')
         machine.await_stop()
@@ -175,6 +179,14 @@ def test_only_on_request_does_an_increment_take_a_lock(options, increment):
     code = run('llvm-objdump-19', '--disassemble-symbols=raced', work / 'modules/race.ko').stdout
     assert len(re.findall(increment, code)) == code.count('incq') > 2
     assert ('lock' in code) == bool(options)
+
+
+@tier('ci')
+@on(BUILTIN)
+def test_a_measured_module_runs_though_the_runtime_could_not_start(kernel):
+    with booted(image_of(kernel), files_of(module_work(kernel)), scratch() / 'ram',
+                'debugfs=off') as machine:
+        machine.do('dmesg | grep "kerncov: cannot start"; load one calls=3; rmmod one')
 
 
 @tier('all')
