@@ -200,6 +200,11 @@ static int module_coming(struct module *mod)
 		       mod->name, desc.version, desc.mode);
 		return -ENOEXEC;
 	}
+	if (!desc.mode && kerncov_module_symbol(mod, "kerncov_gcda_pieces", NULL)) {
+		pr_err("%s: its counters cannot be found without the symbol __kerncov_desc; do not strip that\n",
+		       mod->name);
+		return -ENOEXEC;
+	}
 
 	mutex_lock(&kerncov_lock);
 	err = kerncov_copies_start(kerncov_pieces_of(&desc), mod->name);

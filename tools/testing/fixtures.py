@@ -183,11 +183,21 @@ def renamed(module: Path, *pairs: str) -> Path:
     return copy
 
 
+@once
+def atomic_work(kernel: Kernel) -> Path:
+    """Two modules that need no descriptor."""
+    work = work_for(kernel)
+    kerncov('build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--',
+            compiler(kernel), 'NAMES=one failing')
+    return work
+
+
 def module_without_descriptor(kernel: Kernel) -> tuple[Path, str]:
     """one.ko as a user's own make would build it, and the folder of its objects."""
     work, folder = module_work(kernel), scratch()
     if kernel.config == 'stock':
         # Plain make cannot build for these headers with clang, so hide the descriptor.
+        work = atomic_work(kernel)
         return renamed(work / 'modules/one.ko', '__kerncov_desc=hidden'), f'{work}/obj{MODULES}'
 
     for name in 'driver.c', 'hit.c', 'hit.h':
@@ -235,12 +245,14 @@ def runtime_guest(kernel: Kernel, *cases: str) -> Guest:
         'modules/plain.ko': plain, 'plain-objects': plain_objects, 'plain-id': build_id(plain),
         'objects': f'{work}/obj{MODULES}', 'hit-size': str(4 * hit_words),
         'bin/kerncov': static_tool(kernel.arch), 'awkward': AWKWARD,
-        'modules/stripped.ko': renamed(plain, *no_constructors),
-        'modules/stripped-failing.ko': renamed(work / 'modules/failing.ko', *no_constructors),
         # It no longer depends on kerncov.ko.
         'modules/unmeasured.ko': renamed(work / 'modules/die.ko',
                                          'kerncov_desc_v2=param_ops_charp'),
     }
+    if kernel.config == 'stock':
+        for name, module in [('stripped', plain), ('stripped-per-cpu', work / 'modules/one.ko'),
+                             ('stripped-failing', atomic_work(kernel) / 'modules/failing.ko')]:
+            files[f'modules/{name}.ko'] = renamed(module, *no_constructors)
     return boot(bare_qemu(kernel.arch, image_of(kernel), SCRIPT,
                           cases or cases_for(kernel, SCRIPT), files))
 

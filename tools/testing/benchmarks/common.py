@@ -67,8 +67,8 @@ def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0,
     if units:
         files.update({'modules/fake.ko': fake_module(), 'units': str(units)})
     return [*bare_qemu('x86_64', kernel.work / 'kernel/image', HERE / 'guest/bench.sh', cases,
-                       files, f'nokaslr {append}', cpus=1),
-            '-smp', f'1,sockets={cpus},maxcpus={cpus}', *ICOUNT]
+                       files, f'nokaslr maxcpus=1 {append}', cpus),
+            *ICOUNT]
 
 
 def measure(kernel: Build, cases: list[str], append: str = '', units: int = 0,

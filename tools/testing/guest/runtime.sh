@@ -356,6 +356,11 @@ case_unmeasured_module_is_not_searched() {
 	[ ! -f /modules/kerncov.ko ] || [ "$(stat_of symbol_searches)" -gt "$searches" ]
 }
 
+case_stripped_module_that_needs_copies_is_refused() {
+	not load stripped-per-cpu calls=1
+	dmesg | grep 'one: its counters cannot be found'
+}
+
 case_nothing_leaks() {
 	scan_for_leaks
 }

@@ -162,8 +162,8 @@ def test_a_module_whose_copies_do_not_fit_is_refused_with_a_cure_that_works():
         lines = report(work, machine.fetch('$SNAPSHOT'))[f'{sources[name]}/{name}.c'].lines
         return len(lines), set(lines.values())
 
-    with booted(STOCK.image(), files_of(work), scratch() / 'ram', size='256M', cpus=1,
-                more=['-smp', '1,sockets=200,maxcpus=200']) as machine:
+    with booted(STOCK.image(), files_of(work), scratch() / 'ram', 'maxcpus=1', size='256M',
+                cpus=200) as machine:
         machine.do('not load large; dmesg | grep "large: no room.*kerncov build --atomic"')
         machine.do('[ "$(stat_of copy_bytes)" = 0 ]; [ "$(stat_of binaries)" = 0 ]')
         assert counts(machine, 'shared') == (82, {1})
