@@ -10,15 +10,19 @@ namespace kerncov::ir
 {
 using Constants = SmallPtrSet<const Value *, 8>;
 
-/* Whether only loads, and stores of constants, use @variable. */
-static bool holds_only_constants(const Value *variable)
+/* Whether only loads, and stores of constants of its own type, use what @load reads. */
+static bool holds_only_constants(const LoadInst &load)
 {
-	return isa<AllocaInst>(variable) && all_of(variable->users(), [](const User *user) {
-		       const auto *store = dyn_cast<StoreInst>(user);
+	auto is_harmless = [&](const User *user) {
+		const auto *store = dyn_cast<StoreInst>(user);
+		const Value *stored = store ? store->getValueOperand() : nullptr;
 
-		       return store ? isa<ConstantInt>(store->getValueOperand()) :
-				      isa<LoadInst>(user);
-	       });
+		return store ? isa<ConstantInt>(stored) && stored->getType() == load.getType() :
+			       isa<LoadInst>(user);
+	};
+
+	return isa<AllocaInst>(load.getPointerOperand()) &&
+	       all_of(load.getPointerOperand()->users(), is_harmless);
 }
 
 /* The constants that may have been stored last before @load. */
@@ -55,7 +59,7 @@ static bool narrow_switch(SwitchInst &choice)
 	const auto *load = dyn_cast<LoadInst>(choice.getCondition());
 	const unsigned int before = choice.getNumCases();
 
-	if (!load || !holds_only_constants(load->getPointerOperand()))
+	if (!load || !holds_only_constants(*load))
 		return false;
 
 	const Constants values = reaching(*load);
