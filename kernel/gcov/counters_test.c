@@ -172,4 +172,5 @@ static struct kunit_suite suite = {
 	.exit = kerncov_test_exit,
 	.test_cases = cases,
 };
+
 kunit_test_suite(suite);

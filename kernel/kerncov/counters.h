@@ -15,12 +15,19 @@ struct kerncov_pieces {
 };
 
 #define for_each_piece(piece, pieces) \
-	for (struct kerncov_piece *piece = (pieces).first; (piece) < (pieces).end; (piece)++)
+	for (typeof((pieces).first) piece = (pieces).first; (piece) < (pieces).end; (piece)++)
 
 /* for_each_possible_cpu() can call measured code, which the edge of a window must not. */
+static inline unsigned int kerncov_next_cpu(unsigned int cpu)
+{
+	while (cpu < nr_cpu_ids && !cpu_possible(cpu))
+		cpu++;
+	return cpu;
+}
+
 #define for_each_copy(cpu, piece) \
-	for (unsigned int cpu = 0; (piece)->copies && (cpu) < nr_cpu_ids; (cpu)++) \
-		if (cpu_possible(cpu))
+	for (unsigned int cpu = 0; (piece)->copies && (cpu) < nr_cpu_ids; \
+	     (cpu) = kerncov_next_cpu((cpu) + 1))
 
 static inline u64 *kerncov_copy(const struct kerncov_piece *piece, unsigned int cpu)
 {

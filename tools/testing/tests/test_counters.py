@@ -10,7 +10,7 @@ from dumps import recovered
 from fixtures import (BUILTIN, MODULES, STOCK, TESTED, build_module, build_tree, files_in, image_of,
                       module_work, static_tool, tree_work, work_for)
 from harness import (HERE, bare_qemu, boot, entry_counts, manifest, members, once, report, run,
-                     scratch)
+                     scratch, wait_until)
 from machine import booted
 from outputs import json_report
 from regions import MEMMAP, REGION, hard_reset, rebooting, use_region
@@ -117,6 +117,7 @@ def test_memory_and_reserved_ram_have_every_cpus_counts_after_a_panic():
         machine.await_stop()
         shutil.copy(ram, copy)
         machine.monitor('system_reset')
+        wait_until(lambda: machine.monitor('query-status')['status'] != 'shutdown')
         machine.monitor('cont')
         machine.await_boot()
         use_region(machine, REGION)
@@ -151,7 +152,7 @@ def large_module(name):
         'return 0;\n}\nmodule_init(start);\n')})
 
 
-@tier('ci')
+@tier('all')
 def test_a_module_whose_copies_do_not_fit_is_refused_with_a_cure_that_works():
     work, sources = work_for(STOCK), {name: large_module(name) for name in ('large', 'shared')}
     build_module(work, sources['large'])
