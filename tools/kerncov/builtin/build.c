@@ -36,8 +36,8 @@ static void parse(struct build_request *req, int argc, char **argv)
 		OPT_FLAG(0, "continuous", &req->continuous,
 			 "count in RAM that outlives a reboot; this implies --atomic"),
 		OPT_FLAG(0, "atomic", &req->atomic,
-			 "keep one copy of the counters, and not one for each CPU: "
-			 "less memory, but slower code"),
+			 "keep one copy of the counters, and not one for each CPU; "
+			 "that takes less memory, but is slower"),
 		OPT_FLAG(0, "inexact", &req->inexact,
 			 "use clang's own counters, which derive most counts"),
 		OPT_LIST(0, "only", "GLOB", &req->only,

@@ -78,8 +78,8 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		OPT_TEXT('w', "work", "DIR", &req->work,
 			 "the work folder (default: " DEFAULT_WORK ")"),
 		OPT_TEXT('o', "output", "CAPTURE", &req->output,
-			 "save it here, and leave WORK's results alone "
-			 "(default: WORK/capture.tar)"),
+			 "save it here, and leave WORK's results alone; "
+			 "by default it is WORK/capture.tar"),
 		OPT_LIST(0, "each", "FILE", &req->lists,
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),

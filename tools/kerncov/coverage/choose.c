@@ -67,7 +67,7 @@ static void add_candidate(struct chooser *ch, const struct seen_binary *seen)
 
 /* Builds of one name conflict, unless different work folders have them. */
 static struct candidate **best_of_name(struct dict *best, struct arena *arena,
-				     const struct reported_build *binary)
+				       const struct reported_build *binary)
 {
 	char *key __scoped = format("%zu %s", binary->work, binary->name);
 

@@ -104,7 +104,7 @@ static inline int place_order(const struct place *a, const struct place *b)
 
 /* variants.c. Copies with the same outline are one variant of their function. */
 struct variant *add_copy(const struct origin *origin, const struct outline *outline,
-		      const __u64 *counts, bool impossible);
+			 const __u64 *counts, bool impossible);
 const struct variant *find_variant(const struct outline *outline);
 
 /* spans.c */

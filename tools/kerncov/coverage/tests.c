@@ -46,7 +46,7 @@ static void add_counters(struct chosen_unit *chosen, struct sparse counters, str
 
 /* @by_index has the chosen unit for each of the captures' units, or NULL. */
 static void add_test_arcs(struct coverage *cov, struct chosen_unit **by_index,
-			     const struct test *test, struct vec *reached)
+			  const struct test *test, struct vec *reached)
 {
 	struct vec touched __scoped_items = {};
 	const struct touch *touch;

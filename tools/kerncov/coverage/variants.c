@@ -4,19 +4,27 @@
 
 #include "coverage/draft.h"
 
-#define same_items(a, b, items, count) \
-	((a)->count == (b)->count && \
-	 (!(a)->count || same_bytes((a)->items, (b)->items, (a)->count * sizeof(*(a)->items))))
 #define copy_items(arena, items, count) \
 	((items) = (items) ? arena_copy(arena, items, (count) * sizeof(*(items))) : NULL)
 
+static bool same_array(const void *a, const void *b, size_t count, size_t size)
+{
+	return !count || same_bytes(a, b, count * size);
+}
+
 static bool same_outline(const struct outline *a, const struct outline *b)
 {
-	return a->derived == b->derived && a->described == b->described && a->use == b->use &&
-	       same_items(a, b, lines, nr_lines) && same_items(a, b, forks, nr_forks) &&
-	       (a->described || same_items(a, b, targets, nr_branches)) &&
-	       same_items(a, b, regions, nr_regions) && a->nr_vectors == b->nr_vectors &&
-	       same_items(a, b, decisions, nr_decisions);
+	if (a->derived != b->derived || a->described != b->described || a->use != b->use ||
+	    a->nr_lines != b->nr_lines || a->nr_forks != b->nr_forks ||
+	    a->nr_branches != b->nr_branches || a->nr_regions != b->nr_regions ||
+	    a->nr_decisions != b->nr_decisions || a->nr_vectors != b->nr_vectors)
+		return false;
+	return same_array(a->lines, b->lines, a->nr_lines, sizeof(*a->lines)) &&
+	       same_array(a->forks, b->forks, a->nr_forks, sizeof(*a->forks)) &&
+	       (a->described ||
+		same_array(a->targets, b->targets, a->nr_branches, sizeof(*a->targets))) &&
+	       same_array(a->regions, b->regions, a->nr_regions, sizeof(*a->regions)) &&
+	       same_array(a->decisions, b->decisions, a->nr_decisions, sizeof(*a->decisions));
 }
 
 static bool starts_at(const struct function *fn, const struct outline *outline)
@@ -145,7 +153,7 @@ static void list_copy(struct function *fn, struct arena *arena, const char *unit
  * Return: the variant that it is of.
  */
 struct variant *add_copy(const struct origin *origin, const struct outline *outline,
-		      const __u64 *counts, bool impossible)
+			 const __u64 *counts, bool impossible)
 {
 	struct source *source = outline->start.source;
 	struct function *fn;

@@ -8,7 +8,7 @@
 
 #define NR_BOOTS	3
 #define NR_WINDOWS	3
-#define NR_EVENTS	(2 * (2 * NR_WINDOWS + 1))
+#define NR_EVENTS	(2UL * (2UL * NR_WINDOWS + 1))
 #define NR_SUMMANDS	5
 
 static const char *const numbers[] = { "0", "1", "2", "3", "4", "5", "6" };

@@ -64,7 +64,7 @@ static size_t count_conditions(const struct mapped_function *function,
 }
 
 static struct decision *clangs_decision(struct source *source, const struct mapped *place,
-				     size_t nr_conditions)
+					size_t nr_conditions)
 {
 	struct decision *decision = arena_alloc(&source->arena, 1, sizeof(*decision));
 

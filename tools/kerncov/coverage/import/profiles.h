@@ -32,7 +32,7 @@ struct region_copies {
 /* profiles.c, which runs after the reader of arcs, on the main thread */
 __must_check int read_profiles(struct coverage *cov);
 __must_check int add_test_profiles(struct coverage *cov, const struct test *test,
-				      struct vec *reached);
+				   struct vec *reached);
 void free_profiles(struct coverage *cov);
 
 /* names.c */
