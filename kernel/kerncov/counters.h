@@ -15,7 +15,7 @@ struct kerncov_pieces {
 };
 
 #define for_each_piece(piece, pieces) \
-	for (typeof((pieces).first) piece = (pieces).first; (piece) < (pieces).end; (piece)++)
+	for (typeof(&(pieces).first[0]) piece = (pieces).first; (piece) < (pieces).end; (piece)++)
 
 /* for_each_possible_cpu() can call measured code, which the edge of a window must not. */
 static inline unsigned int kerncov_next_cpu(unsigned int cpu)
@@ -37,9 +37,10 @@ static inline u64 *kerncov_copy(const struct kerncov_piece *piece, unsigned int 
 /* The base that leads each CPU to its copy. A lone CPU has the shared array for that. */
 static __always_inline unsigned long kerncov_per_cpu_base(const struct kerncov_piece *piece)
 {
-	const unsigned long offset = (unsigned long)per_cpu_ptr((u64 __percpu __force *)NULL, 0);
+	const unsigned long shared = (unsigned long)piece->shared;
+	const unsigned long moved = (unsigned long)per_cpu_ptr((u64 __percpu __force *)shared, 0);
 
-	return piece->copies ?: (unsigned long)piece->shared - offset;
+	return piece->copies ?: shared - (moved - shared);
 }
 
 int kerncov_copies_alloc(struct kerncov_pieces pieces, unsigned int kind, const char *name);
