@@ -37,7 +37,8 @@ class Machine:
                 for name in ('X86_64', 'MODULES', 'DEBUG_FS', 'KALLSYMS', 'LD_IS_LLD')),
             **{f'bin/{name}': clang(name[6:] or 19) if name.startswith('clang') else
                '#!/bin/sh\nexec "$@"\n' for name in programs}})
-        (self.top / 'bin/make').symlink_to(shutil.which('make'))
+        for name in 'make', 'sh':
+            (self.top / 'bin' / name).symlink_to(shutil.which(name))
 
     def build(self, *args, work=None, **environment):
         return kerncov('build', '-w', work or scratch() / 'work', '--inexact', '--kdir',
