@@ -7,9 +7,20 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from harness import Counts, run, scratch
+from harness import Counts, report, run, scratch
+from outputs import json_report
 
 Place = tuple[str, int]
+
+
+def compiled_lines(work: Path) -> dict[str, Counts]:
+    """Our report with headers, less the functions that nothing uses. No other program has those."""
+    files = report(work, '--headers')
+    for file in json_report('-w', work, '--headers')['files']:
+        for function in (function for function in file['functions'] if not function['copies']):
+            for number in range(function['line'], function['last_line'] + 1):
+                assert not files[file['path']].lines.pop(number, 0)
+    return files
 
 
 def printed_counts(listing: str) -> Iterator[tuple[Place, int]]:

@@ -13,7 +13,7 @@ from fixtures import (BUILT_IN, BUILTIN, MEASURED, build_tree, copy_of, gather_s
                       kunit_cases, loose_files, runtime_guest, tree_work)
 from harness import (KERNELS, TOP, get_kernel, kerncov, lcov_capture, members, once, read_lcov,
                      report, run, scratch, unpack)
-from oracle import disagreements
+from oracle import compiled_lines, disagreements
 from tiers import on, tier
 
 
@@ -153,7 +153,7 @@ def test_gather_script_and_copies_still_work(kernel):
 @on(BUILTIN)
 def test_llvm_cov_differs_only_where_it_doubles(kernel):
     work = moved_run(kernel)[0]
-    assert not disagreements(report(work, '--headers'), loose_files(work), kernel.dir())
+    assert not disagreements(compiled_lines(work), loose_files(work), kernel.dir())
 
 
 @on(BUILTIN)
@@ -166,14 +166,14 @@ def test_plain_lcov_finds_the_same_lines_run(kernel):
         return {(path, number): count > 0 for path, counts in files.items()
                 for number, count in counts.lines.items()}
 
-    assert ran(report(work, '--headers')) == ran(theirs)
+    assert ran(compiled_lines(work)) == ran(theirs)
 
 
 @on(KERNELS['whole'])
 def test_llvm_cov_differs_only_where_it_doubles_in_a_whole_kernel(kernel):
     work = build_tree(kernel)
     kerncov('run', '-w', work, '--append', 'kunit.enable=0', '--', 'true')
-    ours = report(work, '--headers')
+    ours = compiled_lines(work)
     assert sum(len(counts.lines) for counts in ours.values()) > 300000
     # syscall_64.c includes its table inside a function, and llvm-cov takes that for its own lines.
     assert not [place for place in disagreements(ours, loose_files(work), kernel.dir())
