@@ -60,6 +60,9 @@ case_each_allocation_fails_in_turn() {
 	echo 0 >/sys/kernel/debug/failslab/ignore-gfp-wait
 	echo 0 >/sys/kernel/debug/failslab/verbose
 	load fault
+	load one calls=3
+	cp "$ONE" whole
+	rmmod one
 	nth=0 losses=0
 	until [ $nth -gt 0 ] && [ "$(cat /sys/module/fault/parameters/nth)" != 0 ]; do
 		nth=$((nth + 1))
@@ -72,7 +75,7 @@ case_each_allocation_fails_in_turn() {
 		echo $nth >/sys/module/fault/parameters/nth
 		load one calls=3
 		if [ -e "$ONE" ]; then
-			cmp "$ONE" /out/calls-3
+			cmp "$ONE" whole
 		else
 			losses=$((losses + 1))
 			[ "$(stat_of dropped_no_memory)" = $((dropped + 1)) ]
