@@ -107,26 +107,33 @@ lint_warnings_and_layers() {
 	tools/testing/layers.py tools/kerncov "$temp/obj/tools/kerncov"
 }
 
-lint_clang_tidy() {
-	local tidy=(clang-tidy-19 --quiet --config-file=.clang-tidy)
-
-	host_sources | each "${tidy[@]}" {} -- "${flags[@]}" 2>&1 | sed '/warnings* generated/d'
-	must_find NullDereference null.c 'int f(void) { int *p = 0; return *p; }' "${tidy[@]}"
-}
-
 # The plugin is one unit, as build-plugin.sh compiles it.
-lint_cxx() {
-	local format=(clang-format-19 --dry-run --Werror)
+tidy_plugin() {
 	local tidy=(clang-tidy-19 --quiet --config-file=scripts/.clang-tidy)
 
-	files 'scripts/*.[ch]pp' | xargs "${format[@]}"
-	must_find clang-formatted style.cpp 'int  a;' "${format[@]}"
 	files 'scripts/*.cpp' | sed "s|.*|#include \"$PWD/&\"|" >"$temp/plugin.cpp"
 	"${tidy[@]}" "$temp/plugin.cpp" -- -std=c++17 -Wall -Wextra \
 		-Wno-missing-field-initializers -isystem "$(llvm-config-19 --includedir)" 2>&1 |
 		sed '/warnings* generated/d'
 	must_find unnecessary-value-param copy.cpp \
 		'struct s { s(const s &); int a; };\nint f(const s b) { return b.a; }' "${tidy[@]}"
+}
+
+lint_clang_tidy() {
+	local tidy=(clang-tidy-19 --quiet --config-file=.clang-tidy)
+
+	# The plugin's one long job runs beside the many short ones.
+	tidy_plugin &
+	host_sources | each "${tidy[@]}" {} -- "${flags[@]}" 2>&1 | sed '/warnings* generated/d'
+	wait $!
+	must_find NullDereference null.c 'int f(void) { int *p = 0; return *p; }' "${tidy[@]}"
+}
+
+lint_clang_format() {
+	local format=(clang-format-19 --dry-run --Werror)
+
+	files 'scripts/*.[ch]pp' | xargs "${format[@]}"
+	must_find clang-formatted style.cpp 'int  a;' "${format[@]}"
 }
 
 # Compile the module folder $1. sparse exits with 0 after a finding, so read what it says.

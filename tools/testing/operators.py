@@ -58,7 +58,7 @@ def preprocessed(command_file: Path, overlay: Path, cwd: Path) -> str:
     command = command_file.read_text().split('\n')[0].partition(' := ')[2]
     *words, source = shlex.split(command.partition(' ; ')[0].partition(' -c -o ')[0]) + \
         re.findall(r' -c -o \S+ (\S+)', command)
-    words = [word for word in words if not re.match('-f(pass-)?plugin|-Wp,-MMD', word)]
+    words = [word for word in words if not word.startswith('-Wp,-MMD')]
     return run(*words, '-ivfsoverlay', overlay, '-w', '-E', source, cwd=cwd).stdout
 
 

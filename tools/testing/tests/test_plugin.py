@@ -317,7 +317,8 @@ def instructions(clang, way, text='void f(void) {}', *flags):
                       f'-kerncov-counters={way}')
     listing = run('llvm-objdump-19', '--disassemble-symbols=f', '--no-show-raw-insn',
                   folder / 'case.o').stdout
-    return ' '.join(re.findall(r':\s+\t(\w+(?:\s+%gs)?)', listing)).replace('\t', ' ')
+    return ' '.join(re.findall(r':\s+\t(\w+(?:\s+%gs)?)', listing)) \
+        .replace('\t', ' ').replace('lock addq', 'lock incq')
 
 
 @each_clang

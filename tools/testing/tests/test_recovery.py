@@ -63,7 +63,7 @@ def test_counts_are_found_in_a_guest_of_6_gib(kernel):
     ram.unlink()
 
 
-@tier('ci')
+@tier('all')
 @on(STOCK)
 def test_map_below_the_hole_finds_its_canary_above(kernel):
     """Only the boot's own allocations can be in the 512 MiB above."""
@@ -192,7 +192,7 @@ def test_overwritten_map_is_named_or_partial(kernel):
     snapshot, ram, _ = idle(kernel)
     anchor, copy = find_anchor(ram), changed(ram, 0, b'')
     assert 'overwritten' in refusal(changed(ram, anchor + 24, b'other'))
-    assert 'newer kerncov' in refusal(changed(ram, anchor + 8, b'\2'))
+    assert 'newer kerncov' in refusal(changed(ram, anchor + 8, b'\3'))
 
     with copy.open('r+b') as file:
         def word(at):

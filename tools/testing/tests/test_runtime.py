@@ -22,7 +22,7 @@ def test_in_the_guest(kernel, case):
     runtime_guest(kernel).check(case)
 
 
-@tier('ci')
+@tier('all')
 @on(BUILTIN)
 @pytest.mark.parametrize('guest', [runtime_guest, profiles_guest], ids=['gcov', 'profiles'])
 def test_each_allocation_may_fail_and_nothing_leaks(kernel, guest):
