@@ -21,11 +21,11 @@ def compare(work: Path) -> None:
     grcov = Metered(get_kernel('grcov'), loose, '--llvm', '--branch', '-t', 'lcov', '-o',
                     out / 'grcov')
     notes = list(loose.rglob('*.gcno'))
-    our_time, grcov_time, floor, lcov_time = typical(
+    our_time, grcov_time, floor = typical(
         ours, grcov,
-        lambda: run('sh', '-ec', 'cat "$@" >/dev/null; cat ours >floor', '-', *notes, cwd=out),
-        lambda: lcov_capture(loose, KERNEL.clang, '--base-directory', KERNEL.dir(), '-o',
-                             out / 'lcov', counts=False))
+        lambda: run('sh', '-ec', 'cat "$@" >/dev/null; cat ours >floor', '-', *notes, cwd=out))
+    lcov_time, _ = timed(lambda: lcov_capture(loose, KERNEL.clang, '--base-directory', KERNEL.dir(),
+                                              '-o', out / 'lcov', counts=False))
 
     # A program that gave up early would look fast.
     lines = {name: lines_in(out / name) for name in ('ours', 'grcov', 'lcov')}
