@@ -11,7 +11,7 @@ from fixtures import (BUILTIN, MODULES, STOCK, TESTED, build_module, build_tree,
                       module_work, static_tool, tree_work, work_for)
 from harness import (HERE, bare_qemu, boot, entry_counts, manifest, members, once, report, run,
                      scratch, wait_until)
-from machine import booted
+from machine import PATIENCE, booted
 from outputs import json_report
 from regions import MEMMAP, REGION, hard_reset, rebooting, use_region
 from tiers import on, tier
@@ -116,8 +116,9 @@ def test_memory_and_reserved_ram_have_every_cpus_counts_after_a_panic():
         machine.start('load die how=panic')
         machine.await_stop()
         shutil.copy(ram, copy)
+        machine.monitor('set-action', reboot='reset')
         machine.monitor('system_reset')
-        wait_until(lambda: machine.monitor('query-status')['status'] != 'shutdown')
+        wait_until(lambda: machine.monitor('query-status')['status'] != 'shutdown', PATIENCE)
         machine.monitor('cont')
         machine.await_boot()
         use_region(machine, REGION)
