@@ -56,8 +56,9 @@ def guest_files() -> dict[str, Path | str]:
 
 @once
 def fake_module() -> Path:
+    """With one shared copy of its counters, either runtime can load it."""
     work = scratch() / 'work'
-    kerncov('build', '-w', work, '--kdir', KERNEL.dir(), MODULES)
+    kerncov('build', '-w', work, '--kdir', KERNEL.dir(), '--atomic', MODULES, '--', 'NAMES=fake')
     return work / 'modules/fake.ko'
 
 
@@ -68,7 +69,7 @@ def qemu(kernel: Build, cases: list[str], append: str = '', units: int = 0,
         files.update({'modules/fake.ko': fake_module(), 'units': str(units)})
     return [*bare_qemu('x86_64', kernel.work / 'kernel/image', HERE / 'guest/bench.sh', cases,
                        files, f'nokaslr maxcpus=1 {append}', cpus),
-            *ICOUNT]
+            *ICOUNT, *['-m', '3G'] * (cpus > 8)]
 
 
 def measure(kernel: Build, cases: list[str], append: str = '', units: int = 0,

@@ -31,6 +31,7 @@ def more_cpus(kernel: Build) -> None:
     costs, counters = {cpus: figure(guests[cpus], 'collect') for cpus in guests}, \
         int(stats[1]['counters'])
     for cpus in guests:
+        assert cpus == 1 or int(stats[cpus]['cpu_copies']) == cpus, 'the copies did not fit'
         memory = 8 * counters + int(stats[cpus]['copy_bytes'])
         print(f'With {cpus} possible CPUs, the counters take {memory / 1e6:.1f} MB, and a capture',
               f'{costs[cpus] / 1e6:.1f} M instructions.')
@@ -53,7 +54,7 @@ def main() -> None:
     row('Capture, against cp -r', figure(a, 'copy') / 1e6, collect, 'M instr', 10)
     row('Registration at boot', registration(own) / 1e6, registration(ours) / 1e6, 'M instr', 4)
     row('Memory held', (figure(a, 'memory') - empty) / 1e6, (figure(b, 'memory') - empty) / 1e6,
-        'MB', 1 / 0.6)
+        'MB', 1.5)
     row('Reset', figure(a, 'reset') / 1e6, figure(b, 'reset') / 1e6, 'M instr', 1)
     print(f'After a reset, the gather script itself covers {covered(own, a.out / "gathered.tgz")}',
           'lines.')

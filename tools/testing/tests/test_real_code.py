@@ -8,7 +8,7 @@ from collections import Counter
 import pytest
 
 from conditions import conditions_in
-from fixtures import STOCK_NEW, compiled_copy, work_for, writeboost
+from fixtures import STOCK, STOCK_NEW, compiled_copy, work_for, writeboost
 from harness import get_kernel, kerncov, once, scratch
 from mapped import write_build_capture
 from operators import account, assert_accounted_for, compiled_texts, parsed
@@ -26,10 +26,16 @@ UNITS = {
 each_clang = pytest.mark.parametrize('clang', ['22', *in_tier('all', '23')])
 
 
+def kernel_for(folder):
+    """Debian 12's dm-writeboost is too old for Linux 6.12."""
+    return STOCK if folder == 'writeboost' else STOCK_NEW
+
+
 @once
 def built(folder, clang):
     """The source, a report in which nothing ran, the copy that was compiled, and its commands."""
-    source, work, names = scratch() / 'real', work_for(STOCK_NEW), UNITS[folder].split()
+    source, kernel, names = scratch() / 'real', kernel_for(folder), UNITS[folder].split()
+    work = work_for(kernel)
     shutil.copytree(writeboost() if folder == 'writeboost' else
                     get_kernel('source', '6.12') / folder, source,
                     ignore=shutil.ignore_patterns('dkms.conf', 'Kbuild'))
@@ -37,7 +43,7 @@ def built(folder, clang):
         f'obj-m := real.o\nreal-y := real-info.o {" ".join(f"{name}.o" for name in names)}\n'
         'ccflags-y := -w -D__DISABLE_EXPORTS\n')
     (source / 'real-info.c').write_text('#include <linux/module.h>\nMODULE_LICENSE("GPL");\n')
-    said = kerncov('build', '-w', work, '--kdir', STOCK_NEW.dir(), source, '--', f'LLVM=-{clang}',
+    said = kerncov('build', '-w', work, '--kdir', kernel.dir(), source, '--', f'LLVM=-{clang}',
                    'KBUILD_MODPOST_WARN=1').stdout
     report = json_report('-w', work, write_build_capture(re.search(r'build ID (\w+)', said)[1],
                                                          'boot 1\ngeneration 0\nwindow 1\n'))
@@ -62,8 +68,8 @@ def test_each_operator_is_accounted_for(folder, clang):
 def test_the_branches_are_the_conditions_that_the_author_wrote(folder, clang):
     """Those in the definition of a macro of their own are left out on both sides."""
     source, report, copy, commands = built(folder, clang)
-    written = Counter((name, condition)
-                      for name, text in compiled_texts(copy, commands, STOCK_NEW.dir()).items()
+    texts = compiled_texts(copy, commands, kernel_for(folder).dir())
+    written = Counter((name, condition) for name, text in texts.items()
                       for condition in conditions_in(text))
     found = Counter((file['path'].removeprefix(f'{source}/'), fork[0]['condition'].replace(' ', ''))
                     for file in report['files'] for line in file['lines']
