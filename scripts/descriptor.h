@@ -18,6 +18,8 @@ const struct kerncov_desc __kerncov_desc = {
 	.version = KERNCOV_DESC_VERSION,
 	.pieces = __kerncov_pieces_start,
 	.pieces_end = __kerncov_pieces_end,
+	.calls = __kerncov_calls_start,
+	.calls_end = __kerncov_calls_end,
 #ifdef MODULE
 	.note = __kerncov_note,
 	.note_end = __kerncov_note_end,

@@ -21,4 +21,9 @@ SECTIONS {
 		KEEP(*(__kerncov_pieces))
 		__kerncov_pieces_end = .;
 	}
+	__kerncov_calls 0 : ALIGN(4) {
+		__kerncov_calls_start = .;
+		KEEP(*(__kerncov_calls))
+		__kerncov_calls_end = .;
+	}
 }

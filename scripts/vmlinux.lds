@@ -5,6 +5,10 @@
 		__kerncov_pieces_start = .;
 		KEEP(*(__kerncov_pieces))
 		__kerncov_pieces_end = .;
+		__kerncov_calls_start = .;
+		KEEP(*(__kerncov_calls))
+		__kerncov_calls_end = .;
+		. = ALIGN(8);
 	}
 #ifdef CONFIG_LLVM_COV_KERNEL
 	__llvm_prf_data : AT(ADDR(__llvm_prf_data) - LOAD_OFFSET) {

@@ -10,6 +10,7 @@
 #define _LINUX_KERNCOV_DESC_H
 
 #include "kerncov_counters.h"
+#include "kerncov_faults.h"
 
 #define KERNCOV_DESC_VERSION	2
 #define KERNCOV_MODE_GCOV	1
@@ -31,6 +32,8 @@ typedef void (*kerncov_ctor_t)(void);
  * @ctors_end: their end
  * @pieces: start of the pieces of all its units
  * @pieces_end: their end
+ * @calls: start of the calls of all its units that have switches
+ * @calls_end: their end
  * @raw_version: of the raw profile that the module's compiler expects, with its mode's flags
  * @records: start of __llvm_prf_data
  * @records_end: its end
@@ -57,6 +60,8 @@ struct kerncov_desc {
 	const kerncov_ctor_t *ctors_end;
 	struct kerncov_piece *pieces;
 	struct kerncov_piece *pieces_end;
+	const struct kerncov_call *calls;
+	const struct kerncov_call *calls_end;
 	unsigned long long raw_version;
 	void *records;
 	void *records_end;
@@ -77,6 +82,7 @@ extern const struct kerncov_desc __kerncov_desc;
 /* Defined by kerncov.lds. */
 extern const char __kerncov_note[], __kerncov_note_end[];
 extern const kerncov_ctor_t __kerncov_ctors[], __kerncov_ctors_end[];
+extern const struct kerncov_call __kerncov_calls_start[], __kerncov_calls_end[];
 
 /* Defined by profraw.lds. */
 extern char __kerncov_records[], __kerncov_records_end[];

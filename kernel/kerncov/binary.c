@@ -5,7 +5,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "core.h"
+#include "faults/faults.h"
 
 #define NOTE_BUILD_ID	3
 #define NOTE_OWNER	((__force u32)cpu_to_le32('G' | 'N' << 8 | 'U' << 16))
@@ -111,6 +111,7 @@ struct kerncov_binary *kerncov_binary_load(const char *name, const char *id, str
 	binary->loaded = true;
 	binary->started = false;
 	list_move(&binary->list, &kerncov_binaries);
+	kerncov_calls_load(binary);
 	for_each_format(format)
 		format->load(binary);
 	/* Whatever they call: a kernel may have a runtime of its own for them. */
@@ -135,6 +136,7 @@ void kerncov_binary_unload(struct kerncov_binary *binary)
 
 	for_each_format(format)
 		format->unload(binary);
+	kerncov_calls_unload(binary);
 	kerncov_copies_free(kerncov_pieces_of(&binary->desc));
 	binary->mod = NULL;
 	binary->loaded = false;

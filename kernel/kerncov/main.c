@@ -5,6 +5,7 @@
 #include <linux/moduleparam.h>
 
 #include "crash/crash.h"
+#include "faults/faults.h"
 
 DEFINE_MUTEX(kerncov_lock);		/* see core.h */
 DEFINE_MUTEX(kerncov_data_lock);	/* likewise */
@@ -38,6 +39,7 @@ static void teardown(unsigned int nr_formats)
 	debugfs_remove(kerncov_dir);
 	while (nr_formats)
 		kerncov_formats[--nr_formats]->exit();
+	kerncov_faults_exit();
 	kerncov_crash_exit();
 	kerncov_copies_exit();
 }
@@ -54,7 +56,8 @@ static int __init kerncov_init(void)
 		err = kerncov_formats[started]->init();
 		started += !err;
 	}
-	err = err ?: kerncov_snapshot_init(kerncov_dir) ?: kerncov_stats_init(kerncov_dir);
+	err = err ?: kerncov_snapshot_init(kerncov_dir) ?: kerncov_stats_init(kerncov_dir) ?:
+	      kerncov_faults_init(kerncov_dir);
 	/* A built-in runtime that has failed stays, and measured modules can still be loaded. */
 	if (!err || !__is_defined(MODULE))
 		kerncov_modules_init();

@@ -112,6 +112,19 @@ struct Region {
 	int point;
 };
 
+/* How a function is declared. */
+struct Callee {
+	unsigned int nr_parameters = 0;
+	unsigned int gfp = 0; /* its parameter of type gfp_t, from 1 */
+	bool in_header = false;
+};
+
+/* The function or macro that a call names, and where. */
+struct Written {
+	std::string name;
+	unsigned int line;
+};
+
 /* The marks of one function. */
 struct Body {
 	const clang::FunctionDecl *decl;
@@ -122,6 +135,10 @@ struct Body {
 	std::vector<unsigned int> decisions, switches;
 	std::vector<Region> regions;
 	std::vector<const clang::FunctionDecl *> callees;
+	bool in_header = false;
+	unsigned int last_line = 0;
+	/* By the line and column of the debug information, and the callee. */
+	std::map<std::tuple<unsigned int, unsigned int, std::string>, Written> calls;
 };
 
 /* What the half in ir/ has found of a function. Blocks are those of the notes. */
@@ -145,6 +162,8 @@ public:
 	std::vector<Decision> decisions;
 	std::vector<Switch> switches;
 	std::vector<Body> bodies;
+	bool has_switches = false; /* only then are calls and callees noted */
+	std::map<std::string, Callee> callees;
 };
 } // namespace kerncov
 

@@ -6,6 +6,7 @@
  *	-fprofile-arcs -ftest-coverage -fplugin=plugin.so -fpass-plugin=plugin.so
  *
  * Counters are atomic, unless "-mllvm -kerncov-counters=" chooses one of the ways in pieces.cpp.
+ * With "-mllvm -kerncov-faults=FILE", the calls of that catalogue get switches.
  * With "-mllvm -kerncov-stamp-only", clang's own pass counts, and only its stamp is replaced.
  */
 #include <clang/Frontend/FrontendPluginRegistry.h>
@@ -50,6 +51,7 @@ class MarkSource : public clang::PluginASTAction
 		/* Only what the other half finds compiled is described. */
 		compiler.getCodeGenOpts().ClearASTBeforeBackend = false;
 		marks = std::make_unique<ast::Unit>(compiler);
+		marks->has_switches = ir::wants_switches();
 		if (stamp_only || compiler.getCodeGenOpts().PassPlugins.empty())
 			return std::make_unique<clang::ASTConsumer>();
 		return ast::make_consumer(*marks);

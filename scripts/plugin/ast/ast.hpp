@@ -145,6 +145,9 @@ private:
 	void arm(Stmt *&slot, SourceLocation token, Outcome outcome, Outcome own);
 	void choice(AbstractConditionalOperator *choice);
 
+	/* calls.cpp */
+	void note_call(const CallExpr *call);
+
 	/* decisions.cpp */
 	Outcome test(Stmt *&slot, SourceLocation keyword);
 	void gather(Stmt *&slot, SourceLocation token, Decision &decision, Slots &slots);

@@ -76,6 +76,8 @@ void Marker::expression(Stmt *&slot)
 	}
 	if (name && !scope.dead && isa<FunctionDecl>(name->getDecl()))
 		body.callees.push_back(cast<FunctionDecl>(name->getDecl()));
+	if (call)
+		note_call(call);
 	if (call && call->getDirectCallee() && call->getDirectCallee()->isNoReturn())
 		nr_jumps += !scope.dead && !is_headers(begin);
 

@@ -110,6 +110,8 @@ void Marker::mark_function()
 
 	body = { function, function->getNameAsString(), unit.text.line(name),
 		 !in_header && brace.isFileID(), static_cast<unsigned int>(unit.points.size()) };
+	body.in_header = in_header;
+	body.last_line = unit.text.line(statements->getEndLoc()).number;
 	scope = { name, body.start };
 
 	Expr *line = line_mark(body.start, brace);

@@ -41,8 +41,21 @@ Line Text::line(SourceLocation at)
 /* Valid if @range is a stretch of a file: also as a macro's argument, or as all of its call. */
 CharSourceRange Text::in_file(SourceRange range) const
 {
-	return Lexer::makeFileCharRange(CharSourceRange::getTokenRange(range), sources,
-					compiler.getLangOpts());
+	const CharSourceRange found = Lexer::makeFileCharRange(
+		CharSourceRange::getTokenRange(range), sources, compiler.getLangOpts());
+	SourceLocation begin = range.getBegin(), end = range.getEnd();
+
+	if (found.isValid() || range.isInvalid())
+		return found;
+	/* After "##__VA_ARGS__", as in pr_err(), a macro in an argument is expanded last. */
+	if (sources.isMacroBodyExpansion(begin))
+		sources.isAtStartOfImmediateMacroExpansion(range.getBegin(), &begin);
+	if (sources.isMacroBodyExpansion(end))
+		sources.isAtEndOfImmediateMacroExpansion(
+			end.getLocWithOffset(static_cast<int>(Lexer::MeasureTokenLength(
+				sources.getSpellingLoc(end), sources, compiler.getLangOpts()))),
+			&end);
+	return SourceRange(begin, end) == range ? found : in_file({ begin, end });
 }
 
 /* The stretch of the innermost macro's definition that holds all of @range. */

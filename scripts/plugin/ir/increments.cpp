@@ -251,8 +251,10 @@ static void lower_function(Function &function)
 	}
 }
 
-void lower_increments(Module &module, Marks & /* unused */)
+void lower_increments(Module &module, Marks &marks)
 {
+	if (marks.has_switches)
+		list_calls(module, marks);
 	for (Function &function : module)
 		lower_function(function);
 }

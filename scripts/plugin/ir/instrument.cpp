@@ -73,5 +73,7 @@ void instrument(Module &module, Marks &marks)
 		module.eraseNamedMetadata(request);
 	}
 	remove_marks(module);
+	if (marks.has_switches)
+		add_switches(module, marks);
 }
 } // namespace kerncov::ir

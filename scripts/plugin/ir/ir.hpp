@@ -113,6 +113,20 @@ GlobalVariable *add_pieces(Module &module, GlobalVariable *counters);
 /* increments.cpp: how it counts */
 void lower_increments(Module &module, Marks &marks);
 
+/* switches.cpp: calls that can be made to fail */
+const char CALLEE_ATTRIBUTE[] = "kerncov-callee"; /* of a call to the runtime: whom it is about */
+const char LISTED_ATTRIBUTE[] = "kerncov-listed"; /* of a call: the catalogue has its callee */
+bool wants_switches();
+StringRef plain_name(StringRef name);
+void add_switches(Module &module, const Marks &marks);
+
+/* calls.cpp: what each return address stands for */
+void keep_calls_apart(Module &module);
+void list_calls(Module &module, const Marks &marks);
+
+/* errors.cpp: calls that the catalogue may lack */
+bool guards_error_path(const CallInst *call);
+
 /* stamp.cpp: what ties the counts to the notes */
 uint32_t make_stamp(const Module &module, const Marks &marks);
 void replace_stamp(Module &module, Marks &marks);

@@ -101,13 +101,13 @@ static void count_item(struct justifier *jf, enum measure kind, __u32 item)
 	dict_put(&jf->counted, key, jf);
 }
 
-enum finding { ABSENT, COVERED, JUSTIFIABLE };
+enum match { ABSENT, COVERED, JUSTIFIABLE };
 
 /* With no @name, all of the line's. */
-static enum finding justify_branches(struct justifier *jf, const struct line *line,
+static enum match justify_branches(struct justifier *jf, const struct line *line,
 				     const char *name)
 {
-	enum finding found = ABSENT;
+	enum match found = ABSENT;
 
 	for (__u32 i = 0; line && !line->branches_excluded && i < line->nr_branches; i++) {
 		char *own __scoped = branch_name(line, i);
@@ -125,11 +125,11 @@ static enum finding justify_branches(struct justifier *jf, const struct line *li
 }
 
 /* Likewise. */
-static enum finding justify_conditions(struct justifier *jf, __u32 number, const char *name,
+static enum match justify_conditions(struct justifier *jf, __u32 number, const char *name,
 				       const char *reason)
 {
 	const struct decision *decision;
-	enum finding found = ABSENT;
+	enum match found = ABSENT;
 
 	vec_for_each(decision, &jf->file->source->decisions) {
 		for (size_t i = 0; !decision->excluded && i < decision->nr_conditions; i++) {
@@ -192,7 +192,7 @@ static const char *ask_for_words(const struct claim *claim, const struct line *l
 }
 
 /* A line that never ran takes its branches and conditions with it. */
-static enum finding justify(struct justifier *jf, const struct claim *claim, __u32 number)
+static enum match justify(struct justifier *jf, const struct claim *claim, __u32 number)
 {
 	const struct line *line = line_at(jf->file->source, number);
 

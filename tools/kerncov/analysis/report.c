@@ -268,6 +268,7 @@ void report_open(struct report *report, const char *root)
 	for (int i = 0; i < NR_MEASURES; i++)
 		report->justified.of[i].all = report->totals.of[i].all;
 	gather_caveats(report);
+	list_faults(report);
 	list_conditions(report);
 }
 
@@ -319,6 +320,7 @@ void report_free(struct report *report)
 	for (size_t i = 0; i < report->nr_files; i++) {
 		vec_release(&report->files[i].tests);
 		vec_release(&report->files[i].justifications);
+		vec_release(&report->files[i].findings);
 	}
 	vec_free(&report->unshown);
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {

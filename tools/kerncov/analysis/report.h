@@ -28,6 +28,7 @@ struct test_lines {
  * @totals: of what is not excluded
  * @tests: struct test_lines, after gather_tests()
  * @justifications: struct justification
+ * @findings: struct finding, of the calls that were made to fail here
  */
 struct file {
 	const struct source *source;
@@ -37,12 +38,13 @@ struct file {
 	struct totals totals;
 	struct vec tests;
 	struct vec justifications;
+	struct vec findings;
 };
 
 /* What a reader must know before trusting the totals. */
 enum caveat_kind {
 	LEFT_OUT, NOT_MEASURED, EXCLUDED, CONSTANT, JUSTIFIED, UNJUSTIFIED, DERIVED, IMPOSSIBLE,
-	NR_CAVEAT_KINDS
+	AFTER_FAULTS, FINDINGS, NR_CAVEAT_KINDS
 };
 
 struct filters {
@@ -171,6 +173,9 @@ __must_check int gather_tests(struct report *report);
 /* filter.c */
 const char *filter_reason(struct report *report, const char *path);
 void apply_filters(struct report *report);
+
+/* faults.c */
+void list_faults(struct report *report);
 
 /* markers.c */
 void apply_markers(struct report *report);

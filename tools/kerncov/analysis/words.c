@@ -20,6 +20,8 @@ const char *const caveat_titles[NR_CAVEAT_KINDS] = {
 	[UNJUSTIFIED] = "Justifications that do not hold",
 	[DERIVED] = "Derived",
 	[IMPOSSIBLE] = "Inexact",
+	[AFTER_FAULTS] = "Ran only after an injected fault",
+	[FINDINGS] = "Found by injected faults",
 };
 
 /* Only everything shows as 100.0%, and only nothing as 0.0%. */

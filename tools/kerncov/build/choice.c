@@ -53,7 +53,7 @@ static int save_settings(const struct kernel *tree)
 {
 	static const char *const variables[] = {
 		"KERNCOV_FLAGS", "KERNCOV_RAW", "KERNCOV_CONTINUOUS", "KERNCOV_COUNTERS",
-		"KERNCOV_PLUGIN",
+		"KERNCOV_PLUGIN", "KERNCOV_FAULTS",
 	};
 	static const char *const options[] = {
 		"CLANG_VERSION", "KERNCOV_EXACT", "KERNCOV_PER_CPU", "GCOV_KERNEL",

@@ -4,6 +4,7 @@
 
 #include "build/measure.h"
 #include "build/plugin.h"
+#include "build/switches.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
@@ -121,7 +122,7 @@ static int export_flags(const struct build_request *req, const struct kbuild *kb
 	struct vec flags __scoped_items = {};
 	const int exact = plugin_export(req, kb, &flags);
 
-	if (exact < 0 || export_counters(req, kb, exact) ||
+	if (exact < 0 || export_counters(req, kb, exact) || switches_export(req, kb, exact) ||
 	    add_mode_flags(&flags, req, kb, exact) ||
 	    (req->profile && add_profile_flags(&flags, req->profile, kb)))
 		return -1;

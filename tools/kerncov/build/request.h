@@ -20,6 +20,8 @@ struct build_request {
 	bool atomic;
 	bool continuous;
 	bool inexact;
+	bool faults;		/* give each call that can fail a switch */
+	struct vec catalogues;	/* the user's files */
 	struct vec only;	/* globs */
 	struct vec skip;
 	struct vec make_args;

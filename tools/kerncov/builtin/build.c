@@ -40,6 +40,10 @@ static void parse(struct build_request *req, int argc, char **argv)
 			 "that takes less memory, but is slower"),
 		OPT_FLAG(0, "inexact", &req->inexact,
 			 "use clang's own counters, which derive most counts"),
+		OPT_FLAG(0, "faults", &req->faults,
+			 "give each call that can fail a switch, for 'kerncov run --faults'"),
+		OPT_LIST(0, "catalogue", "FILE", &req->catalogues,
+			 "with --faults, more functions that can fail; may be repeated"),
 		OPT_LIST(0, "only", "GLOB", &req->only,
 			 "measure only these source files or folders; may be repeated"),
 		OPT_LIST(0, "skip", "GLOB", &req->skip, "do not measure these; may be repeated"),
@@ -59,6 +63,11 @@ static void parse(struct build_request *req, int argc, char **argv)
 		usage_error("unknown mode %s; give gcov, source, mcdc or pgo", mode);
 	if (req->profile && (mode || req->atomic || req->continuous || req->inexact))
 		usage_error("--profile-use measures nothing, so it takes no --mode, --atomic, --continuous or --inexact");
+	if (req->catalogues.len && !req->faults)
+		usage_error("--catalogue needs --faults");
+	if (req->faults && (req->inexact || req->profile || (mode && req->mode->raw &&
+							     !req->mode->mapped)))
+		usage_error("--faults does not go with --inexact, --profile-use or --mode pgo");
 	if (req->sign_cert && !req->sign_key)
 		usage_error("--sign-cert needs --sign-key");
 	req->sign_cert = req->sign_cert ?: req->sign_key;
@@ -105,6 +114,7 @@ int cmd_build(int argc, char **argv)
 	source = path_absolute(req.source);
 	req.source = source;
 	result = source ? build(&req) : -1;
+	vec_release(&req.catalogues);
 	vec_release(&req.only);
 	vec_release(&req.skip);
 	vec_release(&req.make_args);

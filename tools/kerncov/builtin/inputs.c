@@ -76,6 +76,10 @@ int inputs_read(struct inputs *in)
 	vec_for_each(path, &in->paths)
 		captures_add(&in->captures, path);
 	captures_finish(&in->captures);
+	if (in->no_faults && faults_are_mixed_in(&in->captures))
+		return fail("the runs with injected faults cannot be taken out of this sum; name the work folder, or the sweep's tests as well");
+	if (in->no_faults)
+		captures_drop_faults(&in->captures);
 	return coverage_read(&in->cov, &in->selection, &in->captures);
 }
 

@@ -10,6 +10,7 @@
 struct inputs {
 	struct vec work_dirs;
 	const char *diff;
+	bool no_faults;		/* leave out the runs with injected faults */
 	struct vec paths;	/* of the captures */
 	struct selection selection;
 	struct captures captures;

@@ -69,6 +69,8 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		OPT_LIST(0, "skip", "GLOB", &req->filters.skip, "exclude these; may be repeated"),
 		OPT_FLAG(0, "no-markers", &req->filters.no_markers,
 			 "let LCOV_EXCL_LINE and its kin exclude nothing"),
+		OPT_FLAG(0, "no-faults", &in->no_faults,
+			 "leave out the runs in which 'run --faults' made a call fail"),
 		OPT_FLAG(0, "headers", &in->selection.headers, "include the kernel's headers"),
 		OPT_TEXT(0, "diff", "PATCH", &in->diff,
 			 "in place of the table, list the added lines that never ran"),

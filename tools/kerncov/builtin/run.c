@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov run: run a command on a build in QEMU, and save the capture. */
+#include "analysis/report.h"
 #include "builtin/builtin.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/signal.h"
+#include "lib/text.h"
 #include "machine/disks.h"
 #include "machine/feed.h"
 #include "machine/folder.h"
@@ -12,6 +14,9 @@
 #include "runner/run.h"
 #include "work/lock.h"
 #include "work/update.h"
+
+#define KEY_DIGITS	16
+#define SLAB_CHECKS	"slub_debug=FZP"
 
 static const struct usage usage = {
 	.synopsis = "[OPTION...] -- COMMAND [ARG...]\n"
@@ -26,7 +31,10 @@ static const struct usage usage = {
 		 "printed as KTAP. After a test that crashes or hangs the kernel, or makes it\n"
 		 "complain, the rest go on in a new guest. A line of FILE may start with\n"
 		 "@name=NAME, @timeout=SECONDS, @expect=TEXT, and @skip=STATUS for the exit status\n"
-		 "that means \"skipped\".\n",
+		 "that means \"skipped\".\n"
+		 "\n"
+		 "With --faults, there is a result for each call that was made to fail, and the\n"
+		 "exit status is 1 if any shows a bug. Each test must clean up after itself.\n",
 	.takes_command = true,
 };
 
@@ -36,6 +44,8 @@ struct request {
 	struct vec lists;	/* files of tests */
 	struct vec shares;
 	struct vec disks;
+	const char *diff;
+	struct patch patch;
 };
 
 static long parse_number(const char *option, const char *text, long least, long most)
@@ -69,10 +79,69 @@ static void check_param(const char *param)
 			    param);
 }
 
+/* TEST:KEY, as a finding gives it. */
+static void parse_fault(struct sweep_request *sweep, const char *text)
+{
+	char *end;
+
+	sweep->test_number = strtoul(text, &end, 10);
+	sweep->key = end + (*end == ':');
+	sweep->wanted = true;
+	if (!sweep->test_number || sweep->test_number > INT_MAX || *end != ':' ||
+	    strlen(sweep->key) != KEY_DIGITS || sweep->key[strspn(sweep->key, "0123456789abcdef")])
+		usage_error("--fault takes a name as a finding's replay gives it, and not %s", text);
+}
+
+static void put_word(FILE *out, const char *option, const char *value)
+{
+	char *word __scoped = value ? shell_word(value) : NULL;
+
+	fprintf(out, " %s%s%s%s", option ? "--" : "", option ?: "", option && word ? " " : "",
+		word ?: "");
+}
+
+/* The words that set a guest and its tests up as this run does. The caller frees them. */
+static char *replay_words(const struct command_option *options, const struct vec *command)
+{
+	const char *others = " faults fault diff output junit jobs shard ", *word;
+	struct blob words;
+	FILE *out = blob_open(&words);
+
+	for (const struct command_option *option = options; option->name; option++) {
+		if (strstr(others, path_of(" %s ", option->name)))
+			continue;
+		if ((option->flag && *option->flag) || (option->text && *option->text))
+			put_word(out, option->name, option->text ? *option->text : NULL);
+		for (size_t i = 0; option->list && i < option->list->len; i++)
+			put_word(out, option->name, option->list->at[i]);
+	}
+	fputs(command->len ? " --" : "", out);
+	vec_for_each(word, command)
+		put_word(out, NULL, word);
+	blob_close(out);
+	return words.data;
+}
+
+static void check_sweep(const struct request *req, struct job *job, bool terminal, bool shard)
+{
+	struct vec *append = &job->machine.append;
+
+	if (job->kunit || terminal)
+		usage_error("--faults does not go with --kunit or --terminal");
+	if (job->sweep.key && (req->diff || shard))
+		usage_error("--fault runs one fault, so it takes no --diff or --shard");
+	job->sweep.of_command = !req->lists.len;
+	/* First, so that the user's own can overrule it. */
+	vec_add(append, SLAB_CHECKS);
+	memmove(append->at + 1, append->at, (append->len - 1) * sizeof(*append->at));
+	append->at[0] = SLAB_CHECKS;
+}
+
 static void parse(struct request *req, struct job *job, int argc, char **argv)
 {
-	const char *timeout = NULL, *cpus = "2", *jobs = NULL, *shard = NULL, *param, *text;
-	bool terminal = false;
+	const char *timeout = NULL, *cpus = NULL, *jobs = NULL, *shard = NULL, *fault = NULL;
+	const char *param, *text;
+	bool terminal = false, has_tests;
 	struct machine *machine = &job->machine;
 	const struct command_option options[] = {
 		OPT_TEXT('w', "work", "DIR", &req->work,
@@ -84,9 +153,18 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),
 		OPT_FLAG(0, "kunit", &job->kunit, "likewise for each KUnit suite"),
+		OPT_FLAG(0, "faults", &job->sweep.wanted,
+			 "run COMMAND or the tests again for each call that they reach and that "
+			 "can fail, with that call made to fail; this needs 'build --faults'"),
+		OPT_TEXT(0, "fault", "NAME", &fault,
+			 "likewise for one call, as a finding names it; "
+			 "its results go to WORK/replay"),
+		OPT_TEXT(0, "diff", "PATCH", &req->diff,
+			 "with --faults, only for this patch's calls"),
 		OPT_TEXT(0, "junit", "FILE", &job->junit, "write the tests' results as JUnit XML"),
 		OPT_TEXT('j', "jobs", "N", &jobs, "run the tests in N guests at once (default: 1)"),
-		OPT_TEXT(0, "shard", "K/N", &shard, "run only every N-th test, from the K-th on"),
+		OPT_TEXT(0, "shard", "K/N", &shard,
+			 "run only every N-th test, from the K-th on; or an N-th of the faults"),
 		OPT_TEXT(0, "kernel", "IMAGE", &machine->kernel, "boot this image"),
 		OPT_TEXT(0, "root", "DIR", &job->root,
 			 "take the guest's programs from the system in DIR; "
@@ -117,13 +195,23 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 	int first = parse_options(argc, argv, &usage, options);
 
 	vec_add_list(&job->command, (const char *const *)argv + first);
-	if (terminal && (req->lists.len || job->kunit))
+	job->sweep.replay = arena_keep(&job->arena, replay_words(options, &job->command));
+	req->work = req->work ?: DEFAULT_WORK;
+	machine->memory = machine->memory ?: "1G";
+	if (fault)
+		parse_fault(&job->sweep, fault);
+	if (job->sweep.wanted)
+		check_sweep(req, job, terminal, shard);
+	else if (req->diff)
+		usage_error("--diff needs --faults");
+	has_tests = req->lists.len || job->kunit || job->sweep.wanted;
+	if (terminal && has_tests)
 		usage_error("tests get no input, so --terminal does not go with --each or --kunit");
-	if (!req->lists.len && !job->kunit)
+	if (!has_tests)
 		job->feed = feed_choose(&job->command, terminal);
 	timeout = timeout ?: job->feed == FEED_TERMINAL ? "0" : "600";
 	machine->timeout = parse_number("--timeout", timeout, 0, MOST_SECONDS);
-	machine->cpus = parse_number("--cpus", cpus, 1, 255);
+	machine->cpus = parse_number("--cpus", cpus ?: "2", 1, 255);
 	vec_for_each(param, &job->params)
 		check_param(param);
 	vec_for_each(text, &job->expected) {
@@ -132,8 +220,8 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 	}
 	if (!job->command.len && !req->lists.len && !job->kunit)
 		usage_error("name the command to run after '--'");
-	if ((job->junit || jobs || shard) && !req->lists.len && !job->kunit)
-		usage_error("--junit, --jobs and --shard need tests, from --each or --kunit");
+	if ((job->junit || jobs || shard) && !has_tests)
+		usage_error("--junit, --jobs and --shard need tests, from --each or --kunit, or --faults");
 	job->nr_jobs = parse_number("--jobs", jobs ?: "1", 1, 255);
 	parse_shard(job, shard ?: "1/1");
 	if (job->junit && is_stdout(job->junit))
@@ -145,16 +233,21 @@ static void parse(struct request *req, struct job *job, int argc, char **argv)
 		vec_add(&machine->append, "loglevel=7 kunit.enable=1");
 }
 
-static int read_inputs(const struct request *req, struct job *job)
+static int read_inputs(struct request *req, struct job *job)
 {
+	struct selection unused = {};
 	const char *path;
 
 	vec_for_each(path, &req->lists) {
 		if (list_read(job, path))
 			return -1;
 	}
-	if (list_check_names(job))
+	if (job->sweep.of_command)
+		list_add_command(job);
+	if (list_check_names(job) || (req->diff && read_patch(&req->patch, req->diff, &unused)))
 		return -1;
+	vec_release(&unused.named);
+	job->sweep.patch = req->diff ? &req->patch : NULL;
 	vec_for_each(path, &req->shares) {
 		if (share_add(job, path))
 			return -1;
@@ -196,6 +289,8 @@ static int carry_out(const struct request *req, struct job *job)
 	struct work work __scoped_work = {};
 	struct results results __scoped_results = {};
 	const char *clash, *stray_param = NULL;
+	const char *replay = job->sweep.key && !req->output ? path_of("%s/replay", req->work) : NULL;
+	const char *output = replay ?: req->output;
 
 	/* A build would change the modules under the guest. */
 	if (is_dir(req->work))
@@ -207,7 +302,7 @@ static int carry_out(const struct request *req, struct job *job)
 			    req->work);
 	if (job_find_kernel(job, &work) || folder_choose(job, &work))
 		return -1;
-	clash = results_clash(job, &work, req->output, &req->lists);
+	clash = results_clash(job, &work, output, &req->lists);
 	if (clash)
 		usage_error("the results would replace %s, which the run needs", clash);
 	initramfs = make_initramfs(job, &stray_param);
@@ -219,14 +314,16 @@ static int carry_out(const struct request *req, struct job *job)
 	if (!work.dir && (!req->output || job_has_tests(job)) &&
 	    (make_dirs(req->work) || work_create(&work, req->work)))
 		return -1;
-	return results_open(&results, job, &work, req->output) ?:
+	if (replay && is_dir(replay) && remove_tree(replay))
+		return -1;
+	return results_open(&results, job, &work, output) ?:
 	       run_with_shares(job, initramfs, &results);
 }
 
 int cmd_run(int argc, char **argv)
 {
-	struct job job __scoped_job = { .machine.memory = "1G" };
-	struct request req = { .work = DEFAULT_WORK };
+	struct job job __scoped_job = {};
+	struct request req = {};
 	int status;
 
 	parse(&req, &job, argc, argv);
@@ -234,5 +331,6 @@ int cmd_run(int argc, char **argv)
 	vec_release(&req.lists);
 	vec_release(&req.shares);
 	vec_release(&req.disks);
+	patch_free(&req.patch);
 	return status;
 }

@@ -93,6 +93,7 @@ int cmd_which(int argc, char **argv)
 	struct inputs in __scoped_inputs = {
 		.selection.pgo_saved = true,
 		.captures.keep = KEEP_BY_INPUT,
+		.no_faults = true,
 	};
 	struct report report __scoped_report = { &in.cov };
 	struct question q __scoped_question = { &report };

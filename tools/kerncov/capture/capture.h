@@ -76,6 +76,8 @@ struct captures {
 	struct vec test_names;	/* as the manifests give them */
 	struct dict outcomes;	/* struct outcome, by test: the worst, if any has one */
 	struct vec tests;	/* struct test, if @keep asks for them */
+	struct test *faults;	/* the runs with injected faults, whatever @keep is; or NULL */
+	struct vec findings;	/* struct finding */
 	struct vec releases;
 	struct vec compilers;
 	struct vec omissions;	/* struct omission */
@@ -92,6 +94,8 @@ struct captures {
 	struct dict test_name_index;
 	struct dict test_index;
 	struct dict file_index;		/* loose files of counts, by file_identity() */
+	struct dict fault_boots;	/* those that @faults has */
+	struct dict finding_index;
 	struct dict floor_index;
 	struct vec floors;
 	const char *first_partial;
@@ -120,6 +124,14 @@ void captures_finish(struct captures *all);
 
 /* content.c: for a command that is about to replace @path with something else. */
 bool holds_coverage_data(const char *path);
+
+/* faults.c */
+#define FAULTS_TEST	"injected faults"
+
+void captures_finding(struct captures *all, const struct finding *finding);
+bool faults_are_mixed_in(const struct captures *all);
+struct test test_without_faults(const struct captures *all, struct arena *arena);
+void captures_drop_faults(struct captures *all);
 
 /* tests.c */
 struct blob test_profile(const struct test *test, const struct profraw *sum);

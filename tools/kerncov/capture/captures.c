@@ -85,6 +85,7 @@ void captures_clear(struct captures *all)
 	vec_release(&all->runs);
 	vec_release(&all->test_names);
 	vec_release(&all->tests);
+	vec_release(&all->findings);
 	vec_free(&all->releases);
 	vec_free(&all->compilers);
 	vec_release(&all->floors);
@@ -94,6 +95,8 @@ void captures_clear(struct captures *all)
 	dict_free(&all->test_name_index);
 	dict_free(&all->test_index);
 	dict_free(&all->file_index);
+	dict_free(&all->fault_boots);
+	dict_free(&all->finding_index);
 	dict_free(&all->floor_index);
 	arena_free(&all->arena);
 	*all = (struct captures){

@@ -76,6 +76,7 @@ static void add_manifest(struct adding *ad)
 	const struct manifest *manifest = &ad->manifest;
 	struct captures *all = ad->all;
 	const struct binary_fact *fact;
+	const struct finding *finding;
 	const struct run *run;
 	const char *text;
 
@@ -85,10 +86,14 @@ static void add_manifest(struct adding *ad)
 		vec_add_new(&all->compilers, text);
 	vec_for_each(fact, &manifest->facts)
 		add_fact(ad, fact);
+	vec_for_each(finding, &manifest->findings)
+		captures_finding(all, finding);
 	/* A total does not become a test's because it has that test's window. */
 	if (ad->repeats && !ad->additions)
 		return;
 	vec_for_each(text, &manifest->tests) {
+		if (manifest_is_of_faults(manifest))
+			break;
 		captures_name_test(all, text);
 		captures_outcome(all, text, dict_get(&manifest->outcomes, text));
 	}
@@ -271,7 +276,14 @@ static void add_members(struct adding *ad)
 static struct test *choose_test(const struct adding *ad)
 {
 	const struct capture *capture = ad->capture;
+	const struct run *run;
 
+	if (manifest_is_of_faults(&ad->manifest)) {
+		vec_for_each(run, &ad->manifest.runs)
+			dict_put(&ad->all->fault_boots, run->boot, ad->all);
+		ad->all->faults = captures_test(ad->all, FAULTS_TEST);
+		return ad->all->faults;
+	}
 	if (ad->all->keep == KEEP_SUM)
 		return NULL;
 	if (ad->manifest.tests.len == 1)
@@ -285,7 +297,7 @@ static bool enter(struct adding *ad)
 {
 	const struct summand summand = {
 		ad->capture->name, ad->manifest.runs, ad->counts.weight,
-		ad->manifest.tests.len == 1,
+		ad->manifest.tests.len == 1 || manifest_is_of_faults(&ad->manifest),
 	};
 	struct receipt *receipt = NULL;
 	struct test *test;

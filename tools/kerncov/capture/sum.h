@@ -32,6 +32,7 @@ void captures_clear(struct captures *all);
 void free_given_inputs(struct vec *inputs);
 
 /* tests.c */
+struct sparse make_sparse(struct arena *arena, const void *data, size_t size);
 struct test *captures_test(struct captures *all, const char *name);
 void add_unit_addition(struct captures *all, struct addition **list, const struct unit *sum,
 		       const struct gcda *gcda);

@@ -33,7 +33,7 @@ static __u64 word_at(const char *data, size_t size, size_t index)
 	return word;
 }
 
-static struct sparse make_sparse(struct arena *arena, const void *data, size_t size)
+struct sparse make_sparse(struct arena *arena, const void *data, size_t size)
 {
 	struct sparse sparse = {};
 	size_t count = 0;

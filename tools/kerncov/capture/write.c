@@ -133,6 +133,14 @@ static int compare_binaries(const void *a, const void *b)
 	return strcmp((*(struct seen_binary **)a)->id, (*(struct seen_binary **)b)->id);
 }
 
+static int compare_findings(const void *a, const void *b)
+{
+	const struct finding *x = *(struct finding **)a, *y = *(struct finding **)b;
+
+	return strcmp(x->file, y->file) ?: COMPARE(x->line, y->line) ?: strcmp(x->call, y->call) ?:
+	       strcmp(x->text, y->text) ?: strcmp(x->replay, y->replay);
+}
+
 static void copy_sorted(struct vec *to, const struct vec *texts)
 {
 	vec_add_list(to, (const char *const *)texts->at);
@@ -153,6 +161,8 @@ static void describe(struct writer *wr)
 	copy_sorted(&manifest->tests, &all->test_names);
 	vec_for_each(test, &all->test_names)
 		dict_put(&manifest->outcomes, test, dict_get(&all->outcomes, test));
+	vec_add_list(&manifest->findings, (const char *const *)all->findings.at);
+	vec_sort(&manifest->findings, compare_findings);
 	manifest->nr_runs = all->nr_runs;
 	manifest->partial = all->partial;
 	manifest->recovered = all->recovered;

@@ -147,7 +147,8 @@ static void count_unit(void *context, size_t index)
 	const struct unit *unit = chosen->origin.unit;
 	const struct gcda_table *table = unit->gcda.table;
 	/* One test's counts are the total. */
-	struct counting ct = { chosen, .by_test = cov->captures->tests.len > 1 };
+	struct counting ct = { chosen, .by_test = cov->captures->tests.len > 1 ||
+						  cov->captures->faults };
 	struct blob notes = unit->notes_data;
 	const char *problem;
 

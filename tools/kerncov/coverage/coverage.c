@@ -62,6 +62,8 @@ int coverage_read(struct coverage *cov, const struct selection *selection,
 	if (read_profiles(cov))
 		return -1;
 	finish(cov);
+	if (captures->faults)
+		mark_fault_lines(cov);
 	if (captures->recovered && cov->derived)
 		notice("the data was recovered from a kernel that had stopped, so the derived counts of the functions then in progress are approximate");
 	return 0;

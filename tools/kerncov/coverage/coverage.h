@@ -61,6 +61,7 @@ struct line {
 	const char *branches_excluded;
 	struct branch *branches;
 	__u32 nr_branches;
+	bool needs_fault;	/* it ran only while calls were made to fail */
 };
 
 /* A function as one unit has it. */
@@ -266,6 +267,7 @@ struct totals coverage_totals(const struct coverage *cov);
 typedef int (*test_visitor)(void *context, const char *test, const struct test_counts *each,
 			    size_t nr_reached);
 __must_check int visit_tests(struct coverage *cov, test_visitor visit, void *context);
+void mark_fault_lines(struct coverage *cov);
 
 /* pairs.c */
 bool is_pair(const struct vector *a, const struct vector *b, size_t condition);

@@ -145,18 +145,50 @@ static void clear_reached(const struct vec *reached)
 	}
 }
 
-int visit_tests(struct coverage *cov, test_visitor visit, void *context)
+/* For add_test_arcs(). The caller frees it. */
+static struct chosen_unit **index_units(const struct coverage *cov)
 {
-	const struct captures *all = cov->captures;
-	struct chosen_unit **by_index __scoped = xcalloc(all->units.len, sizeof(void *));
+	struct chosen_unit **by_index = xcalloc(cov->captures->units.len, sizeof(void *));
 	struct chosen_unit *chosen;
-	const struct test *test;
-	int result = 0;
 
 	vec_for_each(chosen, &cov->units) {
 		if (chosen->origin.unit->gcda.table)
 			by_index[chosen->origin.unit->index] = chosen;
 	}
+	return by_index;
+}
+
+/* The captures have runs with injected faults. Mark the lines that no other run has reached. */
+void mark_fault_lines(struct coverage *cov)
+{
+	struct chosen_unit **by_index __scoped = index_units(cov);
+	struct arena arena __scoped_arena = {};
+	const struct test others = test_without_faults(cov->captures, &arena);
+	struct vec reached __scoped_vec = {};
+	const struct source *source;
+
+	/* They are no test, so no test vector is to name them. */
+	cov->vectors_have_tests = true;
+	add_test_arcs(cov, by_index, &others, &reached);
+	cov->vectors_have_tests = false;
+	vec_for_each(source, &cov->sources) {
+		for (size_t i = 0; source->described && i < source->nr_lines; i++) {
+			struct line *line = &source->lines[i];
+
+			line->needs_fault = line->count &&
+					    !(source->in_test && source->test_counts[line->item]);
+		}
+	}
+	clear_reached(&reached);
+}
+
+int visit_tests(struct coverage *cov, test_visitor visit, void *context)
+{
+	const struct captures *all = cov->captures;
+	struct chosen_unit **by_index __scoped = index_units(cov);
+	const struct test *test;
+	int result = 0;
+
 	vec_for_each(test, &all->tests) {
 		struct vec reached __scoped_vec = {};
 

@@ -50,6 +50,8 @@ static bool parse_run(struct manifest *manifest, struct run *run, const char *ke
 		run->part = value;
 	} else if (!strcmp(key, "edges")) {
 		run->edges = value;
+	} else if (!strcmp(key, "faults")) {
+		run->faults = strcmp(value, "0");
 	} else if (!strcmp(key, "erasures")) {
 		run->erasures = value;
 	} else if (!strcmp(key, "weight") || !strcmp(key, "joint-weight")) {
@@ -62,6 +64,28 @@ static bool parse_run(struct manifest *manifest, struct run *run, const char *ke
 	} else {
 		return false;
 	}
+	return true;
+}
+
+/* Return false if @key is not about a finding. */
+static bool parse_finding(struct manifest *manifest, const char *key, const char *value)
+{
+	struct vec *all = &manifest->findings;
+	struct finding *finding = all->len ? all->at[all->len - 1] : NULL;
+
+	if (!strcmp(key, "finding"))
+		vec_add(all, arena_copy(&manifest->arena, &(struct finding){ value, "", "", 0, "" },
+					sizeof(*finding)));
+	else if (finding && !strcmp(key, "call"))
+		finding->call = value;
+	else if (finding && !strcmp(key, "call-file"))
+		finding->file = value;
+	else if (finding && !strcmp(key, "call-line"))
+		finding->line = strtoul(value, NULL, 10);
+	else if (finding && !strcmp(key, "replay"))
+		finding->replay = value;
+	else
+		return false;
 	return true;
 }
 
@@ -99,6 +123,7 @@ const char *manifest_parse(struct manifest *manifest, char *text)
 			run = arena_alloc(&manifest->arena, 1, sizeof(*run));
 			run->boot = value;
 		} else if (!parse_run(manifest, run, key, value) &&
+			   !parse_finding(manifest, key, value) &&
 			   !parse_fact(manifest, key, value)) {
 			return DAMAGED;
 		}
@@ -123,6 +148,7 @@ void run_put(FILE *out, const struct run *run)
 	put_record(out, "generation", run->generation);
 	put_record(out, "edges", run->edges);
 	put_record(out, "erasures", run->erasures);
+	put_record(out, "faults", run->faults ? "1" : NULL);
 	if (run->weighed)
 		fprintf(out, "%sweight %llu\n", run->weighed == WEIGHED_ALONE ? "" : "joint-",
 			run->weight);
@@ -135,7 +161,7 @@ struct run *run_copy(struct arena *arena, const struct run *run)
 		arena_text(arena, run->boot), arena_text(arena, run->generation),
 		arena_text(arena, run->window), arena_text(arena, run->part),
 		arena_text(arena, run->edges), arena_text(arena, run->erasures),
-		run->weight, run->weighed,
+		run->weight, run->weighed, run->faults,
 	};
 
 	return arena_copy(arena, &copy, sizeof(copy));
@@ -157,9 +183,31 @@ bool run_has_boot(const struct run *run)
 	return run->boot[strspn(run->boot, "0-")];
 }
 
+/* Whether calls were made to fail in all of its runs. */
+bool manifest_is_of_faults(const struct manifest *manifest)
+{
+	const struct run *run;
+
+	vec_for_each(run, &manifest->runs) {
+		if (!run->faults)
+			return false;
+	}
+	return manifest->runs.len;
+}
+
+static void put_finding(FILE *out, const struct finding *finding)
+{
+	put_record(out, "finding", finding->text);
+	put_record(out, "call", finding->call);
+	put_record(out, "call-file", finding->file);
+	fprintf(out, "call-line %lu\n", finding->line);
+	put_record(out, "replay", finding->replay);
+}
+
 /* The caller frees it. */
 char *manifest_text(const struct manifest *manifest)
 {
+	const struct finding *finding;
 	const struct binary_fact *fact;
 	const struct run *run;
 	const char *test;
@@ -175,6 +223,8 @@ char *manifest_text(const struct manifest *manifest)
 		run_put(out, run);
 	fprintf(out, "runs %llu\npartial %d\nrecovered %d\n", manifest->nr_runs, manifest->partial,
 		manifest->recovered);
+	vec_for_each(finding, &manifest->findings)
+		put_finding(out, finding);
 	vec_for_each(fact, &manifest->facts) {
 		fprintf(out, "%s ", fact_keys[fact->kind]);
 		put_record(out, fact->id, fact->value);
@@ -191,5 +241,6 @@ void manifest_free(struct manifest *manifest)
 	dict_free(&manifest->outcomes);
 	vec_release(&manifest->runs);
 	vec_release(&manifest->facts);
+	vec_release(&manifest->findings);
 	arena_free(&manifest->arena);
 }

@@ -20,6 +20,7 @@
  * @erasures: how often some counts had been zeroed while others stayed; NULL if unknown
  * @weight: the sum of its counters, which tells a later total from an earlier one
  * @weighed: whose weight that is. An older sum does not say what each run added.
+ * @faults: calls were made to fail in this boot
  */
 struct run {
 	const char *boot;
@@ -30,6 +31,16 @@ struct run {
 	const char *erasures;
 	__u64 weight;
 	enum { NOT_WEIGHED, WEIGHED_ALONE, WEIGHED_WITH_OTHERS } weighed;
+	bool faults;
+};
+
+/* What went wrong after the call at @file and @line was made to fail. */
+struct finding {
+	const char *text;
+	const char *call;	/* the name of its result */
+	const char *file;
+	unsigned long line;
+	const char *replay;	/* a command */
 };
 
 enum fact_kind { FACT_BINARY, FACT_CONTINUOUS, FACT_LOST, FACT_MEMBER };
@@ -49,6 +60,7 @@ struct manifest {
 	struct dict outcomes;	/* struct outcome, by test; not all have one */
 	struct vec runs;	/* struct run */
 	struct vec facts;	/* struct binary_fact */
+	struct vec findings;	/* struct finding */
 	unsigned long long nr_runs;
 	bool windowed;
 	bool partial;
@@ -65,6 +77,7 @@ void run_put(FILE *out, const struct run *run);
 struct run *run_copy(struct arena *arena, const struct run *run);
 int compare_runs(const void *a, const void *b);
 bool run_has_boot(const struct run *run);
+bool manifest_is_of_faults(const struct manifest *manifest);
 char *manifest_text(const struct manifest *manifest);
 void manifest_free(struct manifest *manifest);
 

@@ -7,6 +7,7 @@
  * keeper, which adopts its orphans. All other orphans come to process 1.
  */
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -109,38 +110,61 @@ static void note_alarm(int signal)
 	time_is_up = true;
 }
 
-/* Wait for @child. After @limit seconds, unless that is 0, kill it. */
-static int see_through(pid_t child, unsigned int limit)
+static void start_clock(const struct limit *limit)
+{
+	time_is_up = false;
+	if (limit->seconds) {
+		watch_signal(SIGALRM, note_alarm);
+		alarm(limit->seconds);
+	}
+}
+
+/* Whether the time of the command that started as @first has run out since the last call. */
+static bool has_become_late(const struct plan *plan, struct limit *limit, pid_t first)
+{
+	if (!time_is_up || limit->late)
+		return false;
+	limit->late = true;
+	if (plan_one(plan, "sweep"))
+		tell_blocked(plan, first);
+	return true;
+}
+
+static void stop_clock(const struct limit *limit)
+{
+	/* Ignoring a signal drops one that is pending. */
+	if (limit->seconds && !alarm(0)) {
+		signal(SIGALRM, SIG_IGN);
+		signal(SIGALRM, SIG_DFL);
+	}
+}
+
+/* Wait for @child, and kill it when its time is up. */
+static int see_through(const struct plan *plan, pid_t child, struct limit *limit)
 {
 	pid_t ended = 0;
 	int status = 0;
 
 	if (child < 0)
 		return fail_errno("cannot start the command");
-	time_is_up = false;
-	if (limit) {
-		watch_signal(SIGALRM, note_alarm);
-		alarm(limit);
-	}
+	start_clock(limit);
 	while (ended != child) {
 		streams_wait(-1);
-		if (time_is_up)
+		if (has_become_late(plan, limit, child))
 			kill(child, SIGKILL);
 		do {
 			ended = waitpid(-1, &status, WNOHANG);
 		} while (ended > 0 && ended != child);
 	}
-	/* Ignoring a signal drops one that is pending. */
-	if (limit && !alarm(0)) {
-		signal(SIGALRM, SIG_IGN);
-		signal(SIGALRM, SIG_DFL);
-	}
+	stop_clock(limit);
 	kill_leftovers();
 	streams_flush();
+	limit->late &= exit_code(status) == 128 + SIGKILL;
 	return exit_code(status);
 }
 
-static pid_t start_command(const struct plan *plan, const struct vec *argv)
+/* As fork(). */
+static pid_t start_child(void)
 {
 	pid_t child;
 
@@ -148,24 +172,35 @@ static pid_t start_command(const struct plan *plan, const struct vec *argv)
 	child = fork();
 	if (!child && streams_attach())
 		_exit(1);
+	return child;
+}
+
+int run_test_command(const struct plan *plan, const struct vec *argv, struct limit *limit)
+{
+	const pid_t child = start_child();
+
+	if (!child && plan_one(plan, "sweep") && unshare(CLONE_NEWNS)) {
+		notice_errno("cannot make a mount namespace");
+		_exit(1);
+	}
 	if (!child)
 		exec_command(plan, argv);
-	return child;
+	return see_through(plan, child, limit);
 }
 
 int run_command(const struct plan *plan, const struct vec *argv)
 {
-	return see_through(start_command(plan, argv), 0);
+	return run_test_command(plan, argv, &(struct limit){});
 }
 
-/* Set *@late if it is killed after @limit seconds. */
-int run_test_command(const struct plan *plan, const struct vec *argv, unsigned int limit,
-		     bool *late)
+/* No call is made to fail for process 1, and that must not be the one to hang. */
+int run_in_child(const struct plan *plan, int (*work)(const struct plan *plan), struct limit *limit)
 {
-	const int status = see_through(start_command(plan, argv), limit);
+	const pid_t child = start_child();
 
-	*late = time_is_up && status == 128 + SIGKILL;
-	return status;
+	if (!child)
+		_exit(work(plan));
+	return see_through(plan, child, limit);
 }
 
 /* Run the command, write its status to @report, and stay while any descendant does. */
@@ -186,10 +221,10 @@ static __noreturn void be_keeper(const struct plan *plan, const struct vec *argv
 	_exit(0);
 }
 
-/* What this command leaves running stays until end_set_up(). */
-int run_set_up(const struct plan *plan, const struct vec *argv)
+/* What this command leaves running stays until end_set_up(), as does the command if it is late. */
+int run_set_up(const struct plan *plan, const struct vec *argv, struct limit *limit)
 {
-	int report[2], status;
+	int report[2], status = SIGKILL;
 	bool reported;
 
 	watch_signal(SIGCHLD, wake);
@@ -202,9 +237,11 @@ int run_set_up(const struct plan *plan, const struct vec *argv)
 	close(report[1]);
 	keeper = keeper < 0 ? 0 : keeper;
 
-	while (!streams_wait(report[0]))
+	start_clock(limit);
+	while (!streams_wait(report[0]) && !has_become_late(plan, limit, keeper))
 		;
-	reported = read(report[0], &status, sizeof(status)) == sizeof(status);
+	stop_clock(limit);
+	reported = limit->late || read(report[0], &status, sizeof(status)) == sizeof(status);
 	close(report[0]);
 	streams_flush();
 	return reported ? exit_code(status) : fail("the set-up command did not start, or was killed");

@@ -25,6 +25,7 @@
  *	terminal 1	through a terminal
  *	tests 1		after the command, ask for tests
  *	kunit 1		and name the KUnit suites that can be rerun
+ *	sweep 1		load nothing of the user's, run no command, and ask for steps
  *
  * Results return through files in the share "exchange". That needs no kernel
  * option beyond 9p, and keeps the command's output apart from the console.
@@ -33,6 +34,11 @@
  * "milliseconds" of the test before, "late" if it was killed, and a "suite" line
  * for each that can be rerun. The host answers with a GUEST_ORDER, which has a
  * "command" or a "suite" and a "timeout", or is empty if no test is left.
+ *
+ * In a sweep an order is a "step" instead. A test's has a "command", or else is the plan's,
+ * and gets a capture only with "capture". The value of "faults" goes to the runtime's file
+ * of that name first, and each request ends with that file's text. When a step's time is
+ * up, GUEST_BLOCKED names the user's function that it is waiting in, if any.
  *
  * The kernel's log comes as the records of /dev/kmsg: those of the boot in
  * GUEST_BOOT_LOG, and then the new ones, if any, in GUEST_LOG before each request and
@@ -77,6 +83,7 @@
 #define GUEST_TEST_CAPTURE "test.tar"	/* of the test before the request */
 #define GUEST_REQUEST	"request-%lu"	/* with a number from 0 */
 #define GUEST_ORDER	"order-%lu"	/* with that of the request */
+#define GUEST_BLOCKED	"blocked"
 #define GUEST_BOOT_LOG	"boot-log"
 #define GUEST_LOG	"log"
 #define GUEST_ROOM	"room"
@@ -84,6 +91,12 @@
 #define GUEST_LOADED	"loaded"	/* after them, and before any command */
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */
+
+#define STEP_LOAD	"load"
+#define STEP_SET_UP	"set-up"
+#define STEP_TEST	"test"
+#define STEP_UNLOAD	"unload"	/* after ending what the set-up has left running */
+#define STEP_SETTLE	"settle"	/* give frees that are on their way some time */
 
 static inline bool lacks_room(int error)
 {

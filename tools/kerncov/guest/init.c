@@ -14,14 +14,14 @@
 #define KLOG_SET_LEVEL	8
 
 /* Afterwards the root is the host's, and the current folder is the exchange. */
-static int set_up_guest(const struct plan *plan, int initramfs)
+static int set_up_guest(const struct plan *plan)
 {
-	int exchange = load_modules(plan, initramfs, "early") ?: mount_exchange();
+	int exchange = load_modules(plan, "early") ?: mount_exchange();
 
 	if (exchange < 0 || streams_open(exchange) || enter_host_files(plan) ||
 	    set_up_modprobe(plan))
 		return -1;
-	return fchdir(exchange) ? fail_errno("cannot reach the host") : 0;
+	return enter_exchange() ? fail_errno("cannot reach the host") : 0;
 }
 
 /* Return a shell's status, or -1. */
@@ -41,27 +41,29 @@ static int run_commands(const struct plan *plan)
 
 	if (!plan_one(plan, "tests"))
 		return command.len ? run_with_input(plan, &command) : 0;
-	status = (command.len ? run_set_up(plan, &command) : 0) ?: run_tests(plan);
+	status = command.len && !plan_one(plan, "sweep") ?
+		 run_set_up(plan, &command, &(struct limit){}) : 0;
+	status = status ?: run_tests(plan);
 	end_set_up();
 	return status;
 }
 
-static int carry_out(const struct plan *plan, int initramfs)
+static int carry_out(const struct plan *plan)
 {
 	const struct collection whole = { .pattern.text = GUEST_CAPTURE };
-	const bool ready = !load_modules(plan, initramfs, "helper") &&
-			   !load_modules(plan, initramfs, "runtime");
+	const bool ready = !load_modules(plan, "helper") &&
+			   !load_modules(plan, "runtime");
 	char *text __scoped = NULL;
 	int status, saved;
 
 	if (log_send(GUEST_BOOT_LOG) || tell_host(GUEST_STARTED, "", 0))
 		return -1;
-	if (!ready || load_modules(plan, initramfs, "module"))
+	if (!ready || (!plan_one(plan, "sweep") && load_modules(plan, "module")))
 		status = tell_host(GUEST_LOAD_FAILED, "", 0) ?: 1;
 	else
 		status = tell_host(GUEST_LOADED, "", 0) ?: run_commands(plan);
 
-	unload_modules(plan);
+	unload_modules(plan, false);
 	saved = check_room(collect(&whole));
 	sync();
 	text = format("%d\n", abs(status ?: saved ?: streams_closed()));
@@ -70,14 +72,13 @@ static int carry_out(const struct plan *plan, int initramfs)
 
 void guest_main(void)
 {
-	int initramfs = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	static struct plan plan;
 
+	plan.initramfs = open("/", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	/* The boot was quiet, to be quick. From here the console explains failures. */
 	klogctl(KLOG_SET_LEVEL, NULL, 7);
 	umask(022);
-	if (plan_read(&plan, "/" GUEST_PLAN) || set_up_guest(&plan, initramfs) ||
-	    carry_out(&plan, initramfs))
+	if (plan_read(&plan, "/" GUEST_PLAN) || set_up_guest(&plan) || carry_out(&plan))
 		notice("the guest gives up");
 	/* QEMU exits on a reboot, which unlike a power-off needs no ACPI. */
 	reboot(RB_AUTOBOOT);

@@ -15,6 +15,13 @@
 struct plan {
 	struct vec keys;
 	struct vec values;
+	int initramfs;		/* the folder with the modules */
+};
+
+/* The time that a command has. */
+struct limit {
+	unsigned int seconds;	/* 0 for no limit */
+	bool late;		/* it was over, and the command was killed */
 };
 
 /* plan.c */
@@ -32,8 +39,8 @@ __must_check int mount_on(const char *source, const char *dir, const char *type,
 __must_check int move_mount_to(const char *source, const char *dir);
 
 /* modules.c */
-__must_check int load_modules(const struct plan *plan, int initramfs, const char *key);
-void unload_modules(const struct plan *plan);
+__must_check int load_modules(const struct plan *plan, const char *key);
+bool unload_modules(const struct plan *plan, bool patient);
 __must_check int set_up_modprobe(const struct plan *plan);
 
 /* log.c */
@@ -50,6 +57,7 @@ void feeder_close(void);
 
 /* streams.c */
 __must_check int streams_open(int exchange);
+__must_check int enter_exchange(void);
 __must_check int streams_attach(void);
 bool streams_wait(int fd);
 void streams_flush(void);
@@ -60,10 +68,19 @@ __must_check int tell_host(const char *name, const void *data, size_t size);
 
 /* command.c. These return a shell's status, or -1 on an error. */
 int run_command(const struct plan *plan, const struct vec *argv);
-int run_test_command(const struct plan *plan, const struct vec *argv, unsigned int limit,
-		     bool *late);
-int run_set_up(const struct plan *plan, const struct vec *argv);
+int run_test_command(const struct plan *plan, const struct vec *argv, struct limit *limit);
+int run_in_child(const struct plan *plan, int (*work)(const struct plan *plan),
+		 struct limit *limit);
+int run_set_up(const struct plan *plan, const struct vec *argv, struct limit *limit);
 void end_set_up(void);
+
+/* blocked.c */
+int tell_blocked(const struct plan *plan, pid_t first);
+
+/* steps.c */
+__must_check int tell_runtime(const char *order);
+void put_fault_state(FILE *out);
+int run_step(const struct plan *plan, const char *step, struct limit *limit);
 
 /* tests.c */
 int run_tests(const struct plan *plan);

@@ -10,6 +10,8 @@
 #include "lib/text.h"
 
 #define MODPROBE_CONFIG	"/run/modprobe.d/kerncov.conf"
+#define UNLOAD_TRIES	40
+#define UNLOAD_USECS	50000
 
 /* As modprobe does, give a module the settings for it on the kernel's command line. */
 static char *all_params(const char *file, const char *planned, bool runtime)
@@ -50,7 +52,7 @@ static int load_one(int initramfs, const char *key, const char *file, const char
  * Any real configuration has drivers that find no hardware in a guest. They fail
  * nothing, and nor do those that then lack a symbol.
  */
-int load_modules(const struct plan *plan, int initramfs, const char *key)
+int load_modules(const struct plan *plan, const char *key)
 {
 	struct vec in_tree __scoped_vec = plan_all(plan, "in-tree");
 	const char *params = "";
@@ -61,7 +63,7 @@ int load_modules(const struct plan *plan, int initramfs, const char *key)
 		int error = 0;
 
 		if (!strcmp(plan->keys.at[i], key))
-			error = load_one(initramfs, key, value, params);
+			error = load_one(plan->initramfs, key, value, params);
 		params = strcmp(plan->keys.at[i], "params") ? "" : value;
 		if (!error)
 			continue;
@@ -77,15 +79,26 @@ int load_modules(const struct plan *plan, int initramfs, const char *key)
 	return 0;
 }
 
-void unload_modules(const struct plan *plan)
+/* Return whether all are gone. With @patient, a module's last user gets a moment to let go. */
+bool unload_modules(const struct plan *plan, bool patient)
 {
 	struct vec names __scoped_vec = plan_all(plan, "unload");
+	int tries = patient ? UNLOAD_TRIES : 0;
 	const char *name;
+	bool gone = true;
 
 	vec_for_each(name, &names) {
-		if (syscall(SYS_delete_module, name, O_NONBLOCK) && errno != ENOENT)
-			notice("%s stays loaded: it is in use, or has no exit function", name);
+		long failed;
+
+		while ((failed = syscall(SYS_delete_module, name, O_NONBLOCK)) &&
+		       errno == EWOULDBLOCK && tries-- > 0)
+			usleep(UNLOAD_USECS);
+		if (!failed || errno == ENOENT)
+			continue;
+		notice("%s stays loaded: it is in use, or has no exit function", name);
+		gone = false;
 	}
+	return gone;
 }
 
 int set_up_modprobe(const struct plan *plan)

@@ -46,6 +46,12 @@ int check_room(int result)
 	return result;
 }
 
+/* Make it the current folder. This only sets errno. */
+int enter_exchange(void)
+{
+	return fchdir(exchange_fd);
+}
+
 /* Write a file of guest.h. */
 int tell_host(const char *name, const void *data, size_t size)
 {

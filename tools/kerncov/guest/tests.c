@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Running the tests and KUnit suites that the host orders, each with a capture of its own. */
+/* Carrying out the host's orders: tests and KUnit suites, each with its capture, and steps. */
 #include <fcntl.h>
 
 #include "capture/collect.h"
@@ -17,13 +17,16 @@
 
 struct order {
 	const struct plan *plan;
-	char *text;		/* what the next two point into */
+	char *text;		/* what the next four point into */
 	const char *command;
 	const char *suite;
+	const char *step;
+	const char *faults;
+	bool capture;
 	unsigned int timeout;
 	struct report {
 		int status;	/* below 0 if it did not run */
-		bool late;
+		struct limit limit;
 		double seconds;
 	} *report;
 };
@@ -32,8 +35,11 @@ static int run_shell(const struct order *order)
 {
 	struct vec argv __scoped_vec = {};
 
-	vec_add_all(&argv, "sh", "-c", "--", order->command);
-	return run_test_command(order->plan, &argv, order->timeout, &order->report->late);
+	if (order->command)
+		vec_add_all(&argv, "sh", "-c", "--", order->command);
+	else
+		argv = plan_all(order->plan, "arg");
+	return run_test_command(order->plan, &argv, &order->report->limit);
 }
 
 static int rerun_suite(const char *suite)
@@ -56,7 +62,12 @@ static int run_timed(const void *arg)
 	const struct order *order = arg;
 	const double start = now();
 
-	order->report->status = order->command ? run_shell(order) : rerun_suite(order->suite);
+	if (order->suite)
+		order->report->status = rerun_suite(order->suite);
+	else if (!order->step || !strcmp(order->step, STEP_TEST))
+		order->report->status = run_shell(order);
+	else
+		order->report->status = run_step(order->plan, order->step, &order->report->limit);
 	order->report->seconds = now() - start;
 	return order->report->status;
 }
@@ -64,7 +75,13 @@ static int run_timed(const void *arg)
 /* The host sees for itself whether there is a capture. */
 static void run_test(const struct order *order)
 {
-	*order->report = (struct report){ -1 };
+	*order->report = (struct report){ -1, { order->timeout } };
+	if (order->faults && tell_runtime(order->faults))
+		return;
+	if (order->step && !order->capture) {
+		run_timed(order);
+		return;
+	}
 	check_room(collect(&(struct collection){
 		.pattern.text = GUEST_TEST_CAPTURE, .during = run_timed, .arg = order,
 	}));
@@ -93,9 +110,11 @@ static int send_request(const struct plan *plan, unsigned long turn, const struc
 	if (report->status >= 0)
 		fprintf(out, "status %d\nmilliseconds %.0f\n", report->status,
 			report->seconds * 1000);
-	put_record(out, "late", report->late ? "1" : NULL);
+	put_record(out, "late", report->limit.late ? "1" : NULL);
 	if (plan_one(plan, "kunit"))
 		put_suites(out);
+	if (plan_one(plan, "sweep"))
+		put_fault_state(out);
 	blob_close(out);
 	result = log_send(GUEST_LOG) ?: tell_host(DRAFT, text.data, text.size);
 	free(text.data);
@@ -118,6 +137,12 @@ static void await_order(unsigned long turn, struct order *order)
 			order->command = value;
 		else if (!strcmp(key, "suite"))
 			order->suite = value;
+		else if (!strcmp(key, "step"))
+			order->step = value;
+		else if (!strcmp(key, "faults"))
+			order->faults = value;
+		else if (!strcmp(key, "capture"))
+			order->capture = true;
 		else if (!strcmp(key, "timeout"))
 			order->timeout = strtoul(value, NULL, 10);
 	}
@@ -146,7 +171,7 @@ int run_tests(const struct plan *plan)
 		struct order order __cleanup(order_free) = { plan, .report = &report };
 
 		await_order(turn, &order);
-		if (!order.command && !order.suite)
+		if (!order.command && !order.suite && !order.step)
 			return 0;
 		run_test(&order);
 	}

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <linux/kerncov_capture.h>
 
 #include "lib/text.h"
@@ -130,4 +131,15 @@ char *replace_all(const char *text, const char *from, const char *to)
 	fputs(text, out);
 	blob_close(out);
 	return result.data;
+}
+
+/* @text as one word of a shell's command. */
+char *shell_word(const char *text)
+{
+	char *inside __scoped = replace_all(text, "'", "'\\''");
+	const char *end = text;
+
+	while (isalnum((unsigned char)*end) || (*end && strchr("%+,-./:=@_", *end)))
+		end++;
+	return *text && !*end ? xstrdup(text) : format("'%s'", inside);
 }

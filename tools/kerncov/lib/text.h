@@ -12,6 +12,7 @@ __printf(1, 0) char *vformat(const char *fmt, va_list args);
 char *hex(const void *data, size_t size);
 char *escape(const char *text);
 char *printable(const char *text);
+char *shell_word(const char *text);
 char *replace_all(const char *text, const char *from, const char *to);
 const char *after(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);

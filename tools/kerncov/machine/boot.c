@@ -173,11 +173,13 @@ static void judge(struct boot *boot)
 		fputs(said, stderr);
 		return;
 	}
-	if (strstr(boot->console, KERNEL_PANIC)) {
+	boot->crashed = strstr(boot->console, KERNEL_PANIC);
+	boot->late = !boot->crashed && code == LATE;
+	if (boot->may_die && status < 0)
+		return;
+	if (boot->crashed) {
 		notice("the guest's kernel crashed");
-		boot->crashed = true;
-	} else if (code == LATE) {
-		boot->late = true;
+	} else if (boot->late) {
 		notice("the guest timed out after %ld s; --timeout sets the limit",
 		       job->machine.timeout);
 	} else if (status < 0 && code == STOPPED) {
@@ -260,7 +262,8 @@ int boot_save_capture(const struct boot *boot, struct output *out)
 	problem = recover(&all, path_of(FD_PATH, boot->files.ram));
 	if (problem)
 		return fail("nothing can be recovered: the guest's memory %s", problem);
-	notice("recovered the counts from the guest's memory");
+	if (!boot->may_die)
+		notice("recovered the counts from the guest's memory");
 	return save_recovered(&all, NULL, out);
 }
 

@@ -18,6 +18,7 @@ enum boot_state { BOOT_IDLE, BOOT_BUSY, BOOT_OVER };
 /* One boot of a guest, and what it left. Zeroed, it is none. It must not move. */
 struct boot {
 	double deadline;	/* by now(), or 0 for none */
+	bool may_die;		/* say nothing if it crashes, hangs or is stopped */
 
 	/* From boot_end(). */
 	int status;		/* for the tool to exit with */

@@ -3,7 +3,7 @@
 #ifndef KERNCOV_MACHINE_JOB_H
 #define KERNCOV_MACHINE_JOB_H
 
-#include "lib/vec.h"
+#include "format/patch.h"
 #include "machine/arch.h"
 #include "work/kernel.h"
 #include "work/work.h"
@@ -41,6 +41,14 @@ struct job {
 	long nr_jobs;		/* guests at a time */
 	long shard, nr_shards;	/* from 1 */
 	const char *junit;	/* a file, or NULL */
+	struct sweep_request {
+		bool wanted;		/* run the tests again for each call that can fail */
+		bool of_command;	/* the command is the one test, and no set-up */
+		const struct patch *patch;	/* only for its calls; or NULL */
+		const char *key;	/* only for this fault; or NULL */
+		size_t test_number;	/* that has that fault */
+		const char *replay;	/* the words of a command that would run such a one */
+	} sweep;
 
 	/* From job_find_kernel(). */
 	const char *release;

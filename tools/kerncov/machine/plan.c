@@ -98,6 +98,7 @@ int plan_commands(FILE *plan, const struct job *job)
 	put_environment(plan, job);
 	put_all(plan, "arg", &job->command);
 	put_record(plan, "tests", job_has_tests(job) && !job->only_boots ? "1" : NULL);
+	put_record(plan, "sweep", job->sweep.wanted ? "1" : NULL);
 	put_record(plan, "kunit", job->kunit ? "1" : NULL);
 	return 0;
 }

@@ -146,6 +146,7 @@ static void put_line(FILE *out, const struct line *line, const char *text, bool 
 		fprintf(out, ",\"hash\":%u", line_hash(text));
 	if (line->stops)
 		fprintf(out, ",\"stops\":%llu", line->stops);
+	add_flag(out, "needs_fault", line->needs_fault);
 	if (works) {
 		add_works(out, "built_in", line->built_in);
 		add_works(out, "ran_in", line->ran_in);
@@ -172,6 +173,15 @@ static void put_region(FILE *out, const struct region *region)
 		region->line, region->column, region->last_line, region->end_column, region->count);
 	add_flag(out, "in_macro", region->in_macro);
 	json_add_text(out, "excluded", region->excluded);
+	fputc('}', out);
+}
+
+static void put_finding(FILE *out, const struct finding *finding)
+{
+	fprintf(out, "{\"line\":%lu", finding->line);
+	json_add_text(out, "call", finding->call);
+	json_add_text(out, "text", finding->text);
+	json_add_text(out, "replay", finding->replay);
 	fputc('}', out);
 }
 
@@ -221,7 +231,12 @@ void json_counts(FILE *out, const struct report *report, const struct file *file
 	}
 	fputs("],", out);
 	json_justifications(out, file);
-	fputs(",\"tests\":[", out);
+	fputs(",\"findings\":[", out);
+	for (size_t i = 0; i < file->findings.len; i++) {
+		fprintf(out, "%s\n", COMMA(i));
+		put_finding(out, file->findings.at[i]);
+	}
+	fputs("],\"tests\":[", out);
 	for (size_t i = 0; i < file->tests.len; i++) {
 		fprintf(out, "%s\n", COMMA(i));
 		put_test_lines(out, file->tests.at[i]);
@@ -363,7 +378,8 @@ void json_summary(FILE *out, const struct report *report)
 	static const char *const keys[NR_CAVEAT_KINDS] = {
 		[LEFT_OUT] = "left_out", [NOT_MEASURED] = "not_measured", [EXCLUDED] = "excluded",
 		[CONSTANT] = "constant", [JUSTIFIED] = "justified", [UNJUSTIFIED] = "unjustified",
-		[DERIVED] = "derived", [IMPOSSIBLE] = "inexact",
+		[DERIVED] = "derived", [IMPOSSIBLE] = "inexact", [AFTER_FAULTS] = "after_faults",
+		[FINDINGS] = "findings",
 	};
 
 	fprintf(out, "\"format\":\"%s\",\"version\":%d", JSON_FORMAT, JSON_VERSION);

@@ -49,9 +49,10 @@ static void print_text(const char *text)
 	putchar('\n');
 }
 
-static void print_line(const struct source *source, __u32 number, const char *text)
+static void print_line(const struct file *file, __u32 number, const char *text)
 {
-	const struct line *line = line_at(source, number);
+	const struct line *line = line_at(file->source, number);
+	const struct finding *finding;
 	char *untaken __scoped = line ? untaken_branches(line) : NULL;
 
 	if (!line)
@@ -67,6 +68,12 @@ static void print_line(const struct source *source, __u32 number, const char *te
 		print_remark("%s", untaken);
 	if (line && line->stops)
 		print_remark("calls that did not return: %llu", line->stops);
+	if (line && line->needs_fault)
+		print_remark("only after an injected fault");
+	vec_for_each(finding, &file->findings) {
+		if (finding->line == number)
+			print_remark("if this call fails, %s", finding->text);
+	}
 }
 
 int print_source(const struct report *report, const struct file *file)
@@ -81,7 +88,7 @@ int print_source(const struct report *report, const struct file *file)
 		   source->nr_lines ? source->lines[source->nr_lines - 1].number : 0);
 	for (__u32 number = 1; number <= last; number++) {
 		if (number <= listing.lines.len || line_at(source, number))
-			print_line(source, number, listing_line(&listing, number) ?: "");
+			print_line(file, number, listing_line(&listing, number) ?: "");
 		if (report->shows[CONDITIONS])
 			print_decisions(source, number, &next_decision);
 	}

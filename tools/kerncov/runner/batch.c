@@ -2,7 +2,6 @@
 /* A run of tests: as many guests as the job allows, a new one for each that dies, and the sum. */
 #include "lib/error.h"
 #include "lib/signal.h"
-#include "recover/recover.h"
 #include "runner/batch.h"
 #include "runner/junit.h"
 #include "runner/runner.h"
@@ -98,22 +97,6 @@ static void run_guests(struct batch *batch, struct crew *crew)
 	}
 }
 
-/* The capture of the whole run is the sum of its guests'. */
-static int save_whole(const struct batch *batch)
-{
-	struct captures all __scoped_captures = { .quiet = true };
-	struct output *out = &batch->results->capture;
-	const char *path;
-
-	if (batch->wholes.len <= 1)
-		return batch->wholes.len ? output_copy(out, batch->wholes.at[0]) : -1;
-	vec_for_each(path, &batch->wholes)
-		captures_add(&all, path);
-	captures_finish(&all);
-	all.partial |= all.refused;
-	return save_recovered(&all, NULL, out);
-}
-
 static int first_failure(const struct queue *queue)
 {
 	const struct listed_test *test;
@@ -130,7 +113,7 @@ static int save_results(const struct batch *batch)
 	struct results *results = batch->results;
 	const struct tests_folder *tests = &results->tests;
 	const size_t count = batch->queue.tests.len;
-	int status = results_finish(results, save_whole(batch),
+	int status = results_finish(results, save_sum(&batch->wholes, &results->capture),
 				    batch->nr_guests > 1 || batch->status ||
 				    batch->queue.complaints.len);
 

@@ -93,8 +93,12 @@ static void put_test(FILE *out, const struct listed_test *test, const char *fold
 	xml_attribute(out, "classname", test->command ? "kerncov" : "kunit");
 	xml_attribute(out, "name", test->name);
 	put_time(out, test->outcome.milliseconds);
-	if (result == RESULT_SKIPPED)
-		fputs("<skipped/>\n", out);
+	if (result == RESULT_SKIPPED) {
+		fputs("<skipped", out);
+		if (test->reason)
+			xml_attribute(out, "message", reason);
+		fputs("/>\n", out);
+	}
 	if (is_failure(result)) {
 		fprintf(out, "<%s", element);
 		xml_attribute(out, "type", result_names[result]);

@@ -149,7 +149,9 @@ static void put_result(struct ktap *ktap, FILE *out, const struct section *secti
 		fprintf(out, *c == '#' ? "\\%03o" : "%c", *c);
 	if (is_failure(result))
 		fprintf(out, " # %s%s", directives[result] ?: "", reason);
-	fputs(result == RESULT_SKIPPED ? " # SKIP\n" : "\n", out);
+	if (result == RESULT_SKIPPED)
+		fprintf(out, " # SKIP%s%s", test->reason ? " " : "", test->reason ? reason : "");
+	fputc('\n', out);
 }
 
 /* Make the next piece of text, which may be empty. Return false if there is none for now. */

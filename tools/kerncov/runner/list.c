@@ -122,6 +122,20 @@ int list_read(struct job *job, const char *path)
 	return job->tests.len == before ? fail("%s has no command", path) : 0;
 }
 
+/* Make the job's command its one test. */
+void list_add_command(struct job *job)
+{
+	struct listed_test test = { TEST_COMMAND, .timeout = job->machine.timeout };
+	struct vec words __scoped_items = {};
+	const char *word;
+
+	vec_for_each(word, &job->command)
+		vec_add(&words, shell_word(word));
+	test.command = arena_keep(&job->arena, vec_join(&words, " "));
+	test.name = test.command;
+	vec_add(&job->tests, arena_copy(&job->arena, &test, sizeof(test)));
+}
+
 /* Captures of one name add up, so they must be of one command. */
 int list_check_names(const struct job *job)
 {
@@ -173,6 +187,8 @@ char *test_reason(const struct listed_test *test)
 {
 	char *own __scoped = own_reason(test), *complaint __scoped = NULL;
 
+	if (test->reason)
+		return printable(test->reason);
 	if (!test->complaints.len)
 		return steal(own);
 	complaint = printable(test->complaints.at[0]);

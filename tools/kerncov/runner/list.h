@@ -23,6 +23,7 @@ struct listed_test {
 	struct vec expected;	/* as the job's; its array is in the job's arena */
 	const char *stem;	/* of its files' names */
 	struct outcome outcome;
+	const char *reason;	/* for a fault, why it has failed or was skipped; or NULL */
 	const char *console;	/* of a suite's first run, if that failed */
 	struct vec complaints;	/* a line for each that was not expected */
 	bool judged;		/* it has all of those */
@@ -30,6 +31,7 @@ struct listed_test {
 };
 
 __must_check int list_read(struct job *job, const char *path);
+void list_add_command(struct job *job);
 __must_check int list_check_names(const struct job *job);
 int test_exit_status(const struct listed_test *test);
 char *test_reason(const struct listed_test *test);

@@ -10,6 +10,7 @@
 #include "lib/process.h"
 #include "lib/text.h"
 #include "machine/disks.h"
+#include "recover/recover.h"
 #include "runner/results.h"
 
 #define OLD		".old"
@@ -247,6 +248,21 @@ int results_add_console(struct results *results, const char *path)
 	if (!out->file && output_open(out, results->console))
 		return -1;
 	return copy_fd(fd, path, fileno(out->file), out->name);
+}
+
+/* The capture of a whole run is the sum of its guests', which are the files @wholes. */
+int save_sum(const struct vec *wholes, struct output *out)
+{
+	struct captures all __scoped_captures = { .quiet = true };
+	const char *path;
+
+	if (wholes->len <= 1)
+		return wholes->len ? output_copy(out, wholes->at[0]) : -1;
+	vec_for_each(path, wholes)
+		captures_add(&all, path);
+	captures_finish(&all);
+	all.partial |= all.refused;
+	return save_recovered(&all, NULL, out);
 }
 
 /* Save the consoles. @saved is the result of saving the whole run's capture, and is passed on. */

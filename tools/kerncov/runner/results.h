@@ -33,6 +33,7 @@ const char *results_clash(const struct job *job, const struct work *work, const 
 __must_check int results_open(struct results *results, const struct job *job,
 			      const struct work *work, const char *output);
 __must_check int results_add_console(struct results *results, const char *path);
+__must_check int save_sum(const struct vec *wholes, struct output *out);
 __must_check int results_finish(struct results *results, int saved, bool name_console);
 void results_close(struct results *results);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A whole run: of one command, or of tests. */
+/* A whole run: of one command, of tests, or of a sweep. */
 #include <signal.h>
 
 #include "lib/signal.h"
@@ -7,6 +7,7 @@
 #include "runner/batch.h"
 #include "runner/blame.h"
 #include "runner/run.h"
+#include "runner/sweep.h"
 
 static int run_one(const struct job *job, int initramfs, struct results *results)
 {
@@ -30,5 +31,7 @@ int run_job(const struct job *job, int initramfs, struct results *results)
 	/* A reader that goes away ends the command, not the tool. */
 	signal(SIGPIPE, SIG_IGN);
 	signals_defer();
+	if (job->sweep.wanted)
+		return run_sweep(job, initramfs, results);
 	return (job_has_tests(job) ? run_batch : run_one)(job, initramfs, results);
 }

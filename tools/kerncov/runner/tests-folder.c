@@ -31,7 +31,8 @@ static int retire(const struct tests_folder *folder, const char *file)
 }
 
 /* @listed has the names of the user's own list, or is NULL if the run does not know that. */
-static int keep_capture(struct tests_folder *folder, const char *file, const struct dict *listed)
+static int keep_capture(struct tests_folder *folder, const struct job *job, const char *file,
+			const struct dict *listed)
 {
 	struct manifest manifest __scoped_manifest = {};
 	const struct member member = { file, path_in(folder, file) };
@@ -41,7 +42,9 @@ static int keep_capture(struct tests_folder *folder, const char *file, const str
 	if (!is_file(member.path) || read_manifest(&manifest, &member) || manifest.tests.len != 1)
 		return retire(folder, file);
 	test = manifest.tests.at[0];
-	if (listed && !dict_get(listed, test))
+	/* The shards of a sweep add up. */
+	if (listed && !dict_get(listed, test) &&
+	    !(job->sweep.wanted && manifest_is_of_faults(&manifest)))
 		return retire(folder, file);
 	earlier.next = dict_get(&folder->earlier, test);
 	dict_put(&folder->earlier, test, arena_copy(&folder->arena, &earlier, sizeof(earlier)));
@@ -64,7 +67,7 @@ int tests_folder_keep(struct tests_folder *folder, const struct job *job)
 	try_list_dir(folder->dir, &files);
 	vec_for_each(file, &files) {
 		if (!is_litter(file) &&
-		    keep_capture(folder, file, job->chosen || job->kunit ? NULL : &listed))
+		    keep_capture(folder, job, file, job->chosen || job->kunit ? NULL : &listed))
 			return -1;
 	}
 	return 0;

@@ -9,7 +9,7 @@
  * @typedef {{name: string, path: string, excluded?: string, derived?: boolean,
  *	sha256?: string, justify_sha256?: string, totals: Totals}} FileSummary
  * @typedef {{line: number, count: number, stops?: number, built_in?: number[], ran_in?: number[],
- *	excluded?: string, branches_excluded?: string,
+ *	excluded?: string, branches_excluded?: string, needs_fault?: boolean,
  *	branches?: Branch[][]}} Line
  * @typedef {{count: number, to?: number, condition?: string, macro?: string, outcome?: string,
  *	finding?: string}} Branch
@@ -24,6 +24,7 @@
  * @typedef {Span & {text: string, conditions: Condition[], vectors: Vector[]}} Decision
  * @typedef {{text?: string[], lines: Line[], functions: Func[], regions: Region[],
  *	decisions: Decision[], justifications: {line: number, text: string}[],
+ *	findings: {line: number, call: string, text: string, replay: string}[],
  *	tests: {test: number, ranges: number[][]}[]}} Source
  * @typedef {{sign: string, line: number, text: string, verdict?: string, count?: number,
  *	finding?: string}} PatchLine
@@ -37,6 +38,7 @@
  *	tests: string[], left_out: string[], not_measured: string[], excluded: string[],
  *	derived: string[], inexact: string[], failed_gates: string[], files: FileSummary[],
  *	constant: string[], justified: string[], unjustified: string[], mcdc_definition?: string,
+ *	after_faults: string[], findings: string[],
  *	patch?: {totals: Totals, files: ChangedFile[]},
  *	base?: {totals: Totals, losses: Loss[]}}} Summary
  * @typedef {Node | string | false | undefined} Child
@@ -201,6 +203,8 @@ function caveats(summary) {
 		["Excluded", summary.excluded], ["Constant conditions", summary.constant],
 		["Justified", summary.justified], ["Justifications that do not hold", summary.unjustified],
 		["Derived", summary.derived], ["Inexact", summary.inexact],
+		["Ran only after an injected fault", summary.after_faults],
+		["Found by injected faults", summary.findings],
 	];
 	return all.filter(([, texts]) => texts.length);
 }

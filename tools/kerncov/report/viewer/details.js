@@ -67,6 +67,8 @@ function lineRemarks(summary, line, excluded) {
 	if (line.excluded) return [line.excluded !== excluded && el("div", "remark", `Excluded: ${line.excluded}`)];
 	return [
 		...stateOf(line) === "part" ? branchRemarks(line) : [],
+		line.needs_fault && stateOf(line) === "part" &&
+			el("div", "remark injected", "Ran only after an injected fault"),
 		line.branches_excluded && el("div", "remark excluded", `Branches excluded: ${line.branches_excluded}`),
 		!!line.stops && el("div", "remark part",
 			`A task stopped here: ${counted(line.stops, "call")} did not return`),
@@ -119,7 +121,8 @@ function lineDetails(summary, source, number) {
 	const tally = (name, count) => el("div", "", el("code", "", name), chip(`${brief(count)}×`, !count));
 
 	return definitions([
-		["Ran", [line.count > 0 && counted(line.count, "time")]],
+		["Ran", [line.count > 0 && counted(line.count, "time"),
+			line.needs_fault && ", only after an injected fault"]],
 		["Branches", stateOf(line) === "part" && !line.branches?.[0][0].outcome ? [] : branchChips(line)],
 		["Builds", line.built_in ? buildChips(summary, line) : []],
 		["Calls", functions.map((fn) => tally(fn.name, fn.count))],

@@ -2,7 +2,7 @@
 // One source with its counts.
 
 /** @type {Record<string, string>} */
-const SIGNS = { never: "✗", part: "◐", excluded: "–", absent: "∅" };
+const SIGNS = { never: "✗", part: "◐", excluded: "–", absent: "∅", injected: "↯" };
 
 // The browser lays out only the chunks that are in view.
 const CHUNK_LINES = 200;
@@ -158,7 +158,7 @@ function choose(row) {
 function sourcePage(summary, file, source) {
 	const texts = source.text ?? [];
 	const [lines, regions, decisions] = [byLine(source.lines), byLine(source.regions), byLine(source.decisions)];
-	const justifications = byLine(source.justifications);
+	const [justifications, findings] = [byLine(source.justifications), byLine(source.findings)];
 	const numbers = [...texts.map((_, index) => index + 1),
 		...source.lines.map(({ line }) => line).filter((number) => number > texts.length)];
 	const state = { inComment: false };
@@ -171,8 +171,12 @@ function sourcePage(summary, file, source) {
 		const parts = highlight(text, state);
 		const unrun = regions(number).filter((region) => line?.count && !region.count && !region.excluded);
 		for (const region of unrun) if (!region.in_macro) parts.push([...extent(region, text), "unrun"]);
-		const row = lineRow(link(address(file.name, number), String(number)), stateOf(line), line?.count,
+		const row = lineRow(link(address(file.name, number), String(number)),
+			line?.needs_fault && stateOf(line) === "ran" ? "injected" : stateOf(line), line?.count,
 			styled(text, parts), [
+				...findings(number).map((each) => el("div", "remark never",
+					`If this call fails, ${each.text}`, el("div", "quiet", each.call),
+					el("div", "", el("code", "", each.replay)))),
 				...line ? lineRemarks(summary, line, excluded) : [],
 				...decisions(number).flatMap(decisionRemarks),
 				...justifications(number).map((each) => el("div", "remark excluded", `Justified ${each.text}`)),
@@ -192,6 +196,7 @@ function sourcePage(summary, file, source) {
 		code: inChunks(rows),
 		overview: numbers.length > 100 ? overview(file.name, source.lines, numbers[numbers.length - 1]) : [],
 	});
+	one(".legend .injected", page).hidden = !source.lines.some((line) => line.needs_fault);
 	const menu = /** @type {HTMLSelectElement} */ (one("select", page));
 	menu.onchange = () => {
 		if (menu.value) location.hash = menu.value;

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The functions that can fail. Documentation/faults.rst describes the text. */
+#ifndef KERNCOV_FORMAT_CATALOGUE_H
+#define KERNCOV_FORMAT_CATALOGUE_H
+
+#include "lib/base.h"
+
+#define CATALOGUE_LIMIT	0x100000UL
+
+const char *catalogue_convert(FILE *out, char *line, bool is_users);
+
+#endif /* KERNCOV_FORMAT_CATALOGUE_H */
