@@ -42,8 +42,8 @@ void Marker::note_call(const CallExpr *call)
 						    context.getLangOpts());
 
 	/* For a call in a macro's argument, clang's releases give one place or the other. */
-	for (const SourceLocation at :
-	     { sources.getExpansionLoc(call->getExprLoc()), sources.getFileLoc(call->getExprLoc()) })
+	for (const SourceLocation at : { sources.getExpansionLoc(call->getExprLoc()),
+					 sources.getFileLoc(call->getExprLoc()) })
 		body.calls.try_emplace({ sources.getPresumedLineNumber(at),
 					 sources.getPresumedColumnNumber(at), name },
 				       Written{ text.str(), sources.getPresumedLineNumber(word) });

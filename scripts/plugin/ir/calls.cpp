@@ -73,9 +73,9 @@ GlobalVariable *CallTable::constant(ArrayRef<Constant *> fields)
 	GlobalVariable *&variable = constants[content];
 
 	if (!variable)
-		variable = new GlobalVariable(module, content->getType(), true,
-					      GlobalValue::PrivateLinkage, content,
-					      "__kerncov_frame");
+		variable =
+			new GlobalVariable(module, content->getType(), true,
+					   GlobalValue::PrivateLinkage, content, "__kerncov_frame");
 	return variable;
 }
 

@@ -180,9 +180,8 @@ Value *Switcher::tell_runtime(Instruction *before, StringRef name, Type *result,
 /* The optimiser must not know it, or it could treat the error path as it would treat no other. */
 Value *Switcher::failure()
 {
-	Value *value = builder.CreateLoad(builder.getInt64Ty(),
-					  builder.CreateStructGEP(data->getValueType(), data, 0),
-					  true);
+	Value *value = builder.CreateLoad(
+		builder.getInt64Ty(), builder.CreateStructGEP(data->getValueType(), data, 0), true);
 
 	return call->getType()->isPointerTy() ? builder.CreateIntToPtr(value, call->getType()) :
 						builder.CreateSExtOrTrunc(value, call->getType());
@@ -222,34 +221,35 @@ void Switcher::skip_if(Value *due)
 void Switcher::add_switch()
 {
 	if (entry.how == FREES_LATER) {
-		tell_runtime(call, "kerncov_fault_frees_later", builder.getVoidTy(), [&] {
-			return SmallVector<Value *, 4>{ word(1, 0), word(2, 0) };
-		});
+		tell_runtime(call, "kerncov_fault_frees_later", builder.getVoidTy(),
+			     [&] { return SmallVector<Value *, 4>{ word(1, 0), word(2, 0) }; });
 		return;
 	}
 
 	const DebugLoc &at = call->getDebugLoc();
-	const uint32_t id = checksum((call->getFunction()->getName() + " " +
-				      call->getCalledFunction()->getName() + " " +
-				      Twine(at ? at.getLine() : 0))
-					     .str());
-	Constant *content = ConstantStruct::getAnon(
-		{ builder.getInt64(entry.value), builder.getInt32(id), builder.getInt32(entry.flags) });
+	const uint32_t id =
+		checksum((call->getFunction()->getName() + " " +
+			  call->getCalledFunction()->getName() + " " + Twine(at ? at.getLine() : 0))
+				 .str());
+	Constant *content =
+		ConstantStruct::getAnon({ builder.getInt64(entry.value), builder.getInt32(id),
+					  builder.getInt32(entry.flags) });
 
 	data = new GlobalVariable(module, content->getType(), true, GlobalValue::PrivateLinkage,
 				  content, "__kerncov_fault");
 
 	Value *due = tell_runtime(call, "kerncov_fault_due", builder.getInt64Ty(), [&] {
-		return SmallVector<Value *, 4>{ word(data), word(callee.gfp, 0), word(entry.size, 1),
-						word(entry.other, 0) };
+		return SmallVector<Value *, 4>{ word(data), word(callee.gfp, 0),
+						word(entry.size, 1), word(entry.other, 0) };
 	});
 
 	if (entry.how == BAD_ADDRESS) {
 		Value *good = call->getArgOperand(entry.value - 1);
 		Value *bad = builder.CreateBitOrPointerCast(
-			builder.CreateZExtOrTrunc(
-				builder.getInt64(BAD_USER_ADDRESS),
-				good->getType()->isPointerTy() ? builder.getInt64Ty() : good->getType()),
+			builder.CreateZExtOrTrunc(builder.getInt64(BAD_USER_ADDRESS),
+						  good->getType()->isPointerTy() ?
+							  builder.getInt64Ty() :
+							  good->getType()),
 			good->getType());
 
 		call->setArgOperand(entry.value - 1, builder.CreateSelect(due, bad, good));
@@ -277,17 +277,22 @@ void add_switches(Module &module, const Marks &marks)
 
 	for (Function &function : module) {
 		/* Such an inline function fails as a whole. */
-		if (is_unmeasured(function) ||
-		    (find_entry(catalogue, marks, &function) &&
-		     marks.callees.at(function.getName().str()).in_header))
-			continue;
+		const bool is_listed = find_entry(catalogue, marks, &function) &&
+				       marks.callees.at(function.getName().str()).in_header;
+
 		for (Instruction &inst : instructions(function)) {
 			auto *call = dyn_cast<CallInst>(&inst);
-			const Entry *entry =
-				call ? find_entry(catalogue, marks, call->getCalledFunction()) :
-				       nullptr;
 
-			if (entry)
+			if (!call || is_unmeasured(function))
+				continue;
+
+			const Entry *entry =
+				find_entry(catalogue, marks, call->getCalledFunction());
+
+			if (entry || is_listed)
+				call->addFnAttr(
+					Attribute::get(module.getContext(), LISTED_ATTRIBUTE));
+			if (entry && !is_listed)
 				chosen.emplace_back(call, entry);
 		}
 	}
@@ -295,7 +300,6 @@ void add_switches(Module &module, const Marks &marks)
 		const StringRef name = call->getCalledFunction()->getName();
 		Switcher switcher(call, *entry, marks.callees.at(name.str()));
 
-		call->addFnAttr(Attribute::get(module.getContext(), LISTED_ATTRIBUTE));
 		if (switcher.fits())
 			switcher.add_switch();
 		else

@@ -16,7 +16,11 @@
 #include "work/update.h"
 
 #define KEY_DIGITS	16
-#define SLAB_CHECKS	"slub_debug=FZP"
+
+/* For every cache but the core's busiest, whose checks would double the time of a boot. */
+#define SLAB_CHECKS	"slub_debug=FZP;-,Acpi-*,kernfs_*,ftrace_*,trace_*,dentry,inode_cache," \
+			"vm_area_struct,vma_lock,anon_vma*,maple_node,radix_tree_node,vmap_area," \
+			"names_cache,filp,lsm_*,proc_*,shmem_*,v9fs*,p9_*,9p-*"
 
 static const struct usage usage = {
 	.synopsis = "[OPTION...] -- COMMAND [ARG...]\n"

@@ -98,24 +98,20 @@ static const char *failure(const struct trial *trial, const struct step_result *
 static bool judge_harm(struct trial *trial, const struct step_result *result)
 {
 	const enum result how = result->outcome.result;
-	const char *name = step_names[trial->step], *complaint = result->outcome.complaint;
-	const bool later = trial->fault && (trial->reloaded || trial->fired_in_test);
-	const char *when = later && trial->step != UNLOAD && trial->step != SETTLE ?
-			   ", which came after the fault" : "";
+	const bool later = trial->reloaded || (trial->fired_in_test && trial->step == TEST);
+	const char *name = path_of("%s%s", step_names[trial->step], later ? " that follows" : "");
+	const char *complaint = result->outcome.complaint;
 
 	trial->by_kernel = complaint || how == RESULT_CRASHED;
 	if (how == RESULT_CRASHED)
-		conclude(trial, TRIAL_FOUND, "the kernel crashes in %s%s%s%s", name, when,
+		conclude(trial, TRIAL_FOUND, "the kernel crashes in %s%s%s", name,
 			 complaint ? ": " : "", complaint ?: "");
 	else if (complaint)
-		conclude(trial, TRIAL_FOUND, "the kernel complains in %s%s: %s", name, when,
-			 complaint);
+		conclude(trial, TRIAL_FOUND, "the kernel complains in %s: %s", name, complaint);
 	else if (result->blocked && (how == RESULT_HUNG || how == RESULT_TIMEOUT))
-		conclude(trial, TRIAL_FOUND, "%s%s%s hangs in %s()", name, when, *when ? "," : "",
-			 result->blocked);
+		conclude(trial, TRIAL_FOUND, "%s hangs in %s()", name, result->blocked);
 	else if (how == RESULT_HUNG)
-		conclude(trial, TRIAL_FOUND, "%s%s%s hangs, and cannot be killed", name, when,
-			 *when ? "," : "");
+		conclude(trial, TRIAL_FOUND, "%s hangs, and cannot be killed", name);
 	return trial->step == TRIAL_OVER;
 }
 

@@ -22,20 +22,12 @@ struct item {
 static DEFINE_MUTEX(lock);
 static DECLARE_COMPLETION(done);
 static struct miscdevice device;
-static void *tables[2];
+static void *tables[2], *handed_on;
 static bool busy;
-/* What goes here has escaped, so the optimiser keeps its allocation. */
-static void *seen;
-
-static void *keep(void *block)
-{
-	WRITE_ONCE(seen, block);
-	return block;
-}
 
 static int do_oops(void)
 {
-	struct item *item = keep(kmalloc(sizeof(*item), GFP_KERNEL)); /* oops */
+	struct item *item = kmalloc(sizeof(*item), GFP_KERNEL); /* oops */
 
 	if (right && !item)
 		return -ENOMEM;
@@ -46,8 +38,8 @@ static int do_oops(void)
 
 static int do_twice(void)
 {
-	void *first = keep(kmalloc(200, GFP_KERNEL));
-	void *second = keep(kmalloc(200, GFP_KERNEL)); /* double free */
+	void *first = kmalloc(200, GFP_KERNEL);
+	void *second = kmalloc(200, GFP_KERNEL); /* double free */
 
 	if (!second && !right)
 		kfree(first);
@@ -58,8 +50,8 @@ static int do_twice(void)
 
 static int do_stale(void)
 {
-	long *first = keep(kzalloc(3000, GFP_KERNEL));
-	void *second = keep(vmalloc(PAGE_SIZE)); /* write after free */
+	long *first = kzalloc(3000, GFP_KERNEL);
+	void *second = vmalloc(PAGE_SIZE); /* write after free */
 
 	kfree(first);
 	if (first && !second && !right)
@@ -70,7 +62,7 @@ static int do_stale(void)
 
 static void *helper(void)
 {
-	return keep(kmalloc(64, GFP_KERNEL)); /* one caller */
+	return kmalloc(64, GFP_KERNEL); /* one caller */
 }
 
 static int do_careful(void)
@@ -85,7 +77,7 @@ static int do_careful(void)
 
 static int do_careless(void)
 {
-	void *buffer = keep(kmalloc(100, GFP_KERNEL)); /* leaked by the caller */
+	void *buffer = kmalloc(100, GFP_KERNEL); /* leaked by the caller */
 	void *block = helper(); /* the caller */
 
 	if (!block && !right)
@@ -102,7 +94,7 @@ static int do_busy(void)
 	if (busy)
 		return -EBUSY;
 	busy = true;
-	block = keep(kzalloc(32, GFP_KERNEL)); /* broken */
+	block = kzalloc(32, GFP_KERNEL); /* broken */
 	if (!block && !right)
 		return -ENOMEM;
 	kfree(block);
@@ -126,7 +118,7 @@ static int do_lock(void)
 
 static void work_out(struct work_struct *work)
 {
-	void *block = keep(kmalloc(16, GFP_KERNEL)); /* hang */
+	void *block = kmalloc(16, GFP_KERNEL); /* hang */
 
 	if (!block && !right)
 		return;
@@ -145,7 +137,7 @@ static int do_work(void)
 
 static void tick(struct timer_list *timer)
 {
-	void *block = keep(kmalloc(16, GFP_ATOMIC)); /* warning */
+	void *block = kmalloc(16, GFP_ATOMIC); /* warning */
 
 	WARN_ON(!block && !right);
 	kfree(block);
@@ -169,8 +161,8 @@ static void free_action(void *block)
 /* This has no bug either way, but much that could be taken for one. */
 static int do_subtle(void)
 {
-	struct item *item = keep(kmalloc(sizeof(*item), GFP_KERNEL));
-	char *text = keep(kmalloc(8, GFP_KERNEL | __GFP_NOFAIL)); /* cannot fail */
+	struct item *item = kmalloc(sizeof(*item), GFP_KERNEL);
+	char *text = kmalloc(8, GFP_KERNEL | __GFP_NOFAIL); /* cannot fail */
 	char *longer;
 
 	if (item)
@@ -220,7 +212,7 @@ static int __init planted_init(void)
 	int err = -ENOMEM;
 
 	/* Nobody ever frees this, whether or not a call fails. */
-	keep(kmalloc(8, GFP_KERNEL)); /* handed on */
+	handed_on = kmalloc(8, GFP_KERNEL); /* handed on */
 	tables[0] = vzalloc(3 * PAGE_SIZE); /* leaked in init */
 	if (!tables[0])
 		return err;
@@ -239,7 +231,7 @@ module_init(planted_init);
 
 static void __exit planted_exit(void)
 {
-	kfree(keep(kstrdup("bye", GFP_KERNEL))); /* exit */
+	kfree(kstrdup("bye", GFP_KERNEL)); /* exit */
 	misc_deregister(&device);
 	timer_delete_sync(&timer);
 	flush_work(&work);
