@@ -34,7 +34,7 @@ test-ci) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark makedumpf
 	"${drivers[@]}") ;;
 test-all) wanted=("${test[@]}" "${reports[@]}" "${signing[@]}" postmark "${arm64[@]}" g++
 	clang-{15,16} {llvm,libclang}-{15,16}-dev ccache debootstrap makedumpfile patchelf rsync
-	"${drivers[@]}") ;;
+	ethtool exfatprogs iproute2 "${drivers[@]}") ;;
 lint) wanted=("${use[@]}" "${kernels[@]}" clang-{format,tidy}-19 flake8 git mypy
 	python3-pytest python3-selenium shellcheck sparse) ;;
 *)

@@ -6,10 +6,13 @@
 #include "capture/pattern.h"
 #include "coverage/graph.h"
 #include "coverage/import/profiles.h"
+#include "format/catalogue.h"
 #include "format/decisions.h"
 #include "format/export.h"
+#include "format/faults.h"
 #include "format/namesakes.h"
 #include "format/patch.h"
+#include "lib/record.h"
 #include "lib/text.h"
 #include "recover/recover.h"
 
@@ -167,6 +170,28 @@ static void fuzz_manifest(struct blob blob)
 	manifest_free(&manifest);
 }
 
+static void fuzz_catalogue(struct blob blob)
+{
+	struct blob text;
+	FILE *out = blob_open(&text);
+
+	catalogue_convert(out, blob.data, true);
+	blob_close(out);
+	free(text.data);
+}
+
+static void fuzz_faults(struct blob blob)
+{
+	struct fault_state state __cleanup(fault_state_free) = {};
+	const struct noted_call *call;
+	char *key, *value;
+
+	while (next_record(&blob.data, &key, &value))
+		fault_state_parse(&state, key, value);
+	vec_for_each(call, &state.chains)
+		frames_copy(&state.arena, call->frame);
+}
+
 static void fuzz_patch(struct blob blob)
 {
 	struct patch patch __scoped_patch = {};
@@ -246,8 +271,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		void (*fuzz)(struct blob blob);
 	} readers[] = {
 		{ "archive", fuzz_archive },
+		{ "catalogue", fuzz_catalogue },
 		{ "decisions", fuzz_decisions },
 		{ "export", fuzz_export },
+		{ "faults", fuzz_faults },
 		{ "gcda", fuzz_gcda },
 		{ "gcno", fuzz_gcno },
 		{ "image", fuzz_image },

@@ -11,8 +11,8 @@ from benchmarks.common import ICOUNT, judge
 from fixtures import MODULES, STOCK_NEW, compiled_copy, compiler
 from harness import HERE, bare_qemu, boot, get_kernel, kerncov, run, scratch
 
-MODES = ['gcov', 'gcov --inexact', 'gcov --atomic', 'gcov --continuous', 'source',
-         'source --inexact', 'mcdc', 'mcdc --inexact', 'pgo']
+MODES = ['gcov', 'gcov --inexact', 'gcov --atomic', 'gcov --continuous', 'gcov --faults',
+         'source', 'source --inexact', 'mcdc', 'mcdc --inexact', 'pgo']
 ZLIB, SORT = ['deflate', 'deftree'], ['sort', 'compare']
 INSTRUCTION_TARGET, SIZE_TARGET = 1.45, 2.2
 
@@ -117,4 +117,6 @@ def main() -> None:
     zlib, _, size, _ = ratios['gcov']
     judge(f'Exact zlib takes {zlib:.2f} times the instructions (target {INSTRUCTION_TARGET}).',
           zlib <= INSTRUCTION_TARGET)
+    more = 100 * (ratios['gcov --faults'][0] / zlib - 1)
+    judge(f'With switches that are off, it takes {more:.2f}% more (target 2).', more < 2)
     judge(f'It has {size:.2f} times the size (target {SIZE_TARGET}).', size <= SIZE_TARGET)

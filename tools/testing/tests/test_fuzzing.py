@@ -74,6 +74,8 @@ def seeds():
     return {
         'archive': [capture, gzip.compress(capture, mtime=0), zipped(members(work / 'capture.tar')),
                     zipped(members(recovered, 'one.profraw'))],
+        'catalogue': [b'f -EIO size=1 first=g(1,2) memory'],
+        'faults': [b'chain 1\nframe 2 1 3 f g /a.c\n'],
         'decisions': [DECISIONS],
         'export': [EXPORT],
         'gcno': [path.read_bytes() for folder in (work, unpack(HERE / 'formats/notes-2.tar.gz'))

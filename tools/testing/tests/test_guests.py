@@ -19,7 +19,7 @@ import time
 import pytest
 
 from fixtures import (MODULES, STOCK, STOCK_NEW, compiler, copy_of, exercise_writeboost, installed,
-                      line_of, module_work, sample, static_tool, work_for, writeboost)
+                      line_of, module_work, recipe, sample, static_tool, work_for, writeboost)
 from harness import (AWKWARD, KERNCOV, TOP, get_kernel, kerncov, manifest, once, report, run,
                      scratch)
 from tiers import in_tier, on, tier
@@ -396,13 +396,6 @@ def test_shell_has_a_terminal_with_job_control(keys, status):
     assert report(work)[f'{sample()[0]}/device.c'].functions['rpn_write'] == 1
 
 
-def recipe(start):
-    """The example of the manual that starts with this text."""
-    manual = (TOP / 'Documentation/guests.rst').read_text()
-    [example] = re.findall(rf'::\n\n(    {re.escape(start)}.*?)\n\n', manual + '\n', re.S)
-    return re.sub('(?m)^    ', '', example) + '\n'
-
-
 @on(STOCK_NEW)
 def test_postmark_on_a_disk_reaches_our_minix_and_not_the_kernels(kernel):
     folder = scratch()
@@ -410,7 +403,8 @@ def test_postmark_on_a_disk_reaches_our_minix_and_not_the_kernels(kernel):
     (folder / 'bin/kerncov').symlink_to(KERNCOV)
     shutil.copytree(get_kernel('source', '6.12') / 'fs/minix', folder / 'linux/fs/minix')
     assert list(kernel.dir().parents[2].glob('**/kernel/fs/minix/minix.ko*'))
-    done = run('sh', '-ec', recipe('kerncov build --kdir "$KDIR" linux/fs/minix'), cwd=folder,
+    script = recipe('guests', 'kerncov build --kdir "$KDIR" linux/fs/minix')
+    done = run('sh', '-ec', script, cwd=folder,
                env={**os.environ, 'KDIR': str(kernel.dir()),
                     'PATH': f'{folder}/bin:{os.environ["PATH"]}'})
     created, deleted = (int(re.search(rf'(\d+) {word} \(', done.stdout)[1])

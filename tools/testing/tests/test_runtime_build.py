@@ -17,7 +17,8 @@ from tiers import on, tier
 EXPORTS = {'llvm_gcov_init', 'llvm_gcda_start_file', 'llvm_gcda_emit_function',
            'llvm_gcda_emit_arcs', 'llvm_gcda_summary_info', 'llvm_gcda_end_file',
            '__llvm_profile_instrument_target', '__llvm_profile_instrument_memop',
-           'kerncov_desc_v2', 'kerncov_gcda_pieces'}
+           'kerncov_desc_v2', 'kerncov_gcda_pieces', 'kerncov_faults_on', 'kerncov_fault_due',
+           'kerncov_fault_allocated', 'kerncov_fault_frees_later'}
 KERNEL_PARAM_FL_HWPARAM = 2
 
 
