@@ -41,7 +41,7 @@ $(BUILD)/kerncov: $(TOOL_OBJECTS)
 STATIC_SOURCES := $(wildcard $(addprefix tools/kerncov/,lib/*.c format/*.c capture/*.c recover/*.c \
 		  guest/*.c $(patsubst %,builtin/%.c,main options collect merge recover *-static)))
 REPLACED := $(patsubst %-static.c,%.c,$(filter %-static.c,$(STATIC_SOURCES))) \
-	    %/hash.c %/export.c %/namesakes.c
+	    %/hash.c %/export.c %/namesakes.c %/catalogue.c
 STATIC_OBJECTS := $(patsubst %.c,%.o,$(filter-out $(REPLACED),$(STATIC_SOURCES)) $(KERNEL_SOURCES))
 
 $(BUILD)/kerncov-static: $(addprefix $(BUILD)/,$(STATIC_OBJECTS))
@@ -66,6 +66,10 @@ $(BUILD)/kerncov-static-arm64: $(addprefix $(BUILD)/arm64/,$(STATIC_OBJECTS))
 # html.c has the viewer's files in it.
 $(foreach dir,$(BUILD) $(BUILD)/sanitized,$(dir)/tools/kerncov/report/html.o): \
 	$(wildcard tools/kerncov/report/viewer/*)
+
+# catalogue.c has the catalogue in it.
+$(foreach dir,$(BUILD) $(BUILD)/sanitized,$(dir)/tools/kerncov/format/catalogue.o): \
+	scripts/faults.list
 
 $(MANUAL): $(BUILD)/kerncov $(addprefix packaging/,man.sh help.awk overview.rst)
 	packaging/man.sh $< $(@D)

@@ -75,9 +75,10 @@ struct Condition {
 struct Decision {
 	const clang::Expr *expr = nullptr;
 	clang::SourceLocation token;
-	bool is_lone = false;	/* it has no && or || */
-	bool in_header = false; /* a macro of the kernel's has written it */
-	std::string unmeasured; /* why, or empty */
+	bool is_lone = false;	 /* it has no && or || */
+	bool in_header = false;	 /* a macro of the kernel's has written it */
+	bool is_negated = false; /* what tests it has a ! before it */
+	std::string unmeasured;	 /* why, or empty */
 	std::vector<Condition> conditions;
 	int first = ENDS_FALSE;
 	int vector_points = NO_POINT; /* that of the first vector; the others follow */
@@ -141,11 +142,21 @@ struct Body {
 	std::map<std::tuple<unsigned int, unsigned int, std::string>, Written> calls;
 };
 
+/* A call that ends a block. One through a pointer has no name. */
+struct Use {
+	unsigned int block;
+	unsigned int line;
+	std::string name;
+	bool is_defined;     /* in this unit */
+	bool through_header; /* one of the kernel's inline functions makes it */
+};
+
 /* What the half in ir/ has found of a function. Blocks are those of the notes. */
 struct Counted {
 	unsigned int body;
 	std::multimap<int, unsigned int> blocks;	  /* by point */
 	std::vector<std::pair<Line, unsigned int>> stops; /* where a task may stop in a block */
+	std::vector<Use> uses;
 };
 
 class Marks

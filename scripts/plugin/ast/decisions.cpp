@@ -127,6 +127,7 @@ Marker::Outcome Marker::test(Stmt *&slot, SourceLocation keyword)
 	decision.is_lone = !root || (is_headers(root->getOperatorLoc()) && !is_headers(keyword));
 	decision.token = decision.is_lone ? keyword : root->getOperatorLoc();
 	decision.in_header = is_headers(decision.token);
+	decision.is_negated = negated && !decision.is_lone;
 	gather(slot, keyword, decision, slots);
 
 	auto *whole = decision.is_lone ? cast<Expr>(slot) : root;
@@ -157,6 +158,6 @@ Marker::Outcome Marker::test(Stmt *&slot, SourceLocation keyword)
 	}
 	if (decision.first >= 0)
 		return EITHER;
-	return (decision.first == ENDS_TRUE) != (negated && !decision.is_lone) ? ALWAYS : NEVER;
+	return (decision.first == ENDS_TRUE) != decision.is_negated ? ALWAYS : NEVER;
 }
 } // namespace kerncov::ast

@@ -16,7 +16,7 @@ namespace
 const uint32_t DESCRIPTION_VERSION = 1;
 /* In place of the index of a function in the notes. */
 const uint32_t IS_UNUSED = ~0U, IS_NOT_COMPILED = ~1U;
-enum { IN_HEADER = 1, IS_LONE = 2, IN_MACRO = 4, IS_SWITCH = 8 };
+enum { IN_HEADER = 1, IS_LONE = 2, IN_MACRO = 4, IS_SWITCH = 8, IS_DEFINED = 16, IS_NEGATED = 32 };
 const uint32_t DOES_NOT_MATTER = ~2U;
 
 /* A list, which is written after its number of items. */
@@ -185,7 +185,7 @@ void Describer::put_decision(const Decision &decision)
 	     i++)
 		vectors.add().append(count(decision.vector_points + static_cast<int>(i)));
 	put_place(out, place, text.identity(decision.token));
-	out.word(decision.in_header ? IN_HEADER : 0)
+	out.word((decision.in_header ? IN_HEADER : 0) | (decision.is_negated ? IS_NEGATED : 0))
 		.word(string(text.text_with_macro(decision.expr)));
 	out.append(conditions.whole()).append(vectors.whole());
 }
@@ -238,7 +238,7 @@ void Describer::put_regions(const Body &body)
 void Describer::put_function(const Body &body, uint32_t index, const Counted *compiled)
 {
 	std::set<Line> own_lines;
-	List lines;
+	List lines, uses;
 	Words out;
 
 	counted = compiled;
@@ -260,9 +260,15 @@ void Describer::put_function(const Body &body, uint32_t index, const Counted *co
 
 		lines.add().word(line.file).word(line.number).word(block);
 	}
+	for (size_t i = 0; compiled && i < compiled->uses.size(); i++) {
+		const Use &use = compiled->uses[i];
+		Words &one = uses.add().word(use.block).word(use.line).word(string(use.name));
+
+		one.word((use.is_defined ? IS_DEFINED : 0) | (use.through_header ? IN_HEADER : 0));
+	}
 	out.word(index).word(string(body.name)).word(body.start.file).word(body.start.number);
 	out.append(lines.whole()).append(forks.whole()).append(regions.whole());
-	functions.add().part(out.append(decisions.whole()));
+	functions.add().part(out.append(decisions.whole()).append(uses.whole()));
 }
 
 /*

@@ -158,7 +158,8 @@ void GraphBuilder::describe_blocks()
 				block.points.push_back(point);
 			if (calls || (faults && !block.may_fault))
 				block.stop = line_of(inst, last);
-			block.calls |= calls;
+			if (calls)
+				block.call = cast<CallBase>(&inst);
 			block.may_fault |= faults;
 		}
 		numbers[&source] = blocks.size();
@@ -196,7 +197,7 @@ void GraphBuilder::find_impossible()
 	while (!pending.empty()) {
 		const BasicBlock *block = pending.pop_back_val();
 
-		if (!blocks[numbers[block]].calls && all_of(successors(block), is_impossible) &&
+		if (!blocks[numbers[block]].call && all_of(successors(block), is_impossible) &&
 		    none_of(*block, [](const Instruction &inst) { return inst.isVolatile(); }) &&
 		    impossible.insert(block).second)
 			append_range(pending, predecessors(block));
@@ -212,7 +213,7 @@ BasicBlock *GraphBuilder::destination(BasicBlock *from, BasicBlock *to) const
 		const Block &block = blocks[numbers.lookup(to)];
 		BasicBlock *next = decided_successor(from, to, bookkeeping);
 
-		if (!next && block.lines.empty() && block.points.empty() && !block.calls &&
+		if (!next && block.lines.empty() && block.points.empty() && !block.call &&
 		    !block.may_fault && passed.insert(to).second)
 			next = to->getSingleSuccessor();
 		if (!next)

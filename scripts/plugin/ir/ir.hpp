@@ -6,7 +6,9 @@
 #ifndef KERNCOV_IR_HPP
 #define KERNCOV_IR_HPP
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/ADT/StringSet.h>
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
@@ -38,7 +40,7 @@ struct Block {
 	SmallVector<int, 4> points; /* they ran as often as it was entered */
 	SmallVector<Arc, 2> arcs;
 	Line stop; /* of its call, or else of the first instruction that may fault */
-	bool calls = false;
+	const CallBase *call = nullptr;
 	bool may_fault = false;
 	bool after_fault = false;  /* so it counts as entered only when it is left */
 	bool borrows_line = false; /* it says nothing of how often that line ran */
@@ -130,6 +132,21 @@ bool guards_error_path(const CallInst *call);
 /* stamp.cpp: what ties the counts to the notes */
 uint32_t make_stamp(const Module &module, const Marks &marks);
 void replace_stamp(Module &module, Marks &marks);
+
+/* uses.cpp: the functions that each block calls */
+class Uses
+{
+public:
+	explicit Uses(const Marks &marks);
+	std::vector<Use> of(const Graph &graph);
+
+private:
+	const SetVector<const Function *> &behind(const Function *helper);
+
+	const Marks &marks;
+	StringSet<> in_header;
+	std::map<const Function *, SetVector<const Function *>> known;
+};
 
 /* notes.cpp: the .gcno file */
 const uint32_t GCOV_VERSION = 0x3430382a; /* "408*", which every llvm-cov reads */

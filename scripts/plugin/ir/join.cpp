@@ -36,7 +36,7 @@ static std::vector<unsigned int> count_ways_in(const std::vector<Block> &blocks)
 static bool may_join(const Block &block, Block &next)
 {
 	/* Other programs show a fork's branches if its block has a line. */
-	if (block.calls || (next.lines.empty() && next.arcs.size() > 1))
+	if (block.call || (next.lines.empty() && next.arcs.size() > 1))
 		return false;
 	if (next.borrows_line && !block.lines.empty() && !is_contained(block.lines, next.lines[0]))
 		return false;
@@ -44,10 +44,10 @@ static bool may_join(const Block &block, Block &next)
 		return false;
 	/* A task may sleep in a call, and must still count for all that came before. */
 	if (block.after_fault)
-		return !next.calls;
+		return !next.call;
 	if (!block.may_fault || next.points.empty())
 		return true;
-	next.after_fault = !next.calls;
+	next.after_fault = !next.call;
 	return false;
 }
 
@@ -59,9 +59,9 @@ static void join(Block &block, Block &next)
 		add_line(block.lines, line);
 	block.points.append(next.points);
 	block.arcs = std::move(next.arcs);
-	if (next.calls || !block.may_fault)
+	if (next.call || !block.may_fault)
 		block.stop = next.stop;
-	block.calls = next.calls;
+	block.call = next.call;
 	block.may_fault |= next.may_fault;
 }
 

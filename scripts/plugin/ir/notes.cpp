@@ -98,11 +98,13 @@ uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector
 {
 	std::vector<Counted> counted;
 	std::vector<Words> bodies;
+	Uses uses(marks);
 	Words notes;
 
 	for (Graph &graph : graphs) {
 		bodies.push_back(encode_blocks(graph, marks));
 		counted.push_back(locate_points(graph));
+		counted.back().uses = uses.of(graph);
 		graph.checksum = checksum(bodies.back().bytes);
 		stamp = checksum(Words().word(graph.checksum).bytes, stamp);
 	}

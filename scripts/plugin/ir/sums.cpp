@@ -90,14 +90,14 @@ void choose_counters(Graph &graph)
 		for (Arc &arc : block.arcs)
 			ways_in[arc.to] = { ways_in[arc.to].count + 1, i, &arc };
 		/* No point follows a return, so a fault before it can make none look run. */
-		if (i != ENTRY_BLOCK && !block.calls && !block.after_fault &&
+		if (i != ENTRY_BLOCK && !block.call && !block.after_fault &&
 		    block.arcs.size() == 1 && (!block.may_fault || block.arcs[0].to == EXIT_BLOCK))
 			trees.derive(block.arcs[0], i, block.arcs[0].to);
 	}
 	for (unsigned int i = FIRST_BLOCK; i < graph.blocks.size(); i++) {
 		const Block &block = graph.blocks[i];
 		const WaysIn &in = ways_in[i];
-		const bool only_forks = !block.calls && !block.may_fault && block.arcs.size() > 1;
+		const bool only_forks = !block.call && !block.may_fault && block.arcs.size() > 1;
 
 		if ((only_forks || (block.after_fault && !block.arcs.empty())) && in.count == 1 &&
 		    !in.arc->derived)

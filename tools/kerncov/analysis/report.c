@@ -304,6 +304,7 @@ static int add_test(void *context, const char *test, const struct test_counts *e
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		add_test_lines(report, &each[i]);
+	note_crash(report, test, each, count);
 	vec_add(&report->tests, arena_text(&report->arena, test));
 	return 0;
 }
@@ -311,6 +312,7 @@ static int add_test(void *context, const char *test, const struct test_counts *e
 /* Note which lines each test ran. The captures must have kept each test's counts. */
 int gather_tests(struct report *report)
 {
+	note_lone_crash(report);
 	return report->cov->captures->test_names.len ?
 	       visit_tests(report->cov, add_test, report) : 0;
 }
@@ -330,6 +332,8 @@ void report_free(struct report *report)
 	if (report->base)
 		vec_release(&report->base->losses);
 	vec_release(&report->tests);
+	vec_release(&report->crashes);
+	vec_release(&report->gaps);
 	vec_release(&report->headers);
 	vec_free(&report->failures);
 	arena_free(&report->arena);

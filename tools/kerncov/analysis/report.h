@@ -94,6 +94,13 @@ struct comparison {
 	bool unrelated;		/* it is of other code, which is a loss too */
 };
 
+/* Where a task may have been when its kernel crashed or hung. */
+struct crash {
+	const char *test;		/* or NULL */
+	const struct file *file;
+	const struct line *line;
+};
+
 struct gates {
 	double least[NR_MEASURES];	/* percent */
 	bool strict;
@@ -116,6 +123,9 @@ struct report {
 	struct totals justified;	/* of the same, with what is justified for the hits */
 	struct vec unshown;		/* a text for each condition that is yet to be shown */
 	struct vec tests;		/* their names, after gather_tests() */
+	struct vec crashes;		/* struct crash, likewise */
+	struct vec gaps;		/* struct gap, the largest first, after find_gaps() */
+	struct vec inputs;		/* their names, as the user gave them */
 	struct vec caveats[NR_CAVEAT_KINDS];	/* texts */
 	struct vec mcdc_caveats[NR_CAVEAT_KINDS];	/* more, for JSON and HTML */
 	struct vec headers;		/* struct source with no counts, after find_headers() */
@@ -173,6 +183,11 @@ __must_check int gather_tests(struct report *report);
 /* filter.c */
 const char *filter_reason(struct report *report, const char *path);
 void apply_filters(struct report *report);
+
+/* crashes.c */
+void note_crash(struct report *report, const char *test, const struct test_counts *each,
+		size_t count);
+void note_lone_crash(struct report *report);
 
 /* faults.c */
 void list_faults(struct report *report);

@@ -54,51 +54,25 @@ void want_every_test(struct question *q, const char *fmt, ...)
 		notice("every test is chosen: %s", why);
 }
 
-/* Forms of a function under #ifdef, or in two texts of one file, all count. */
-static int want_function(struct question *q, const struct file *only, const char *name)
-{
-	const struct file *found = NULL;
-	const struct function *fn;
-	struct file *file;
-
-	for_each_file(file, q->report) {
-		if (only && file != only)
-			continue;
-		vec_for_each(fn, &file->source->functions) {
-			if (strcmp(fn->name, name))
-				continue;
-			if (found && strcmp(found->source->path, file->source->path))
-				return fail("%s is in %s and in %s; name it as FILE:FUNCTION", name,
-					    found->label, file->label);
-			found = file;
-			want_lines(q, file->source, fn->line, last_line_of(fn));
-		}
-	}
-	q->function = name;
-	return found ? 0 : fail("no measured function is called %s", name);
-}
-
 int want_code(struct question *q, const struct code_name *name)
 {
-	const struct file *file = name->file ? find_file(q->report, name->file) : NULL;
-	const struct line *line;
+	struct vec ranges __scoped_vec = {};
+	const struct code_range *range;
 
-	if (name->file && !file)
+	if (find_code(q->report, name, &ranges))
 		return -1;
-	if (name->function)
-		return want_function(q, file, name->function);
-	if (!file) {
-		for_each_file(file, q->report)
-			want_lines(q, file->source, 1, UINT_MAX);
-		return 0;
+	q->function = name->function;
+	vec_for_each(range, &ranges) {
+		const struct file *file = range->file;
+		const struct line *line = line_from(file->source, range->first);
+
+		if (name->first && name->first == name->last && !line_at(file->source, name->first))
+			return fail("line %u of %s has no code", name->first, file->label);
+		if (name->first && (!line || line->number > name->last))
+			return fail("lines %u to %u of %s have no code", name->first, name->last,
+				    file->label);
+		want_lines(q, file->source, range->first, range->last);
 	}
-	line = line_from(file->source, name->first);
-	if (name->first && name->first == name->last && !line_at(file->source, name->first))
-		return fail("line %u of %s has no code", name->first, file->label);
-	if (name->first && (!line || line->number > name->last))
-		return fail("lines %u to %u of %s have no code", name->first, name->last,
-			    file->label);
-	want_lines(q, file->source, name->first, name->last ?: UINT_MAX);
 	return 0;
 }
 

@@ -4,13 +4,7 @@
 #define KERNCOV_ANALYSIS_WHICH_H
 
 #include "analysis/landing.h"
-
-/* Some code, as a user names it. Zeroed, it is all code. */
-struct code_name {
-	const char *file;	/* or NULL for any */
-	const char *function;	/* or NULL */
-	__u32 first, last;	/* lines, or 0 for all */
-};
+#include "analysis/names.h"
 
 struct answer {
 	const char *test;

@@ -5,27 +5,27 @@
 #include "lib/error.h"
 #include "lib/hash.h"
 #include "lib/output.h"
-#include "lib/path.h"
 #include "lib/text.h"
 #include "lib/unpack.h"
 
-static int add_catalogue(FILE *out, const char *path, bool is_users)
+/* @path is NULL for our own. */
+static int add_catalogue(FILE *out, const char *path)
 {
-	char *text __scoped = NULL;
+	char *text __scoped = path ? NULL : xstrdup(our_catalogue());
 	struct blob blob;
 	char *rest, *line;
 
-	if (read_unpacked(path, CATALOGUE_LIMIT, &blob))
+	if (path && read_unpacked(path, CATALOGUE_LIMIT, &blob))
 		return -1;
-	text = blob.data;
-	if (strlen(text) != blob.size)
+	text = text ?: blob.data;
+	if (path && strlen(text) != blob.size)
 		return fail("%s has NUL bytes, as UTF-16 does; save it as UTF-8", path);
 	rest = text + bom_length(text);
 	for (size_t number = 1; (line = cut_line(&rest)); number++) {
-		const char *problem = catalogue_convert(out, line, is_users);
+		const char *problem = catalogue_convert(out, line, path);
 
 		if (problem)
-			return fail("%s:%zu: %s", path, number, problem);
+			return fail("%s:%zu: %s", path ?: "faults.list", number, problem);
 	}
 	return 0;
 }
@@ -47,7 +47,7 @@ static int check_kernel(const struct kernel *kernel, bool exact)
 /* Call this before Kbuild. The file's name changes with its text, so Kbuild sees a change. */
 int switches_export(const struct build_request *req, const struct kbuild *kb, bool exact)
 {
-	char *ours __scoped = NULL, *hash __scoped = NULL, *path __scoped = NULL;
+	char *hash __scoped = NULL, *path __scoped = NULL;
 	const char *users;
 	struct blob text;
 	int result;
@@ -56,13 +56,12 @@ int switches_export(const struct build_request *req, const struct kbuild *kb, bo
 	setenv("KERNCOV_FAULTS", "", 1);
 	if (!req->faults)
 		return 0;
-	ours = data_file("scripts/faults.list");
-	if (!ours || check_kernel(&kb->kernel, exact))
+	if (check_kernel(&kb->kernel, exact))
 		return -1;
 	out = blob_open(&text);
-	result = add_catalogue(out, ours, false);
+	result = add_catalogue(out, NULL);
 	vec_for_each(users, &req->catalogues)
-		result = result ?: add_catalogue(out, users, true);
+		result = result ?: add_catalogue(out, users);
 	blob_close(out);
 	hash = data_sha256(text.data, text.size);
 	path = format("%s/faults-%.16s", kb->runtime, hash);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov report: turn captures into a table, HTML, or files for CI, and apply gates. */
+#include <ctype.h>
+
+#include "analysis/gaps.h"
 #include "builtin/inputs.h"
 #include "lib/error.h"
 #include "report/outputs.h"
@@ -41,11 +44,27 @@ static double parse_percent(const char *text)
 	return percent;
 }
 
+static void parse_show(struct outputs *to, const char *context, struct arena *arena)
+{
+	const char *problem = to->show ? parse_code(&to->code, to->show, arena) : NULL;
+	char *end;
+
+	if (problem)
+		usage_error("%s", problem);
+	if (to->show && to->gaps)
+		usage_error("--gaps and --show cannot both be printed");
+	if ((to->missed && !to->show) || (context && !to->missed))
+		usage_error("--missed needs --show, and --context needs --missed");
+	to->context = strtoul(context ?: "3", &end, 10);
+	if (*end || (context && !isdigit((unsigned char)*context)) || to->context > INT_MAX)
+		usage_error("--context takes a number of lines, not %s", context);
+}
+
 /* Return the operands. */
 static char **parse(struct request *req, struct inputs *in, int argc, char **argv)
 {
 	struct outputs *to = &req->outputs;
-	const char *least[NR_MEASURES] = {};
+	const char *least[NR_MEASURES] = {}, *context = NULL;
 	const struct command_option options[] = {
 		OPT_WORKS(in),
 		OPT_TEXT(0, "html", "DIR", &to->html, "write HTML, which opens from disk"),
@@ -58,8 +77,13 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 			 "write a summary for a CI job or a review"),
 		OPT_TEXT(0, "profdata", "FILE", &to->profdata,
 			 "write the raw profiles as one indexed profile"),
-		OPT_TEXT(0, "show", "SOURCE", &to->show,
-			 "in place of the table, print this source with its counts"),
+		OPT_FLAG(0, "gaps", &to->gaps,
+			 "in place of the table, list what to test next, the largest first"),
+		OPT_TEXT(0, "show", "CODE", &to->show,
+			 "in place of the table, print a folder, FILE, FILE:FIRST-LAST, "
+			 "FILE:FUNCTION or FUNCTION with its counts; with --diff, its hunks"),
+		OPT_FLAG(0, "missed", &to->missed, "with --show, only what did not run in full"),
+		OPT_TEXT(0, "context", "N", &context, "and N lines around that (default: 3)"),
 		OPT_FLAG(0, "all", &to->all, "in the table, list every file and every exclusion"),
 		OPT_FLAG(0, "mcdc", &req->mcdc,
 			 "in the terminal and in Markdown, give regions and MC/DC too"),
@@ -95,6 +119,7 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 
 	for (int i = 0; i < NR_MEASURES; i++)
 		req->gates.least[i] = least[i] ? parse_percent(least[i]) : 0;
+	parse_show(to, context, &in->arena);
 	if (req->gates.strict && !in->diff)
 		usage_error("--strict needs --diff");
 	if (req->gates.accept_justified && in->diff)
@@ -142,10 +167,11 @@ int cmd_report(int argc, char **argv)
 	req.base = req.base_path ? base_read(req.base_path) : NULL;
 	if (req.base_path && !req.base)
 		return -1;
-	if (to->html || to->files[AS_LCOV] || to->files[AS_JSON])
+	in.selection.gaps = to->gaps || to->html || to->files[AS_JSON] || to->files[AS_MARKDOWN];
+	if (in.selection.gaps || to->files[AS_LCOV])
 		in.captures.keep = KEEP_BY_TEST;
-	if (to->show)
-		vec_add(&in.selection.named, to->show);
+	if (to->code.file)
+		vec_add(&in.selection.named, to->code.file);
 	report.shows[REGIONS] = req.mcdc;
 	report.shows[CONDITIONS] = req.mcdc || to->lcov_mcdc || req.gates.least[CONDITIONS] > 0;
 	in.selection.details = report.shows[CONDITIONS] || to->html || to->files[AS_JSON];
@@ -155,6 +181,7 @@ int cmd_report(int argc, char **argv)
 	check_sources(&in.cov);
 
 	report_open(&report, req.root);
+	report.inputs = in.paths;
 	if (!next_counted(&report, report.files) && needs_counts(&req))
 		return fail("there is nothing to report");
 	if (req.mcdc && !in.cov.has[CONDITIONS])
@@ -164,7 +191,7 @@ int cmd_report(int argc, char **argv)
 	if (req.base)
 		compare_with_base(&report, req.base);
 	apply_gates(&report, &req.gates);
-	if (write_outputs(&report, to))
+	if ((in.selection.gaps && find_gaps(&report)) || write_outputs(&report, to))
 		return -1;
 	fflush(stdout);
 	vec_for_each(failure, &report.failures)

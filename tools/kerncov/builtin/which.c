@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* kerncov which: name the tests that reach some code. */
-#include <ctype.h>
-
 #include "analysis/which.h"
 #include "builtin/inputs.h"
 #include "lib/error.h"
@@ -12,52 +10,12 @@
 static const struct usage usage = {
 	"[OPTION...] CODE [CAPTURE...]",
 	"Print how often each test ran some code, and the test's name, most often first.\n"
-	"CODE is FILE, FILE:LINE, FILE:FIRST-LAST, FILE:FUNCTION or FUNCTION, where FILE\n"
-	"is a source's path, or the end of it. A CAPTURE may be a folder of them\n"
-	"(default: WORK). One that is not of one test goes by its file's name.\n",
+	"CODE is a folder, FILE, FILE:LINE, FILE:FIRST-LAST, FILE:FUNCTION or FUNCTION,\n"
+	"where FILE is a source's path, or the end of it. A CAPTURE may be a folder of\n"
+	"them (default: WORK). One that is not of one test goes by its file's name.\n",
 	"With --minimal, CODE may be left out, for all code. If a patch's effect has no\n"
 	"known bounds, every test is printed, and standard error says why.\n",
 };
-
-static bool is_identifier(const char *text)
-{
-	const char *end = text;
-
-	while (isalnum((unsigned char)*end) || *end == '_')
-		end++;
-	return end > text && !*end && !isdigit((unsigned char)*text);
-}
-
-static __u32 parse_line(const char *text, char **end)
-{
-	const unsigned long number = strtoul(text, end, 10);
-
-	if (!isdigit((unsigned char)*text) || !number || number > UINT_MAX)
-		usage_error("name lines as FILE:LINE or FILE:FIRST-LAST");
-	return number;
-}
-
-static struct code_name parse_code(const char *text, struct arena *arena)
-{
-	const char *colon = strrchr(text, ':');
-	struct code_name name = {};
-	char *end;
-
-	if (is_identifier(text))
-		return (struct code_name){ .function = text };
-	if (!colon || strpbrk(colon, "./"))
-		return (struct code_name){ .file = text };
-	name.file = arena_format(arena, "%.*s", (int)(colon - text), text);
-	if (*name.file && is_identifier(colon + 1)) {
-		name.function = colon + 1;
-		return name;
-	}
-	name.first = parse_line(colon + 1, &end);
-	name.last = *end == '-' ? parse_line(end + 1, &end) : name.first;
-	if (*end || !*name.file || name.last < name.first)
-		usage_error("name lines as FILE:LINE or FILE:FIRST-LAST");
-	return name;
-}
 
 static bool is_capture(const char *operand)
 {
@@ -112,19 +70,23 @@ int cmd_which(int argc, char **argv)
 	};
 	char **operands = argv + parse_options(argc, argv, &usage, options);
 	struct code_name name = {};
-	const char *code = NULL;
+	const char *code = NULL, *problem = NULL;
 
 	if (!in.diff && !q.minimal && !*operands)
 		usage_error("name some code, such as FILE:LINE");
 	if (!in.diff && *operands && !(q.minimal && is_capture(*operands))) {
 		code = *operands++;
-		name = parse_code(code, &in.arena);
+		problem = parse_code(&name, code, &in.arena);
 	}
+	if (problem)
+		usage_error("%s", problem);
 	if (name.file)
 		vec_add(&in.selection.named, path_base(name.file));
 	in.selection.lines_only = !q.minimal;
 	in.selection.details = q.minimal;
-	in.selection.only_named = name.file;
+	/* A folder has no suffix. */
+	in.selection.only_named = name.file && strchr(path_base(name.file), '.') &&
+				  !is_dir(name.file);
 	in.selection.headers = name.function;
 
 	if (inputs_open(&in, operands, true) || inputs_read(&in))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The reader of gcov's format: count each unit by its notes, on all cores. */
 #include "coverage/described.h"
-#include "coverage/draft.h"
+#include "coverage/stretches.h"
 #include "lib/file.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
@@ -64,6 +64,11 @@ static void count_function(struct counting *ct, const struct gcno_function *fn,
 	graph.variant = add_copy(&ct->chosen->origin, &graph.outline, counts, !possible);
 	graph.first_counter = first;
 	graph.nr_counters = fn->key.nr_counters;
+	if (noted && ct->described.cov->selection->gaps)
+		read_function_uses(&ct->described.description, noted, graph.nr_blocks, &ct->scratch);
+	if (noted && ct->described.cov->selection->gaps && !ct->described.description.damaged)
+		note_stretches(ct->chosen, &graph, noted, ran ? ct->counters + first : NULL, counts,
+			       &ct->scratch);
 	if (keep)
 		keep_graph(ct->chosen, &graph);
 }
@@ -208,6 +213,8 @@ void free_arcs(struct coverage *cov)
 	vec_for_each(chosen, &cov->units) {
 		free(chosen->problem);
 		vec_release(&chosen->graphs);
+		vec_release(&chosen->stretches);
+		dict_free(&chosen->functions);
 		arena_free(&chosen->arena);
 	}
 	vec_release(&cov->units);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Make the model from captures and work folders. */
-#include "coverage/draft.h"
 #include "coverage/import/profiles.h"
+#include "coverage/stretches.h"
 #include "lib/error.h"
 #include "lib/parallel.h"
 #include "lib/text.h"
@@ -62,6 +62,8 @@ int coverage_read(struct coverage *cov, const struct selection *selection,
 	if (read_profiles(cov))
 		return -1;
 	finish(cov);
+	if (selection->gaps)
+		tie_stretches(cov);
 	if (captures->faults)
 		mark_fault_lines(cov);
 	if (captures->recovered && cov->derived)
@@ -76,6 +78,7 @@ void coverage_free(struct coverage *cov)
 	free_arcs(cov);
 	sources_close(cov);
 	vec_release(&cov->sources);
+	vec_release(&cov->stretches);
 	vec_release(&cov->builds);
 	vec_release(&cov->untested);
 	vec_release(&cov->outdated);

@@ -40,6 +40,13 @@ struct fork_words {
 	bool is_lone;		/* a condition that is a decision by itself */
 };
 
+/* What one work folder's builds have counted of a line or a branch. */
+struct work_count {
+	__u64 count;
+	__u32 to;		/* as for a branch */
+	bool built;
+};
+
 /* One way out of a fork. Only notes with a description give the last two. */
 struct branch {
 	__u64 count;
@@ -48,7 +55,11 @@ struct branch {
 	__u32 to;		/* the line of the same source that it leads to; 0 if unknown */
 	const struct fork_words *words;
 	const char *label;	/* "true", "false", a switch's labels, or "" if none matches */
+	struct work_count *by_work;	/* NULL unless several work folders have its source */
 };
+
+/* From the least likely to be where a crash was to the most. */
+enum stop_kind { STOP_IN_CALLER, STOP_IN_POINTER, STOP_WAITING, STOP_INNERMOST };
 
 struct line {
 	__u32 number;
@@ -61,6 +72,9 @@ struct line {
 	const char *branches_excluded;
 	struct branch *branches;
 	__u32 nr_branches;
+	__u32 stops_item;	/* if it has stops */
+	enum stop_kind stop_kind;	/* likewise, if gaps are wanted */
+	struct work_count *by_work;	/* as for a branch */
 	bool needs_fault;	/* it ran only while calls were made to fail */
 };
 
@@ -136,6 +150,7 @@ struct decision {
 	size_t nr_conditions;
 	struct vector *vectors;
 	size_t nr_vectors;
+	bool negated;		/* what tests it has a ! before it */
 	const struct branch *branches;	/* the two of a lone condition, which stand for it */
 
 	/* private: for coverage/ */
@@ -173,6 +188,42 @@ struct source {
 	bool in_test;
 };
 
+struct place {
+	struct source *source;
+	size_t line;
+};
+
+struct earlier_call {
+	const char *name;
+	__u32 line;
+};
+
+/**
+ * struct stretch - code of one copy of a function that never ran, with one way into it
+ * @function: that has it
+ * @is_whole: it is all of that, which was never called; then only @callees follow
+ * @start: the line of @branch
+ * @branch: that leads into it, which this copy never took; NULL if the user wrote none
+ * @lines: in order; other code of the copy may have run on some
+ * @nr_lines: their number
+ * @callees: the measured functions that it calls
+ * @nr_callees: their number
+ * @calls: those that ran on the few lines up to @start
+ * @nr_calls: their number
+ */
+struct stretch {
+	const struct function *function;
+	bool is_whole;
+	struct place start;
+	const struct branch *branch;
+	struct place *lines;
+	size_t nr_lines;
+	const struct function **callees;
+	size_t nr_callees;
+	struct earlier_call *calls;
+	size_t nr_calls;
+};
+
 /* A binary whose counts are in the report. */
 struct reported_build {
 	const char *id;
@@ -198,6 +249,7 @@ struct untested_build {
  * @headers: all the kernel's headers are
  * @lines_only: regions and decisions are not
  * @details: they are, also of a build whose mode does not ask for them
+ * @gaps: stretches are, and the kinds of stops
  * @pgo_saved: a profile for the optimiser is no omission
  */
 struct selection {
@@ -209,6 +261,7 @@ struct selection {
 	bool headers;
 	bool lines_only;
 	bool details;
+	bool gaps;
 	bool pgo_saved;
 };
 
@@ -216,6 +269,7 @@ struct coverage {
 	const struct selection *selection;
 	const struct captures *captures;	/* with the releases, compilers and tests */
 	struct vec sources;	/* struct source, by path */
+	struct vec stretches;	/* struct stretch, if they are wanted */
 	struct vec builds;	/* struct reported_build, by name */
 	struct vec untested;	/* struct untested_build */
 	struct vec outdated;	/* IDs of earlier builds that only some tests' captures have */
@@ -255,6 +309,7 @@ __printf(3, 4) void leave_out(struct coverage *cov, bool fails, const char *fmt,
 const struct line *line_at(const struct source *source, unsigned long number);
 const struct line *line_from(const struct source *source, unsigned long number);
 __u32 last_line_of(const struct function *fn);
+struct ratio function_lines(const struct function *fn, const __u64 *counts);
 bool fork_was_reached(const struct line *line, __u32 fork, const __u64 *counts);
 void add_totals(struct totals *sum, const struct source *source, const __u64 *counts);
 struct totals coverage_totals(const struct coverage *cov);

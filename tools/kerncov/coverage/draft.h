@@ -20,6 +20,7 @@ struct variant {
 	struct line_items {
 		__u32 line;
 		__u32 sum;	/* what it adds to; the line has the highest of its sums */
+		__u32 stops;	/* if the line has any */
 	} *line_items;
 	__u32 *branch_items;
 	struct vector **vectors;	/* likewise from finish_spans() */
@@ -50,6 +51,8 @@ struct chosen_unit {
 	bool details;		/* that has given its regions and decisions */
 	struct vec graphs;	/* struct graph, by their counters; for tests' counts */
 	__u64 *counters;	/* one test's */
+	struct vec stretches;	/* as stretches.c notes them */
+	struct dict functions;	/* struct function, by name; likewise */
 	struct arena arena;
 };
 

@@ -213,6 +213,25 @@ static void count_described(const struct graph *graph, const __u64 *entered, con
 	}
 }
 
+static void sum_blocks(const struct graph *graph, const __u64 *runs, __u64 *entered, __u64 *left)
+{
+	for (size_t i = 0; i < graph->nr_arcs; i++) {
+		add_count(&entered[graph->arcs[i].to], runs[i]);
+		add_count(&left[graph->arcs[i].from], runs[i]);
+	}
+	entered[ENTRY_BLOCK] = left[ENTRY_BLOCK];
+	left[EXIT_BLOCK] = entered[EXIT_BLOCK];
+}
+
+/* Fill the zeroed @entered and @left with each block's runs. */
+void graph_blocks(const struct graph *graph, const __u64 *counters, __u64 *entered, __u64 *left)
+{
+	__u64 *runs __scoped = xcalloc(graph->nr_arcs, sizeof(*runs));
+
+	solve_arcs(graph->arcs, graph->nr_arcs, graph->nr_blocks, counters, runs);
+	sum_blocks(graph, runs, entered, left);
+}
+
 /*
  * Fill the zeroed @counts of @graph's outline from the function's @counters.
  * Return false if they cannot be right.
@@ -224,12 +243,7 @@ bool graph_count(const struct graph *graph, const __u64 *counters, __u64 *counts
 	__u64 *entered = runs + graph->nr_arcs, *left = entered + graph->nr_blocks;
 	bool possible = solve_arcs(graph->arcs, graph->nr_arcs, graph->nr_blocks, counters, runs);
 
-	for (size_t i = 0; i < graph->nr_arcs; i++) {
-		add_count(&entered[graph->arcs[i].to], runs[i]);
-		add_count(&left[graph->arcs[i].from], runs[i]);
-	}
-	entered[ENTRY_BLOCK] = left[ENTRY_BLOCK];
-	left[EXIT_BLOCK] = entered[EXIT_BLOCK];
+	sum_blocks(graph, runs, entered, left);
 	*counts = entered[ENTRY_BLOCK];
 
 	for (size_t i = 0; i < graph->nr_marks; i++) {

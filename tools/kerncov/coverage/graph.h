@@ -38,6 +38,7 @@ struct graph {
 /* graph.c */
 bool graph_make(struct graph *graph, const struct gcno_function *fn, struct source *const *sources,
 		bool described, struct arena *arena);
+void graph_blocks(const struct graph *graph, const __u64 *counters, __u64 *entered, __u64 *left);
 bool graph_count(const struct graph *graph, const __u64 *counters, __u64 *counts);
 
 /* solve.c */

@@ -135,6 +135,16 @@ static __u32 next_fork(const struct line *line)
 	return line->nr_branches ? line->branches[line->nr_branches - 1].fork + 1 : 0;
 }
 
+/* Room for each work folder's counts, or NULL if only one has @source. */
+static struct work_count *new_work_counts(struct source *source)
+{
+	const __u64 works = source->draft->works;
+
+	return works & (works - 1) ?
+	       arena_alloc(&source->arena, MAX_WORKS - __builtin_clzll(works),
+			   sizeof(struct work_count)) : NULL;
+}
+
 static void new_branches(struct source *source, struct line *line, const struct piece *piece)
 {
 	const struct fork *forks = piece->variant->outline.forks + piece->first_fork;
@@ -142,8 +152,10 @@ static void new_branches(struct source *source, struct line *line, const struct 
 
 	for (__u32 i = 0; i < piece->nr_forks; i++) {
 		for (size_t n = 0; n < forks[i].nr_branches; n++)
-			line->branches[line->nr_branches++] =
-				(struct branch){ .item = source->nr_items++, .fork = first + i };
+			line->branches[line->nr_branches++] = (struct branch){
+				.item = source->nr_items++, .fork = first + i,
+				.by_work = new_work_counts(source),
+			};
 	}
 }
 
@@ -154,13 +166,21 @@ static void add_branches(struct branch *branches, const struct variant *variant,
 	const struct outline *outline = &variant->outline;
 
 	for (size_t i = 0; i < count; i++) {
+		const __u64 runs = variant->counts ? branch_counts(outline, variant->counts)[first + i] :
+						     0;
+		const __u32 to = outline->targets ? outline->targets[first + i] : 0;
+		struct work_count *own = branches[i].by_work;
+
 		variant->branch_items[first + i] = branches[i].item;
-		/* Forms may differ in this, and their order must not show. */
-		if (outline->targets)
-			branches[i].to = MAX(branches[i].to, outline->targets[first + i]);
-		if (variant->counts)
-			add_count(&branches[i].count,
-				  branch_counts(outline, variant->counts)[first + i]);
+		/* Variants may differ in this, and their order must not show. */
+		branches[i].to = MAX(branches[i].to, to);
+		add_count(&branches[i].count, runs);
+		if (!own)
+			continue;
+		own += variant->work;
+		own->built = true;
+		own->to = MAX(own->to, to);
+		add_count(&own->count, runs);
 	}
 }
 
@@ -189,6 +209,7 @@ static void add_described_forks(struct source *source, struct line *line, const 
 			line->branches[line->nr_branches++] = (struct branch){
 				.item = source->nr_items++, .fork = fork,
 				.words = &outline->words[i], .label = outline->labels[first + n],
+				.by_work = new_work_counts(source),
 			};
 		add_branches(branches ?: line->branches + line->nr_branches - count, piece->variant,
 			     first, count);
@@ -247,15 +268,18 @@ static void make_line(struct source *source, struct line *line, const struct pie
 {
 	const bool one_sum = add_up(first, end - 1);
 	struct line_items items = { source->nr_items++ };
-	__u64 count = 0;
+	__u64 count = 0, of_work[MAX_WORKS];
 
 	line->number = first->number;
 	line->item = items.line;
+	line->by_work = new_work_counts(source);
 	for (const struct piece *piece = first; piece < end; piece++) {
 		struct variant *variant = piece->variant;
+		const __u64 runs = add_piece(source, line, piece, first);
 
 		if (piece == first || !add_up(piece - 1, piece)) {
 			count = 0;
+			memset(of_work, 0, line->by_work ? sizeof(of_work) : 0);
 			items.sum = one_sum ? items.line : source->nr_items++;
 		}
 		if (variant->outline.start.source == source)
@@ -263,9 +287,18 @@ static void make_line(struct source *source, struct line *line, const struct pie
 		variant->line_items[piece->line] = items;
 		source->derived |= variant->outline.derived;
 		source->described |= variant->outline.described;
-		add_count(&count, add_piece(source, line, piece, first));
+		add_count(&count, runs);
 		line->count = MAX(line->count, count);
+		if (line->by_work) {
+			struct work_count *own = &line->by_work[variant->work];
+
+			add_count(&of_work[variant->work], runs);
+			*own = (struct work_count){ MAX(own->count, of_work[variant->work]), 0, true };
+		}
 	}
+	line->stops_item = line->stops ? source->nr_items++ : 0;
+	for (const struct piece *piece = first; line->stops && piece < end; piece++)
+		piece->variant->line_items[piece->line].stops = line->stops_item;
 }
 
 static void make_lines(struct source *source)

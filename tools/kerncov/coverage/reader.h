@@ -8,11 +8,6 @@
 #include "format/decisions.h"
 #include "work/work.h"
 
-struct place {
-	struct source *source;
-	size_t line;
-};
-
 struct fork {
 	struct place place;
 	size_t nr_branches;

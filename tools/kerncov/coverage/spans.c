@@ -88,6 +88,7 @@ struct decision *new_decision(struct source *source, const struct noted_decision
 		.nr_conditions = noted->nr_conditions,
 		.vectors = arena_alloc(arena, noted->nr_vectors, sizeof(struct vector)),
 		.nr_vectors = noted->nr_vectors,
+		.negated = noted->negated,
 		.order = source->decisions.len,
 	};
 	for (size_t i = 0; i < noted->nr_conditions; i++) {

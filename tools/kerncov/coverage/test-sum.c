@@ -35,6 +35,8 @@ void add_to_test(struct vec *reached, const struct variant *variant, const __u64
 		sums = test_counts_of(reached, outline->lines[i].source);
 		add_count(&sums[items.sum], count);
 		sums[items.line] = MAX(sums[items.line], sums[items.sum]);
+		if (items.stops)
+			add_count(&sums[items.stops], stop_counts(outline, counts)[i]);
 	}
 	for (const struct fork *fork = outline->forks; branch < outline->nr_branches; fork++) {
 		for (size_t n = 0; n < fork->nr_branches; n++, branch++) {

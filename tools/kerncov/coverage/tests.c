@@ -86,6 +86,8 @@ static void settle_items(const struct source *source, __u64 *counts,
 		const struct line *line = &source->lines[n];
 
 		settle(&counts[line->item], line->count);
+		if (line->stops)
+			settle(&counts[line->stops_item], line->stops);
 		for (__u32 i = 0; i < line->nr_branches; i++)
 			settle(&counts[line->branches[i].item], line->branches[i].count);
 	}

@@ -106,3 +106,16 @@ struct totals coverage_totals(const struct coverage *cov)
 		add_totals(&sum, source, NULL);
 	return sum;
 }
+
+/* Of several functions that one macro puts on a line, each has run it only if it was called. */
+struct ratio function_lines(const struct function *fn, const __u64 *counts)
+{
+	struct ratio lines = {};
+
+	for (size_t i = 0; i < fn->nr_lines; i++) {
+		lines.all += !fn->lines[i]->excluded;
+		lines.hit += !fn->lines[i]->excluded && count_in(counts, fn->lines[i]) &&
+			     (fn->nr_lines > 1 || count_in(counts, fn));
+	}
+	return lines;
+}

@@ -4,6 +4,7 @@
 #include <linux/kerncov_faults.h>
 
 #include "format/catalogue.h"
+#include "lib/embed.h"
 #include "lib/error.h"
 #include "lib/text.h"
 
@@ -24,13 +25,24 @@ struct entry {
 	long first_arguments[2];
 };
 
-static bool is_name(const char *text)
-{
-	const char *end = text;
+EMBED(faults_list, "scripts/faults.list");
 
-	while (isalnum((unsigned char)*end) || *end == '_')
-		end++;
-	return end > text && !*end && !isdigit((unsigned char)*text);
+const char *our_catalogue(void)
+{
+	return faults_list;
+}
+
+/* Add those of ours. */
+void catalogue_names(struct dict *names)
+{
+	char *text __scoped = xstrdup(faults_list);
+	char *rest = text, *line;
+
+	while ((line = cut_line(&rest))) {
+		line[strcspn(line, BLANKS)] = '\0';
+		if (is_identifier(line))
+			dict_put(names, line, names);
+	}
 }
 
 static bool parse_argument(const char *text, long *number)
@@ -68,7 +80,7 @@ static bool parse_failure(struct entry *entry, const char *word)
 static bool parse_first(struct entry *entry, char *text)
 {
 	entry->first = strsep(&text, "(");
-	if (!is_name(entry->first) || !text || !ends_with(text, ")"))
+	if (!is_identifier(entry->first) || !text || !ends_with(text, ")"))
 		return false;
 	text[strlen(text) - 1] = '\0';
 	return parse_argument(strsep(&text, ","), &entry->first_arguments[0]) &&
@@ -119,7 +131,7 @@ const char *catalogue_convert(FILE *out, char *line, bool is_users)
 	name = strtok_r(line, BLANKS, &rest);
 	if (!name)
 		return NULL;
-	if (!is_name(name))
+	if (!is_identifier(name))
 		return problem_text("%s is not a function's name", name);
 	word = strtok_r(NULL, BLANKS, &rest);
 	if (!word || !parse_failure(&entry, word))

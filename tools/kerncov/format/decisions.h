@@ -26,6 +26,7 @@ struct noted_decision {
 	const char *identity;	/* tells apart those that one call of a macro gives */
 	const char *text;
 	const char *unmeasured;	/* why it has no conditions, or "" */
+	bool negated;		/* what tests it has a ! before it */
 	const char **written_in;	/* the files that hold its operators */
 	size_t nr_files;
 	size_t first_counter;

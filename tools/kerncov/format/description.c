@@ -98,6 +98,7 @@ static void take_decision(const struct reader *rd, struct placed_decision *decis
 
 	take_place(rd, &decision->place);
 	decision->flags = take_word(rd->in);
+	noted->negated = decision->flags & IS_NEGATED;
 	noted->text = take_text(rd);
 	take_list(rd, noted->conditions, noted->nr_conditions);
 	for (size_t i = 0; i < noted->nr_conditions; i++)
@@ -149,6 +150,20 @@ bool next_function(struct description *unit, struct noted_function *fn)
 	return !unit->damaged;
 }
 
+static void take_details(const struct reader *rd, struct noted_function *fn)
+{
+	fn->has_details = true;
+	take_list(rd, fn->regions, fn->nr_regions);
+	for (__u32 i = 0; i < fn->nr_regions; i++) {
+		take_place(rd, &fn->regions[i].place);
+		fn->regions[i].flags = take_word(rd->in);
+		fn->regions[i].blocks = take_blocks(rd);
+	}
+	take_list(rd, fn->decisions, fn->nr_decisions);
+	for (__u32 i = 0; i < fn->nr_decisions; i++)
+		take_decision(rd, &fn->decisions[i]);
+}
+
 /* Fill in the rest of @fn, which has @nr_blocks. Unless @all, leave out regions and decisions. */
 void read_function_parts(struct description *unit, struct noted_function *fn, __u32 nr_blocks,
 			 bool all, struct arena *arena)
@@ -164,17 +179,26 @@ void read_function_parts(struct description *unit, struct noted_function *fn, __
 	take_list(&rd, fn->forks, fn->nr_forks);
 	for (__u32 i = 0; i < fn->nr_forks; i++)
 		take_fork(&rd, &fn->forks[i]);
-	if (!all)
-		return;
-	take_list(&rd, fn->regions, fn->nr_regions);
-	for (__u32 i = 0; i < fn->nr_regions; i++) {
-		take_place(&rd, &fn->regions[i].place);
-		fn->regions[i].flags = take_word(rd.in);
-		fn->regions[i].blocks = take_blocks(&rd);
+	if (all)
+		take_details(&rd, fn);
+}
+
+/* After read_function_parts(). A description may end before them. */
+void read_function_uses(struct description *unit, struct noted_function *fn, __u32 nr_blocks,
+			struct arena *arena)
+{
+	const struct reader rd = { unit, &fn->rest, nr_blocks, arena };
+
+	if (!fn->has_details)
+		take_details(&rd, fn);
+	if (fn->rest.left)
+		take_list(&rd, fn->uses, fn->nr_uses);
+	for (struct noted_use *use = fn->uses; use < fn->uses + fn->nr_uses; use++) {
+		use->block = take_below(&rd, nr_blocks);
+		use->line = take_line(&rd);
+		use->name = take_text(&rd);
+		use->flags = take_word(rd.in);
 	}
-	take_list(&rd, fn->decisions, fn->nr_decisions);
-	for (__u32 i = 0; i < fn->nr_decisions; i++)
-		take_decision(&rd, &fn->decisions[i]);
 }
 
 /* After the last function: the next decision that MC/DC does not measure, and why. */

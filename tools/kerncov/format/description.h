@@ -15,6 +15,8 @@ enum {
 	IS_LONE = 2,		/* a condition that is a decision by itself */
 	IN_MACRO = 4,		/* a region that has the place of its macro's name */
 	IS_SWITCH = 8,
+	IS_DEFINED = 16,	/* a callee that is in the same unit */
+	IS_NEGATED = 32,	/* a decision whose test has a ! before it */
 };
 
 /* Something ran as often as these blocks together were entered. */
@@ -63,6 +65,13 @@ struct placed_decision {
 	struct block_list *vectors;
 };
 
+/* A call that ends a block. With IN_HEADER, an inline function of the kernel's makes it. */
+struct noted_use {
+	__u32 block, line;
+	const char *name;	/* "" for a call through a pointer */
+	__u32 flags;
+};
+
 struct noted_function {
 	__u32 index;		/* in the notes, IS_UNUSED or IS_NOT_COMPILED */
 	const char *name;
@@ -71,10 +80,12 @@ struct noted_function {
 	struct noted_fork *forks;
 	struct noted_region *regions;
 	struct placed_decision *decisions;
-	__u32 nr_lines, nr_forks, nr_regions, nr_decisions;
+	struct noted_use *uses;
+	__u32 nr_lines, nr_forks, nr_regions, nr_decisions, nr_uses;
 
 	/* private: for description.c */
 	struct words rest;
+	bool has_details;
 };
 
 /* It points into the notes' data. What is read from a damaged one is in bounds, but wrong. */
@@ -96,6 +107,8 @@ const char *description_file(struct description *unit, __u32 file);
 bool next_function(struct description *unit, struct noted_function *fn);
 void read_function_parts(struct description *unit, struct noted_function *fn, __u32 nr_blocks,
 			 bool all, struct arena *arena);
+void read_function_uses(struct description *unit, struct noted_function *fn, __u32 nr_blocks,
+			struct arena *arena);
 bool next_skipped(struct description *unit, struct noted_place *place, const char **reason);
 
 #endif /* KERNCOV_FORMAT_DESCRIPTION_H */

@@ -143,3 +143,13 @@ char *shell_word(const char *text)
 		end++;
 	return *text && !*end ? xstrdup(text) : format("'%s'", inside);
 }
+
+/* As in C. */
+bool is_identifier(const char *text)
+{
+	const char *end = text;
+
+	while (isalnum((unsigned char)*end) || *end == '_')
+		end++;
+	return end > text && !*end && !isdigit((unsigned char)*text);
+}

@@ -15,6 +15,7 @@ char *printable(const char *text);
 char *shell_word(const char *text);
 char *replace_all(const char *text, const char *from, const char *to);
 const char *after(const char *text, const char *prefix);
+bool is_identifier(const char *text);
 bool ends_with(const char *text, const char *suffix);
 size_t bom_length(const char *text);
 char *cut_line(char **rest);

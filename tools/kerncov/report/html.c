@@ -4,31 +4,36 @@
  *
  * A page that is opened from disk may load scripts, but may not fetch JSON. So
  * each file of data is a script that hands one value to the viewer. There is
- * one for each source, which is loaded only when it is shown. Their names are
- * numbers, so no name of a user's becomes a file's name or markup.
+ * one for each source and each test, which is loaded only when it is shown. Their
+ * names are numbers, so no name of a user's becomes a file's name or markup.
  */
 #include <stdio_ext.h>
 
+#include "lib/embed.h"
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/parallel.h"
 #include "lib/path.h"
-#include "report/embed.h"
 #include "report/json.h"
 #include "report/outputs.h"
 
-#define DATA	"kerncov-data"
+#define DATA		"kerncov-data"
+#define VIEWER		"tools/kerncov/report/viewer/"
+#define GAPS_SHOWN	300
 
 /* The viewer's files are in the program, so that it needs nothing installed beside it. */
-EMBED(viewer_page, "index.html");
-EMBED(viewer_style, "viewer.css");
-EMBED(viewer_common, "common.js");
-EMBED(viewer_lists, "lists.js");
-EMBED(viewer_source, "source.js");
-EMBED(viewer_details, "details.js");
-EMBED(viewer_decisions, "decisions.js");
-EMBED(viewer_review, "review.js");
-EMBED(viewer_main, "main.js");
+EMBED(viewer_page, VIEWER "index.html");
+EMBED(viewer_style, VIEWER "viewer.css");
+EMBED(viewer_common, VIEWER "common.js");
+EMBED(viewer_lists, VIEWER "lists.js");
+EMBED(viewer_source, VIEWER "source.js");
+EMBED(viewer_details, VIEWER "details.js");
+EMBED(viewer_decisions, VIEWER "decisions.js");
+EMBED(viewer_review, VIEWER "review.js");
+EMBED(viewer_view, VIEWER "view.js");
+EMBED(viewer_steps, VIEWER "steps.js");
+EMBED(viewer_about, VIEWER "about.js");
+EMBED(viewer_main, VIEWER "main.js");
 
 /* The page comes last, so a report that has one is whole. */
 static const struct {
@@ -42,6 +47,9 @@ static const struct {
 	{ DATA "/details.js", viewer_details },
 	{ DATA "/decisions.js", viewer_decisions },
 	{ DATA "/review.js", viewer_review },
+	{ DATA "/view.js", viewer_view },
+	{ DATA "/steps.js", viewer_steps },
+	{ DATA "/about.js", viewer_about },
 	{ DATA "/main.js", viewer_main },
 	{ "index.html", viewer_page },
 };
@@ -49,6 +57,7 @@ static const struct {
 struct site {
 	const struct report *report;
 	const char *dir;
+	size_t nr_tests;	/* that have been written */
 	_Atomic bool failed;
 };
 
@@ -79,6 +88,28 @@ static void put_files(FILE *out, const struct report *report, bool functions)
 	fputc(']', out);
 }
 
+/* NULL after an error, which end_script() reports. */
+static FILE *start_script(const struct site *site, const char *name)
+{
+	FILE *out = fopen(path_of("%s/" DATA "/%s.js", site->dir, name), "we");
+
+	if (out) {
+		__fsetlocking(out, FSETLOCKING_BYCALLER);
+		fprintf(out, "loaded(\"%s\",{", name);
+	}
+	return out;
+}
+
+static void end_script(struct site *site, const char *name, FILE *out)
+{
+	if (out)
+		fputs("});\n", out);
+	if (!out || ferror(out) | fclose(out)) {
+		site->failed = true;
+		notice_errno("cannot write %s/" DATA "/%s.js", site->dir, name);
+	}
+}
+
 /* The first two scripts are the summary and the list of functions. The sources follow. */
 static void write_script(void *context, size_t index)
 {
@@ -86,29 +117,39 @@ static void write_script(void *context, size_t index)
 	const struct report *report = site->report;
 	const struct file *file = index < 2 ? NULL : &report->files[index - 2];
 	const char *name = file ? path_of("%zu", index - 2) : index ? "functions" : "summary";
-	const char *path = path_of("%s/" DATA "/%s.js", site->dir, name);
 	FILE *out;
 
 	if (site->failed || (file && file->source->excluded))
 		return;
-	out = fopen(path, "we");
-	if (out) {
-		__fsetlocking(out, FSETLOCKING_BYCALLER);
-		fprintf(out, "loaded(\"%s\",{", name);
-		if (!index) {
-			json_summary(out, report);
-			fputs(",\n", out);
-		}
-		if (file)
-			put_source(out, report, file);
-		else
-			put_files(out, report, index);
-		fputs("});\n", out);
+	out = start_script(site, name);
+	if (out && !index) {
+		json_summary(out, report);
+		fputs(",\n", out);
+		json_gaps(out, report, GAPS_SHOWN);
+		fputs(",\n", out);
 	}
-	if (!out || ferror(out) | fclose(out)) {
-		site->failed = true;
-		notice_errno("cannot write %s", path);
-	}
+	if (out && file)
+		put_source(out, report, file);
+	else if (out)
+		put_files(out, report, index);
+	end_script(site, name, out);
+}
+
+/* They come in the order of the report's tests. */
+static int write_test(void *context, const char *test, const struct test_counts *each, size_t count)
+{
+	struct site *site = context;
+	const char *name = path_of("test-%zu", site->nr_tests);
+	FILE *out;
+
+	if (!*test)
+		return 0;
+	site->nr_tests++;
+	out = start_script(site, name);
+	if (out)
+		json_test_counts(out, site->report, each, count);
+	end_script(site, name, out);
+	return -site->failed;
 }
 
 /* Add the paths, to be freed, of all that a report in @dir would replace. */
@@ -142,6 +183,8 @@ int write_html(struct report *report, const char *dir)
 			return fail_errno("cannot remove %s", path);
 	}
 	parallel_for(report->nr_files + 2, write_script, &site);
+	if (report->tests.len && !site.failed && visit_tests(report->cov, write_test, &site))
+		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(assets); i++) {
 		if (site.failed || write_file(path_of("%s/%s", dir, assets[i].name), assets[i].text,
 					      strlen(assets[i].text)))

@@ -41,6 +41,7 @@ void json_decision(FILE *out, const struct decision *decision)
 		decision->line, decision->column, decision->last_line, decision->end_column);
 	json_add_text(out, "text", decision->text);
 	json_add_text(out, "excluded", decision->excluded);
+	fputs(decision->negated ? ",\"negated\":true" : "", out);
 	fputs(",\"conditions\":[", out);
 	for (size_t i = 0; i < decision->nr_conditions; i++)
 		put_condition(out, decision, i);

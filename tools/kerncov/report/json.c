@@ -69,6 +69,25 @@ static void add_works(FILE *out, const char *key, __u64 set)
 		fprintf(out, "%d%c", __builtin_ctzll(set), set & (set - 1) ? ',' : ']');
 }
 
+/* For each of the work folders @built that has it, its index, its count and any target. */
+static void add_work_counts(FILE *out, const struct work_count *counts, __u64 built)
+{
+	size_t written = 0;
+
+	for (; counts && built; built &= built - 1) {
+		const int work = __builtin_ctzll(built);
+
+		if (!counts[work].built)
+			continue;
+		fprintf(out, "%s{\"work\":%d,\"count\":%llu", written++ ? "," : ",\"by_work\":[", work,
+			counts[work].count);
+		if (counts[work].to)
+			fprintf(out, ",\"to\":%u", counts[work].to);
+		fputc('}', out);
+	}
+	fputs(written ? "]" : "", out);
+}
+
 static void add_texts(FILE *out, const char *key, const struct vec *texts)
 {
 	fprintf(out, ",\n\"%s\":", key);
@@ -88,12 +107,8 @@ static void put_totals(FILE *out, const struct report *report, const struct tota
 
 static void put_function(FILE *out, const struct function *fn)
 {
-	struct ratio lines = {};
+	const struct ratio lines = function_lines(fn, NULL);
 
-	for (size_t i = 0; i < fn->nr_lines; i++) {
-		lines.all += !fn->lines[i]->excluded;
-		lines.hit += !fn->lines[i]->excluded && fn->lines[i]->count;
-	}
 	fprintf(out, "{\"line\":%u,\"last_line\":%u", fn->line, last_line_of(fn));
 	json_add_text(out, "name", fn->name);
 	fprintf(out, ",\"count\":%llu,\"lines\":{\"hit\":%zu,\"all\":%zu}", fn->count, lines.hit,
@@ -146,6 +161,8 @@ static void put_line(FILE *out, const struct line *line, const char *text, bool 
 		fprintf(out, ",\"hash\":%u", line_hash(text));
 	if (line->stops)
 		fprintf(out, ",\"stops\":%llu", line->stops);
+	add_flag(out, "innermost", line->stops && line->stop_kind >= STOP_WAITING);
+	add_work_counts(out, line->by_work, line->built_in);
 	add_flag(out, "needs_fault", line->needs_fault);
 	if (works) {
 		add_works(out, "built_in", line->built_in);
@@ -160,6 +177,7 @@ static void put_line(FILE *out, const struct line *line, const char *text, bool 
 			line->branches[i].count);
 		if (line->branches[i].to)
 			fprintf(out, ",\"to\":%u", line->branches[i].to);
+		add_work_counts(out, line->branches[i].by_work, line->built_in);
 		if (words && line->branches[i].words)
 			add_branch_words(out, line, i);
 		fputc('}', out);
@@ -372,7 +390,7 @@ static void add_builds(FILE *out, const struct coverage *cov)
 	fputc(']', out);
 }
 
-/* All but the files. */
+/* All but the gaps and the files. */
 void json_summary(FILE *out, const struct report *report)
 {
 	static const char *const keys[NR_CAVEAT_KINDS] = {
@@ -395,7 +413,11 @@ void json_summary(FILE *out, const struct report *report)
 	add_texts(out, "releases", &report->cov->captures->releases);
 	add_texts(out, "compilers", &report->cov->captures->compilers);
 	add_builds(out, report->cov);
+	add_texts(out, "inputs", &report->inputs);
+	add_flag(out, "headers", report->cov->selection->headers);
 	add_texts(out, "tests", &report->tests);
+	fputs(",\n", out);
+	json_results(out, report);
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++) {
 		struct vec texts __scoped_vec = {};
 
@@ -416,6 +438,8 @@ int write_json(struct report *report, FILE *out)
 
 	fputc('{', out);
 	json_summary(out, report);
+	fputs(",\n", out);
+	json_gaps(out, report, report->gaps.len);
 	fputs(",\n\"files\":[", out);
 	for_each_file(file, report) {
 		struct listing listing __scoped_listing;

@@ -16,6 +16,10 @@ void json_functions(FILE *out, const struct source *source);
 void json_counts(FILE *out, const struct report *report, const struct file *file,
 		 const struct listing *hashed);
 void json_justifications(FILE *out, const struct file *file);
+void json_gaps(FILE *out, const struct report *report, size_t most);
+void json_results(FILE *out, const struct report *report);
+void json_test_counts(FILE *out, const struct report *report, const struct test_counts *each,
+		      size_t count);
 
 void json_decision(FILE *out, const struct decision *decision);
 void json_add_text(FILE *out, const char *key, const char *text);

@@ -3,11 +3,13 @@
  * The report as Markdown, for a job's summary or a comment on a review. GitHub
  * takes 65,536 characters in a comment, so long lists are cut short, and say so.
  */
+#include "analysis/gaps.h"
 #include "lib/text.h"
 #include "report/outputs.h"
 #include "report/rows.h"
 
 #define ITEMS_SHOWN	50
+#define GAPS_SHOWN	10
 
 /*
  * Print @text as code, which is the only way to keep "@name", "#12" and URLs
@@ -122,6 +124,21 @@ static void put_review(FILE *out, const struct report *report)
 	put_list(out, "No longer covered", &losses);
 }
 
+static void put_gaps(FILE *out, const struct report *report)
+{
+	struct vec texts __scoped_items = {};
+	const struct gap *gap;
+
+	vec_for_each(gap, &report->gaps) {
+		if (gap->nr_lines && texts.len < GAPS_SHOWN)
+			vec_add(&texts, gap_line(report, gap, short_name(report, gap->file)));
+	}
+	put_list(out, "The largest gaps", &texts);
+	if (texts.len && report->gaps.len > texts.len)
+		fprintf(out, "- and %zu more, which `kerncov report --gaps` lists\n",
+			report->gaps.len - texts.len);
+}
+
 static void put_files(FILE *out, const struct report *report)
 {
 	struct vec rows __scoped_items = {};
@@ -157,6 +174,7 @@ int write_markdown(struct report *report, FILE *out)
 
 	put_list(out, "Failed gates", &report->failures);
 	put_review(out, report);
+	put_gaps(out, report);
 	if (!report->patch)
 		put_list(out, "Not shown to decide", &report->unshown);
 	for (int kind = 0; kind < NR_CAVEAT_KINDS; kind++)

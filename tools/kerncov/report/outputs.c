@@ -46,7 +46,7 @@ static int check_names(const struct outputs *outputs, const struct vec *inputs,
 		vec_add(&paths, xstrdup(outputs->profdata));
 	if (outputs->html && list_html_files(outputs->html, &paths))
 		return -1;
-	if (outputs->show)
+	if (outputs->show || outputs->gaps)
 		vec_add(&paths, xstrdup("-"));
 	return guard_outputs(&paths, inputs, works);
 }
@@ -92,14 +92,18 @@ static int write_files(struct report *report, const struct outputs *outputs)
 
 /* @out is standard error if a file has taken standard output. */
 static int print_report(const struct report *report, const struct outputs *outputs,
-			const struct file *shown, FILE *out)
+			const struct vec *shown, FILE *out)
 {
-	FILE *aside = shown || report->patch ? stderr : out;
+	const bool listed = outputs->show || outputs->gaps;
+	FILE *aside = listed || report->patch ? stderr : out;
 
-	if (shown && print_source(report, shown))
+	if (print_sources(report, outputs, shown))
 		return -1;
+	if (outputs->gaps)
+		print_gaps(report);
+	fflush(stdout);
 	if (report->patch)
-		print_patch(report, shown ? stderr : out);
+		print_patch(report, listed ? NULL : out);
 	if (aside == stdout)
 		print_table(report, outputs->all);
 	fflush(stdout);
@@ -112,7 +116,7 @@ static int print_report(const struct report *report, const struct outputs *outpu
 
 int write_outputs(struct report *report, const struct outputs *outputs)
 {
-	const struct file *shown = outputs->show ? find_file(report, outputs->show) : NULL;
+	struct vec shown __scoped_vec = {};
 	FILE *out = outputs->profdata && is_stdout(outputs->profdata) ? stderr : stdout;
 	char *dir __scoped = NULL, *safe __scoped = NULL;
 
@@ -120,9 +124,10 @@ int write_outputs(struct report *report, const struct outputs *outputs)
 		if (outputs->files[i] && is_stdout(outputs->files[i]))
 			out = stderr;
 	}
-	if ((outputs->show && !shown) || check_sources_stay(report, outputs) ||
+	if ((outputs->show && find_code(report, &outputs->code, &shown)) ||
+	    check_sources_stay(report, outputs) ||
 	    ((outputs->html || outputs->files[AS_JSON]) && gather_tests(report)) ||
-	    write_files(report, outputs) || print_report(report, outputs, shown, out))
+	    write_files(report, outputs) || print_report(report, outputs, &shown, out))
 		return -1;
 	if (!outputs->html)
 		return 0;
@@ -130,6 +135,6 @@ int write_outputs(struct report *report, const struct outputs *outputs)
 		return -1;
 	dir = path_absolute(outputs->html);
 	safe = escape(dir ?: outputs->html);
-	fprintf(out, "HTML report: %s/index.html\n", safe);
+	fprintf(outputs->gaps ? stderr : out, "HTML report: %s/index.html\n", safe);
 	return 0;
 }

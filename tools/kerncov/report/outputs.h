@@ -3,7 +3,7 @@
 #ifndef KERNCOV_REPORT_OUTPUTS_H
 #define KERNCOV_REPORT_OUTPUTS_H
 
-#include "analysis/report.h"
+#include "analysis/names.h"
 
 enum format { AS_LCOV, AS_COBERTURA, AS_JSON, AS_MARKDOWN, NR_FORMATS };
 
@@ -12,7 +12,11 @@ struct outputs {
 	const char *files[NR_FORMATS];
 	const char *html;
 	const char *profdata;
-	const char *show;	/* the source to print in place of the table */
+	const char *show;	/* the code to print in place of the table */
+	struct code_name code;	/* what that names */
+	bool missed;		/* only what did not run of it */
+	size_t context;		/* and this many lines around that */
+	bool gaps;		/* print those in place of the table */
 	bool lcov_mcdc;
 	bool all;		/* cut no list short in the terminal */
 };
@@ -30,7 +34,9 @@ void print_table(const struct report *report, bool all);
 void print_patch(const struct report *report, FILE *out);
 void print_losses(const struct report *report, FILE *out);
 void print_caveats(const struct report *report, FILE *out, bool all);
-__must_check int print_source(const struct report *report, const struct file *file);
+void print_gaps(const struct report *report);
+__must_check int print_sources(const struct report *report, const struct outputs *outputs,
+			       const struct vec *ranges);
 __must_check int write_lcov(struct report *report, FILE *out);
 void put_lcov_conditions(FILE *out, const struct source *source);
 void write_lcov_conditions(const struct report *report, FILE *out);

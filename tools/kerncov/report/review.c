@@ -25,6 +25,7 @@ static void print_findings(const struct changed_file *changed, FILE *out)
 	}
 }
 
+/* With an @out of NULL, only the sums are given, as another listing has the lines. */
 void print_patch(const struct report *report, FILE *out)
 {
 	const struct patch_coverage *patch = report->patch;
@@ -35,13 +36,14 @@ void print_patch(const struct report *report, FILE *out)
 		const struct changed_file *changed = &patch->files[i];
 		const char *path = changed->patched->path[AFTER];
 
-		print_findings(changed, out);
+		if (out)
+			print_findings(changed, out);
 		if (changed->state == FILTERED && is_c_file(path))
 			notice("%s is excluded by --only or --skip", path);
 		all_seen &= changed->state == MEASURED || changed->state == NOT_C ||
 			    (changed->state == FILTERED && !is_c_file(path));
 	}
-	fflush(out);
+	fflush(stdout);
 	if (lines.all || all_seen)
 		notice("added lines that ran: %s", lines.all ? ratio_of(lines) : "none has code");
 	if (patch->totals.of[BRANCHES].all)

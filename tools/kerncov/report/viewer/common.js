@@ -10,9 +10,10 @@
  *	sha256?: string, justify_sha256?: string, totals: Totals}} FileSummary
  * @typedef {{line: number, count: number, stops?: number, built_in?: number[], ran_in?: number[],
  *	excluded?: string, branches_excluded?: string, needs_fault?: boolean,
- *	branches?: Branch[][]}} Line
+ *	innermost?: boolean, by_work?: WorkCount[], branches?: Branch[][]}} Line
+ * @typedef {{work: number, count: number, to?: number}} WorkCount
  * @typedef {{count: number, to?: number, condition?: string, macro?: string, outcome?: string,
- *	finding?: string}} Branch
+ *	finding?: string, by_work?: WorkCount[]}} Branch
  * @typedef {{name: string, line: number, last_line: number, count: number, lines: Ratio,
  *	excluded?: string, inexact?: boolean, copies?: {unit: string, count: number}[]}} Func
  * @typedef {{line: number, column: number, last_line: number, end_column: number,
@@ -21,7 +22,8 @@
  * @typedef {{text: string, shown: boolean, constant?: boolean, justified?: string, advice?: string,
  *	pair?: number[]}} Condition
  * @typedef {{values: string, outcome: boolean, count: number, tests: string[]}} Vector
- * @typedef {Span & {text: string, conditions: Condition[], vectors: Vector[]}} Decision
+ * @typedef {Span & {text: string, negated?: boolean, conditions: Condition[],
+ *	vectors: Vector[]}} Decision
  * @typedef {{text?: string[], lines: Line[], functions: Func[], regions: Region[],
  *	decisions: Decision[], justifications: {line: number, text: string}[],
  *	findings: {line: number, call: string, text: string, replay: string}[],
@@ -38,7 +40,10 @@
  *	tests: string[], left_out: string[], not_measured: string[], excluded: string[],
  *	derived: string[], inexact: string[], failed_gates: string[], files: FileSummary[],
  *	constant: string[], justified: string[], unjustified: string[], mcdc_definition?: string,
- *	after_faults: string[], findings: string[],
+ *	after_faults: string[], findings: string[], inputs: string[], headers?: boolean,
+ *	results: {result?: string, complaint?: string, milliseconds: number}[],
+ *	crashes: {test?: string, file: number, line: number}[],
+ *	gaps: {file: number, line: number, text: string}[], gap_count: number,
  *	patch?: {totals: Totals, files: ChangedFile[]},
  *	base?: {totals: Totals, losses: Loss[]}}} Summary
  * @typedef {Node | string | false | undefined} Child
@@ -124,14 +129,51 @@ function link(href, text, classes) {
 	return Object.assign(el("a", classes, text), { href });
 }
 
+/** @returns {URLSearchParams} those of the present address */
+function parameters() {
+	return new URLSearchParams(location.hash.replace(/^[^?]*/, ""));
+}
+
+/**
+ * @param {string} [test]
+ * @returns {string} the end of an address that has its view
+ */
+function query(test = view.name) {
+	return test === undefined ? "" : `?${new URLSearchParams({ test })}`;
+}
+
 /**
  * The address of a file, of one of its lines, or of a folder, whose name ends with a slash.
  * @param {string} name
  * @param {number} [line]
+ * @param {string} [test] in place of the present view's
  * @returns {string}
  */
-function address(name, line) {
-	return `#/${name.split("/").map(encodeURIComponent).join("/")}${line ? `:${line}` : ""}`;
+function address(name, line, test) {
+	return `#/${name.split("/").map(encodeURIComponent).join("/")}${line ? `:${line}` : ""}${query(test)}`;
+}
+
+/**
+ * Keep something for when the reader comes back to this page.
+ * @param {{scroll?: number, rows?: number}} state
+ * @param {Record<string, string>} [changes] to the address; an empty one leaves it
+ */
+function remember(state, changes) {
+	const all = parameters();
+	for (const [key, value] of Object.entries(changes ?? {})) {
+		if (value) all.set(key, value);
+		else all.delete(key);
+	}
+	history.replaceState({ ...history.state, ...state }, "",
+		changes && `${location.hash.split("?")[0] || "#/"}${all.size ? "?" : ""}${all}`);
+}
+
+/**
+ * @param {string[]} names
+ * @returns {string}
+ */
+function someOf(names) {
+	return names.length > 5 ? `${names.slice(0, 4).join(", ")} and ${names.length - 4} more` : names.join(", ");
 }
 
 const WHOLE = new Intl.NumberFormat("en");
@@ -218,7 +260,7 @@ function banners(summary) {
 		title === "Derived" ? "Some counts are derived." : `${title}: ${counted(texts.length, "item")}.`);
 	return [
 		...summary.failed_gates.map((text) => el("p", "banner failed", `✗ Failed: ${text}`)),
-		notes.length > 0 && el("p", "banner", notes.join(" "), " ", link("#about", "Details")),
+		notes.length > 0 && el("p", "banner", notes.join(" "), " ", link(`#about${query()}`, "Details")),
 	];
 }
 
@@ -231,7 +273,7 @@ function banners(summary) {
 function crumbs(summary, name) {
 	const parts = name.split("/");
 	const top = summary.root.split("/").pop() || "All files";
-	return [name ? link("#/", top) : top, ...parts.flatMap((part, index) => {
+	return [name ? link(address(""), top) : top, ...parts.flatMap((part, index) => {
 		const folder = `${parts.slice(0, index + 1).join("/")}/`;
 		const isLast = folder.length >= name.length;
 		return part ? [el("span", "quiet", " / "), isLast ? part : link(address(folder), part)] : [];

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-// The pages of the patch, of what was lost since the base, and of what was measured.
-
-/** @type {Record<string, string>} */
-const VERDICTS = { ran: "ran", never_ran: "never", not_compiled: "absent", excluded: "excluded" };
+// The pages of the patch, and of what was lost since the base.
 
 /** @type {Record<string, string>} */
 const FILE_STATES = {
@@ -31,45 +28,77 @@ function listPanel(title, items) {
 }
 
 /**
+ * @param {Summary} summary
  * @param {ChangedFile} changed
- * @param {string} [name] of the file's own page
+ * @param {number} index of that
+ * @param {Source} [source] if it was measured
  * @returns {HTMLElement[]}
  */
-function patchRows(changed, name) {
+function patchRows(summary, changed, index, source) {
+	const makeRow = source && rowMaker(summary, source);
 	const state = { inComment: false };
 	let next = 0;
-	return changed.lines.flatMap(({ sign, line, text, verdict = "", count, finding }) => {
+	return changed.lines.flatMap(({ sign, line, text, verdict, count, finding }) => {
 		const gap = next > 0 && line > next;
 		const removed = sign === "-";
-		const kind = removed ? "removed" : verdict === "ran" && finding ? "part" : VERDICTS[verdict] ?? "";
+		const place = `${index}.${line}`;
 		if (gap) state.inComment = /^\s*\*(\s|\/|$)/.test(text);
 		next = line + (removed ? 0 : 1);
-		const row = lineRow(
-			name && !removed ? link(address(name, line), String(line)) : el("a", "", !removed && String(line)),
-			kind, count, [`${sign} `, ...styled(text, removed ? [] : highlight(text, state))],
-			[kind !== "never" && finding && el("div", "remark", finding)]);
+		const row = makeRow && !removed ? makeRow(line, link(`#patch:${place}${query()}`, String(line)), text, state)
+			: lineRow(el("a", "", !removed && String(line)), removed ? "removed" : "", undefined,
+				styled(text, removed ? [] : highlight(text, state)), []);
+		// Such a line has no count of its own: it goes on with a statement, or was not compiled.
+		if (verdict === "not_compiled" || (verdict === "never_ran" && !one(".count", row).textContent)) {
+			row.classList.add(count === undefined ? "absent" : "never");
+			one(".sign", row).textContent = count === undefined ? SIGNS.absent : SIGNS.never;
+			if (count === undefined) row.append(el("div", "remark", finding));
+		}
+		if (!removed) row.id = `L${place}`;
+		if (sign !== "+") row.classList.remove("todo");
+		row.classList.toggle("context", sign === " ");
+		one(".text", row).dataset.sign = sign;
 		return gap ? [el("div", "gap", "⋯"), row] : [row];
 	});
 }
 
 /**
- * @param {Summary} summary
- * @returns {DocumentFragment}
+ * In one test's view, its counts are only in the lines.
+ * @param {ChangedFile} changed
+ * @returns {HTMLElement}
  */
-function patchPage(summary) {
+function fileNote({ state, totals: { lines: { hit, all } } }) {
+	const note = FILE_STATES[state] ?? (all ? `${hit} of ${counted(all, "added line")} ran` : "no added line has code");
+	return el("span", note.startsWith("✗") ? "unmeasured" : "quiet", note,
+		all > 0 && view.files && " in all tests");
+}
+
+/**
+ * @param {Summary} summary
+ * @returns {Promise<DocumentFragment>}
+ */
+async function patchPage(summary) {
 	if (!summary.patch) throw new Error("This report was made without --diff.");
+	const { files, totals } = summary.patch;
+	const sources = await Promise.all(files.map(({ file }) => file === undefined ? undefined : sourceIn(file)));
+	const rows = files.map((changed, index) => patchRows(summary, changed, index, sources[index]));
+	const starts = rows.map((each) => each.find((row) => row.id)?.id.replace("L", "#patch:").concat(query()));
 	return fill("review-page", {
 		title: ["The lines that the patch adds"],
-		banners: banners(summary),
-		cards: cards(summary.patch.totals),
-		body: summary.patch.files.map((changed) => {
-			const name = summary.files[changed.file ?? -1]?.name;
-			const { hit, all } = changed.totals.lines;
-			const note = FILE_STATES[changed.state] ??
-				(all ? `${hit} of ${counted(all, "added line")} ran` : "no added line has code");
-			return panel([name ? link(address(name), changed.path) : changed.path, el("span", "quiet", ` · ${note}`)],
-				changed.lines.length > 0 && el("div", "code", inChunks(patchRows(changed, name))));
-		}),
+		banners: [...crashBanners(summary), ...banners(summary)],
+		cards: view.files ? [] : cards(totals),
+		body: [
+			listPanel(counted(files.length, "changed file"), files.map((changed, index) => el("span", "",
+				starts[index] ? link(starts[index], changed.path) : changed.path, " · ", fileNote(changed)))),
+			gapsPanel(summary),
+			el("div", "panel", linesBar([], rows.flat(), [new Option("Go to a file", ""),
+				...files.map(({ path }, index) => new Option(path, starts[index] ?? ""))]),
+			files.map((changed, index) => {
+				const name = summary.files[changed.file ?? -1]?.name;
+				return rows[index].length > 0 && el("section", "hunks",
+					el("h2", "", name ? link(address(name), changed.path) : changed.path, " · ", fileNote(changed)),
+					el("div", "code", inChunks(rows[index])));
+			})),
+		],
 	});
 }
 
@@ -84,44 +113,7 @@ function lostPage(summary) {
 	return fill("review-page", {
 		title: ["Compared with the base"],
 		banners: banners(summary),
-		cards: cards(summary.totals, summary.base.totals),
+		cards: cards(summary.totals, view.files ? undefined : summary.base.totals),
 		body: [listPanel("No longer covered", losses) || el("p", "empty", "All that the base covered still is.")],
-	});
-}
-
-/**
- * @param {Summary} summary
- * @returns {DocumentFragment}
- */
-function aboutPage(summary) {
-	/** @param {string[]} texts */
-	const lines = (texts) => texts.map((text) => el("div", "", text));
-	const builds = summary.builds.map(({ name, id, mode, clang, work = -1, ...rest }) => el("span", "",
-		el("strong", "", name), mode && `, ${mode} mode, clang ${clang}`,
-		summary.works.length > 1 && work >= 0 && `, in ${summary.works[work].name}`,
-		id && [", build ID ", el("code", "", id)],
-		rest.compiler && el("div", "", rest.compiler),
-		rest.config_sha256 && el("div", "", "SHA-256 of .config: ", el("code", "", rest.config_sha256)),
-		rest.revision && el("div", "", "Source revision: ", el("code", "", rest.revision))));
-	const hashes = summary.files.flatMap(({ name, sha256, justify_sha256 }) =>
-		[[sha256, name], [justify_sha256, `${name}.justify`]].filter(([hash]) => hash));
-	return fill("review-page", {
-		title: ["What was measured"],
-		body: [
-			panel(["The run"], definitions([
-				["Kernel", lines(summary.releases)],
-				["Compiler", lines(summary.compilers)],
-				["Work folder", lines(summary.works.map(({ name, release }) => `${name}, for ${release}`))],
-				["Sources", [summary.root]],
-				["MC/DC", [summary.mcdc_definition]],
-				["kerncov", [summary.kerncov]],
-			])),
-			...caveats(summary).map(([title, texts]) => listPanel(title, texts)),
-			listPanel("Builds", builds),
-			listPanel("Tests", summary.tests.map((test) => el("code", "", test))),
-			listPanel("SHA-256 of the sources", hashes.map((pair) => el("code", "", pair.join("  ")))),
-			listPanel("Excluded files", summary.files.filter((file) => file.excluded)
-				.map((file) => `${file.name}: ${file.excluded}`)),
-		],
 	});
 }

@@ -2,7 +2,10 @@
 // One source with its counts.
 
 /** @type {Record<string, string>} */
-const SIGNS = { never: "✗", part: "◐", excluded: "–", absent: "∅", injected: "↯" };
+const SIGNS = { never: "✗", part: "◐", excluded: "–", absent: "∅", injected: "↯", stopped: "■" };
+
+/** @type {WeakMap<Element, () => Child>} What a row shows once it is chosen. */
+const detailsOfRow = new WeakMap();
 
 // The browser lays out only the chunks that are in view.
 const CHUNK_LINES = 200;
@@ -128,80 +131,79 @@ function overview(name, lines, length) {
 }
 
 /**
- * Go to the next line that never ran, or the one before, from the chosen line on.
- * @param {boolean} backwards
+ * @param {Line | undefined} line
+ * @param {boolean} uncalled a function on it never ran
+ * @returns {string} its state, or what matters more than that it ran
  */
-function goToNeverRan(backwards) {
-	const rows = [...document.querySelectorAll(".line.never, .line.chosen")];
-	if (backwards) rows.reverse();
-	const here = rows.findIndex((row) => row.classList.contains("chosen"));
-	const next = [...rows.slice(here + 1), ...rows].find((row) => row.classList.contains("never"));
-	if (!next) return;
-	choose(next);
-	if (next.id) location.replace(/** @type {HTMLAnchorElement} */ (one("a", next)).href);
+function lookOf(line, uncalled) {
+	const state = stateOf(line);
+	if (state !== "ran" && state !== "part") return state;
+	if (line?.stops && line.innermost) return "stopped";
+	if (line?.stops || uncalled) return "part";
+	return state === "ran" && line?.needs_fault ? "injected" : state;
 }
 
-/** @param {Element | null} row */
-function choose(row) {
-	document.querySelector(".chosen")?.classList.remove("chosen");
-	document.querySelector(".line .details")?.remove();
-	row?.classList.add("chosen");
-	row?.scrollIntoView({ block: row.getBoundingClientRect().bottom > 0.8 * innerHeight ? "center" : "nearest" });
+/**
+ * A function that makes the rows of a source, from its first to its last.
+ * @param {Summary} summary
+ * @param {Source} source
+ * @returns {(number: number, anchor: HTMLElement, text: string, state: {inComment: boolean}) => HTMLElement}
+ */
+function rowMaker(summary, source) {
+	const [lines, regions, decisions] = [byLine(source.lines), byLine(source.regions), byLine(source.decisions)];
+	const [justifications, findings] = [byLine(source.justifications), byLine(source.findings)];
+	const functions = byLine(source.functions);
+	const nrWorks = new Set(source.lines.flatMap(({ built_in = [] }) => built_in)).size;
+	/** @type {Line | undefined} */
+	let before;
+
+	return (number, anchor, text, state) => {
+		const [line] = lines(number);
+		const parts = highlight(text, state);
+		const unrun = regions(number).filter((region) => line?.count && !region.count && !region.excluded);
+		const uncalled = functions(number).filter((fn) => line?.count && !fn.count && fn.lines.all === 1);
+		for (const region of unrun) if (!region.in_macro) parts.push([...extent(region, text), "unrun"]);
+		const row = lineRow(anchor, lookOf(line, uncalled.length > 0), line?.count, styled(text, parts), [
+			...findings(number).map((each) => el("div", "remark never", `If this call fails, ${each.text}`,
+				el("div", "quiet", each.call), el("div", "", el("code", "", each.replay)))),
+			...uncalled.map(({ name }) => el("div", "remark part", withCode(`\`${name}()\` was never called`))),
+			...line ? lineRemarks(summary, line, before, nrWorks) : [],
+			...decisions(number).flatMap(decisionRemarks),
+			...justifications(number).map((each) => el("div", "remark excluded", `Justified ${each.text}`)),
+		]);
+		row.classList.toggle("todo", ["never", "part"].includes(stateOf(line)) || uncalled.length > 0 ||
+			decisions(number).some((decision) => missingRuns(decision).length));
+		detailsOfRow.set(row, () => lineDetails(summary, source, number));
+		before = line ?? before;
+		return row;
+	};
 }
 
 /**
  * @param {Summary} summary
- * @param {FileSummary} file
- * @param {Source} source
- * @returns {DocumentFragment}
+ * @param {number} index of the file
+ * @returns {Promise<DocumentFragment>}
  */
-function sourcePage(summary, file, source) {
+async function sourcePage(summary, index) {
+	const [file, source] = [summary.files[index], await sourceIn(index)];
 	const texts = source.text ?? [];
-	const [lines, regions, decisions] = [byLine(source.lines), byLine(source.regions), byLine(source.decisions)];
-	const [justifications, findings] = [byLine(source.justifications), byLine(source.findings)];
-	const numbers = [...texts.map((_, index) => index + 1),
+	const numbers = [...texts.map((_, at) => at + 1),
 		...source.lines.map(({ line }) => line).filter((number) => number > texts.length)];
-	const state = { inComment: false };
-	/** @type {string | undefined} */
-	let excluded;
+	const [makeRow, state] = [rowMaker(summary, source), { inComment: false }];
+	const rows = numbers.map((number) => Object.assign(
+		makeRow(number, link(address(file.name, number), String(number)), texts[number - 1] ?? "", state),
+		{ id: `L${number}` }));
 
-	const rows = numbers.map((number) => {
-		const text = texts[number - 1] ?? "";
-		const [line] = lines(number);
-		const parts = highlight(text, state);
-		const unrun = regions(number).filter((region) => line?.count && !region.count && !region.excluded);
-		for (const region of unrun) if (!region.in_macro) parts.push([...extent(region, text), "unrun"]);
-		const row = lineRow(link(address(file.name, number), String(number)),
-			line?.needs_fault && stateOf(line) === "ran" ? "injected" : stateOf(line), line?.count,
-			styled(text, parts), [
-				...findings(number).map((each) => el("div", "remark never",
-					`If this call fails, ${each.text}`, el("div", "quiet", each.call),
-					el("div", "", el("code", "", each.replay)))),
-				...line ? lineRemarks(summary, line, excluded) : [],
-				...decisions(number).flatMap(decisionRemarks),
-				...justifications(number).map((each) => el("div", "remark excluded", `Justified ${each.text}`)),
-			]);
-		if (line) excluded = line.excluded;
-		row.id = `L${number}`;
-		return row;
-	});
-
-	const page = fill("source-page", {
+	return fill("source-page", {
 		title: crumbs(summary, file.name),
-		name: [file.name.split("/").pop()],
 		banners: fileBanners(file, source),
 		cards: cards(file.totals),
-		functions: [new Option("Go to a function", ""), ...source.functions.map((fn) =>
-			new Option(`${fn.count || fn.excluded ? "" : "✗ "}${fn.name}`, address(file.name, fn.line)))],
-		code: inChunks(rows),
+		code: [
+			linesBar([file.name.split("/").pop()], rows, [new Option("Go to a function", ""),
+				...source.functions.map((fn) =>
+					new Option(`${fn.name}${fn.count || fn.excluded ? "" : " ✗"}`, address(file.name, fn.line)))]),
+			el("div", "code", inChunks(rows)),
+		],
 		overview: numbers.length > 100 ? overview(file.name, source.lines, numbers[numbers.length - 1]) : [],
 	});
-	one(".legend .injected", page).hidden = !source.lines.some((line) => line.needs_fault);
-	const menu = /** @type {HTMLSelectElement} */ (one("select", page));
-	menu.onchange = () => {
-		if (menu.value) location.hash = menu.value;
-	};
-	one('[data-slot="next"]', page).onclick = () => goToNeverRan(false);
-	one('[data-slot="previous"]', page).onclick = () => goToNeverRan(true);
-	return page;
 }
