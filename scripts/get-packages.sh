@@ -18,7 +18,7 @@ check=("${use[@]}" clang-{14,19} {llvm,libclang}-{14,19}-dev libclang-rt-{14,19,
 test=("${check[@]}" "${kernels[@]}" lld-14 lld-22 busybox-static cpio dmsetup gcovr procps time)
 reports=(chromium chromium-driver fonts-dejavu-core libcapture-tiny-perl libdatetime-perl
 	libjson-perl libperlio-gzip-perl libtimedate-perl libxml2-utils python3-markdown-it
-	python3-selenium python3-yaml)
+	python3-selenium python3-yaml vim)
 arm64=(qemu-system-arm gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 signing=(openssl ovmf)
 # What the builds of Debian's DKMS packages need.

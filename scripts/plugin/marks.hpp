@@ -142,7 +142,7 @@ struct Body {
 	std::map<std::tuple<unsigned int, unsigned int, std::string>, Written> calls;
 };
 
-/* A call that ends a block. One through a pointer has no name. */
+/* A call that ends a block, or in block 0 an address that is taken. A pointer has no name. */
 struct Use {
 	unsigned int block;
 	unsigned int line;

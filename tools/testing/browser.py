@@ -59,3 +59,15 @@ class Browser:
     def type(self, keys: str) -> None:
         self.driver.switch_to.active_element.send_keys(keys)
         self.settle()
+
+    def back(self) -> None:
+        self.driver.back()
+        self.settle()
+
+    def reload(self) -> None:
+        self.driver.refresh()
+        self.settle()
+
+    def cells(self, name: str) -> list[str]:
+        """Those of the row whose link has this text."""
+        return self.texts(f'tbody tr:nth-child({self.texts("tbody a").index(name) + 1}) td')

@@ -2,6 +2,7 @@
 """How pytest chooses and orders the tests. tiers.py has the tiers."""
 
 import re
+from collections.abc import Iterator
 
 import pytest
 
@@ -47,3 +48,12 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
     harness.allowed_tiers[:] = TIERS[:rank_of(item) + 1]
+
+
+@pytest.fixture(scope='session')
+def browser() -> Iterator[object]:
+    """Only the tests that ask for it need Selenium."""
+    from browser import Browser
+    chromium = Browser()
+    yield chromium
+    chromium.driver.quit()

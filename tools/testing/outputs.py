@@ -5,11 +5,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from harness import Word, kerncov
+from harness import Word, kerncov, scratch
 
 
 def json_report(*args: Word, **options: Any) -> Any:
     return json.loads(kerncov('report', '--json', '-', *args, **options).stdout)
+
+
+def html_of(*args: Word, **options: Any) -> Path:
+    html = scratch()
+    kerncov('report', '--html', html, *args, **options)
+    return html
 
 
 def html_data(html: Path, name: str = 'summary') -> Any:

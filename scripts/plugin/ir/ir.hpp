@@ -144,6 +144,7 @@ private:
 	const SetVector<const Function *> &behind(const Function *helper);
 
 	const Marks &marks;
+	bool listed_addresses = false;
 	StringSet<> in_header;
 	std::map<const Function *, SetVector<const Function *>> known;
 };

@@ -45,6 +45,15 @@ std::vector<Use> Uses::of(const Graph &graph)
 {
 	std::vector<Use> uses;
 
+	/* The first of the user's functions speaks for the unit. */
+	if (!marks.bodies[graph.body].in_header && !std::exchange(listed_addresses, true)) {
+		for (const Function &function : *graph.function->getParent()) {
+			if (function.hasAddressTaken())
+				uses.push_back({ ENTRY_BLOCK, 0,
+						 plain_name(function.getName()).str(),
+						 !function.isDeclaration(), false });
+		}
+	}
 	for (unsigned int i = FIRST_BLOCK; i < graph.blocks.size(); i++) {
 		const Block &block = graph.blocks[i];
 		const Function *callee = block.call ? callee_of(*block.call) : nullptr;

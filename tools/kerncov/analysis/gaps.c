@@ -4,7 +4,7 @@
  *
  * Stretches and functions that never ran are the nodes of a graph, whose edges are their
  * calls. A function counts for the gap through which all ways to it lead. One that has no
- * such gap, since nothing calls it or several do, is a gap itself.
+ * such gap, since nothing calls it, several do, or it is a callback, is a gap itself.
  */
 #include "analysis/conditions.h"
 #include "analysis/gaps.h"
@@ -167,7 +167,7 @@ static void add_stretch(struct finder *fd, const struct stretch *stretch)
 	for (size_t i = 0; candidate && candidate->gap.line && i < stretch->nr_callees; i++) {
 		struct candidate *callee = dict_get(&fd->by_function, key_of(stretch->callees[i]));
 
-		if (callee)
+		if (callee && !stretch->callees[i]->is_callback)
 			node_link(&candidate->node, &callee->node);
 	}
 }

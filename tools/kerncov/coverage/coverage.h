@@ -59,7 +59,7 @@ struct branch {
 };
 
 /* From the least likely to be where a crash was to the most. */
-enum stop_kind { STOP_IN_CALLER, STOP_IN_POINTER, STOP_WAITING, STOP_INNERMOST };
+enum __packed stop_kind { STOP_IN_CALLER, STOP_IN_POINTER, STOP_WAITING, STOP_INNERMOST };
 
 struct line {
 	__u32 number;
@@ -97,6 +97,7 @@ struct function {
 	bool derived;		/* some counts were inferred, as if every call had returned */
 	bool impossible;	/* and came out so that they cannot be right */
 	bool namesake;		/* another function of its source has its name */
+	bool is_callback;	/* its address is taken; known only if gaps are wanted */
 	struct function_copy *copies;	/* sorted by unit */
 	struct line **lines;	/* those in its own source, in order */
 	size_t nr_lines;

@@ -15,7 +15,7 @@
 /* A stretch or a stop, as one copy has it. */
 struct noted_stretch {
 	const struct variant *variant;
-	enum { WHOLE_COPY, PART_OF_COPY, STOP } kind;
+	enum { WHOLE_COPY, PART_OF_COPY, STOP, ADDRESSES } kind;
 	__u32 branch;		/* an index of the outline's, or NO_BRANCH */
 	struct place start;
 	__u32 nr_lines, nr_uses, nr_before;
@@ -99,12 +99,13 @@ static __u32 keep_uses(const struct cutting *cut, struct noted_use **to,
 
 static bool was_found(const struct cutting *cut, const struct noted_use *use, size_t unused)
 {
-	return !cut->visit || cut->visit[use->block] == cut->nr_visits;
+	return use->block != ENTRY_BLOCK && (!cut->visit || cut->visit[use->block] == cut->nr_visits);
 }
 
 static bool ran_just_before(const struct cutting *cut, const struct noted_use *use, size_t line)
 {
-	return cut->entered[use->block] && use->line <= line && use->line + LINES_BEFORE >= line;
+	return use->line && cut->entered[use->block] && use->line <= line &&
+	       use->line + LINES_BEFORE >= line;
 }
 
 static bool is_in_block(const struct cutting *cut, const struct noted_use *use, size_t block)
@@ -128,7 +129,7 @@ static void take_stretch(struct cutting *cut, const struct way_in *way)
 	note = add_note(cut, (struct noted_stretch){ NULL, PART_OF_COPY, way->branch, way->fork });
 	note->lines = arena_alloc(&cut->chosen->arena, nr_marks, sizeof(*note->lines));
 	for (size_t i = 0; note->nr_lines < nr_marks; i++) {
-		if (was_found(cut, &(struct noted_use){ graph->marks[i].block }, 0))
+		if (cut->visit[graph->marks[i].block] == cut->nr_visits)
 			note->lines[note->nr_lines++] = graph->marks[i].line;
 	}
 	note->nr_uses = count ? keep_uses(cut, &note->uses, was_found, 0) : 0;
@@ -220,6 +221,10 @@ void note_stretches(struct chosen_unit *chosen, const struct graph *graph,
 	struct noted_stretch *note;
 
 	dict_put(&chosen->functions, fn->name, graph->variant->function);
+	if (fn->nr_uses && fn->uses->block == ENTRY_BLOCK) {
+		note = add_note(&cut, (struct noted_stretch){ NULL, ADDRESSES });
+		note->nr_uses = keep_uses(&cut, &note->uses, is_in_block, ENTRY_BLOCK);
+	}
 	if (counts) {
 		cut_copy(&cut, counters, counts);
 		return;
@@ -264,6 +269,17 @@ static void tie_stop(const struct chosen_unit *chosen, const struct dict *by_nam
 	}
 	if (line && kind > line->stop_kind)
 		line->stop_kind = kind;
+}
+
+static void tie_addresses(const struct chosen_unit *chosen, const struct dict *by_name,
+			  const struct noted_stretch *note)
+{
+	for (__u32 i = 0; i < note->nr_uses; i++) {
+		struct function *fn = callee_of(chosen, by_name, &note->uses[i]);
+
+		if (fn)
+			fn->is_callback = true;
+	}
 }
 
 static const struct branch *branch_of(const struct noted_stretch *note)
@@ -319,6 +335,8 @@ void tie_stretches(struct coverage *cov)
 		vec_for_each(note, &chosen->stretches) {
 			if (note->kind == STOP)
 				tie_stop(chosen, &by_name, note);
+			else if (note->kind == ADDRESSES)
+				tie_addresses(chosen, &by_name, note);
 			else if (note->kind == PART_OF_COPY || !note->variant->function->count)
 				tie_stretch(cov, chosen, &by_name, note);
 		}

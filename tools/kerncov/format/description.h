@@ -65,7 +65,10 @@ struct placed_decision {
 	struct block_list *vectors;
 };
 
-/* A call that ends a block. With IN_HEADER, an inline function of the kernel's makes it. */
+/*
+ * A call that ends a block. With IN_HEADER, an inline function of the kernel's makes it.
+ * In the entry block, it is a function whose address the unit takes.
+ */
 struct noted_use {
 	__u32 block, line;
 	const char *name;	/* "" for a call through a pointer */

@@ -7,24 +7,11 @@ from calculator import CALC, calculator, number, patch, stopped
 from captures import build_program, capture_program
 from harness import kerncov, once, scratch
 from mapped import function_of, mapped_program
+from outputs import html_of
 from tiers import tier
 
 pytestmark = [tier('ci'), pytest.mark.xdist_group('browser')]
 MARKUP = '</script><img src=x onerror=alert(1)>&amp;#?%'
-
-
-@pytest.fixture(scope='module')
-def browser():
-    from browser import Browser
-    chromium = Browser()
-    yield chromium
-    chromium.driver.quit()
-
-
-def html_of(*words, **options):
-    html = scratch()
-    kerncov('report', '--html', html, *words, **options)
-    return html
 
 
 @once
@@ -51,7 +38,7 @@ def test_files_can_be_sorted_searched_and_opened(browser):
 
 def test_functions_are_listed_by_lines_not_run(browser):
     browser.open(plain(), '#functions')
-    assert browser.texts('tbody td:nth-child(3)') == ['2', '2', '1', '0', '0']
+    assert browser.texts('tbody td:nth-child(2)') == ['2', '2', '1', '0', '0']
     browser.click('tbody a', 'unused')
     assert browser.texts('.chosen .text') == ['int unused(void)']
 
@@ -63,12 +50,13 @@ def test_a_line_has_a_link_its_branches_and_its_tests(browser):
     assert set(browser.texts('.chosen .details code')) == {'halve', 'both'}
 
 
-def test_keys_go_to_the_lines_that_never_ran(browser):
+def test_keys_go_to_the_lines_that_did_not_run_in_full(browser):
     browser.open(plain(), '#/calc.c')
-    for key, words in ('n', 'return -1'), ('n', '(10,'), ('p', 'return -1'), ('p', 'return 7'):
+    for key, words, sign in [('n', 'a > LIMIT', '◐'), ('n', 'return -1', '✗'),
+                             ('p', 'a > LIMIT', '◐'), ('p', 'return 7', '✗')]:
         browser.type(key)
         assert browser.value('location.hash') == f'#/calc.c:{number(words)}'
-        assert browser.texts('.chosen .sign') == ['✗']
+        assert browser.texts('.chosen .sign') == [sign]
 
 
 def test_a_patch_and_a_base_have_their_pages(browser):
@@ -77,7 +65,7 @@ def test_a_patch_and_a_base_have_their_pages(browser):
     browser.open(html_of('--diff', '-', '--base', base, '--fail-under', '100',
                          calculator().tests['both'], input=patch('gone\n', CALC), status=1))
     assert 'under 100%' in browser.texts('.banner.failed')[0]
-    assert browser.texts('.removed .text') == ['- gone']
+    assert browser.texts('.removed .text') == ['gone']
     assert str(number(' 20,')) in browser.texts('.line.never a')
     assert browser.texts('.line.absent a') == [str(number('b / 2')), str(number('a++'))]
     browser.click('nav a', 'Lost')
@@ -94,7 +82,7 @@ def test_builds_regions_and_decisions_are_shown(browser):
     old, new = (each.work.name for each in programs)
     browser.open(html, '#/f.c:4')
     assert browser.texts('.chosen .details .chip')[:2] == [f'{old}: not compiled', f'{new}: ran']
-    assert browser.texts('#L7 .remark .chip') == [f'{old}: never ran', f'{new}: ran']
+    assert browser.texts('#L7 .remark .chip') == [f'{old}: never ran', f'{new}: 1×']
     assert any('MC/DC' in remark for remark in browser.texts('#L8 .remark'))
     browser.open(html_of('-w', programs[0].work, programs[0].capture('t')), '#/f.c')
     assert browser.texts('#L8 .unrun') == ['11']
@@ -105,7 +93,8 @@ def test_builds_regions_and_decisions_are_shown(browser):
 
 def test_where_a_task_stopped_is_shown(browser):
     browser.open(html_of(stopped()), '#/stop.c')
-    assert 'A task stopped here: 1 call did not return' in browser.texts('#L5 .remark')
+    assert 'A task stopped further in: 1 call did not return' in browser.texts('#L5 .remark')
+    assert 'A task stopped here, 1 time' in browser.texts('#L1 .remark')
     assert not browser.texts('.banner')
 
 
