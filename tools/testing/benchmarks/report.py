@@ -8,7 +8,7 @@ from fixtures import loose_files
 from harness import PLAIN_KERNCOV, get_kernel, kerncov, lcov_capture, read_lcov, run, scratch
 from outputs import html_data
 
-TARGET, GOAL, MEMORY_TARGET, HTML_TARGET = 2, 3, 300e6, 10
+TARGET, GOAL, MEMORY_TARGET, HTML_TARGET, GAPS_TARGET = 2, 3, 300e6, 10, 2
 
 
 def lines_in(path: Path) -> int:
@@ -45,6 +45,11 @@ def compare(work: Path) -> None:
     [seconds] = typical(table)
     judge(f'The table with MC/DC takes {seconds:.2f} s (target 1) and {table.peak / 1e6:.0f} MB.',
           seconds < 1 and table.peak < MEMORY_TARGET)
+    lcov_time, gaps_time = typical(lambda: kerncov('report', '-w', work, '--lcov', out / 'plain'),
+                                   lambda: kerncov('report', '-w', work, '--gaps'))
+    judge(f'The gaps take {gaps_time:.2f} s, which is {gaps_time / lcov_time:.2f} times as long as '
+          f'the lcov file of the same code (target {GAPS_TARGET}).',
+          gaps_time <= GAPS_TARGET * lcov_time)
     compare_html(work, out / 'ours')
 
 

@@ -138,7 +138,8 @@ def test_the_right_twin_has_no_finding_and_no_call_fails_that_cannot(kernel):
     assert all(result.ok and not result.reason for result in twin.results)
     text = PLANTED.read_text().split('\n')
     can_fail = [number for number, code in enumerate(text, 1) if 'cannot fail' not in code and
-                re.search(r'(alloc|strdup|free_page|_reset|_user|ible|_register)\([^p]|c\(PA', code)]
+                re.search(r'(alloc|strdup|free_page|_reset|_user|ible|_register)\([^p]|c\(PA',
+                          code)]
     assert sorted(result.line for result in twin.results) == sorted([*can_fail, line('one caller')])
     assert f'even when no call fails, and that much is no finding: kmalloc() at planted.c:' \
            f'{line("handed on")}\n' in twin.messages

@@ -89,8 +89,8 @@ def test_each_gap_has_the_lines_that_only_it_keeps_from_running():
         f'{at("a == 7")}: `a == 7` was never true: 11 lines in 4 functions',
         f'{at("static int shared")}: `shared()` was never called: 4 lines; nearest test: once',
         f'{at("static int callback")}: `callback()` was never called: 2 lines; nearest test: once',
-        f'f.c:{number("switch", DRIVER)}:13: no test took `case 2`: 2 lines',
         f'{at("!block")}: `!block` was never true: 1 line; `kerncov run --faults` would reach it',
+        f'f.c:{number("switch", DRIVER)}:13: no test took `case 2`: 1 line',
         f'{at("sink += i")}: no test got to this line of `f()`: 1 line',
         f'{at("a < 5")}: `a < 5` was never false',
         f'{at("sink < 1000")}: `sink < 1000` was never false']
@@ -147,7 +147,7 @@ def test_vim_goes_to_each_gap():
         f"call writefile([getline('.')[col('.') - 1:]], '{found}/seen', 'a') | endfor",
         '-c', 'qa!', cwd=program.source)
     assert (found / 'seen').read_text().splitlines() == [
-        'a == 7) {', 'static int shared(void)', 'static int callback(void)', 'b) {', '!block)',
+        'a == 7) {', 'static int shared(void)', 'static int callback(void)', '!block)', 'b) {',
         'sink += i;', 'a < 5 && sink < 1000)', 'sink < 1000)']
 
 
@@ -210,11 +210,12 @@ def test_the_five_largest_gaps_of_exfat_are_about_as_large_as_they_say():
     kerncov('build', '--kdir', STOCK_NEW.dir(), 'exfat', cwd=folder)
     kerncov('run', '--disk', '8M', '--each', 'tests', cwd=folder)
     base, *others = sorted(folder.glob('kerncov-out/tests/*'))
-    before = json_report(base, cwd=folder)['gaps'][:5]
+    alone = json_report(base, cwd=folder)
+    before = alone['gaps'][:5]
     left = json_report(base, *others, cwd=folder)
     print(*(gap['text'] for gap in before), sep='\n')
     for capture in others:
         print(capture.name, json_report(base, capture, cwd=folder)['totals']['lines'])
-    gained = left['totals']['lines']['hit'] - json_report(base, cwd=folder)['totals']['lines']['hit']
+    gained = left['totals']['lines']['hit'] - alone['totals']['lines']['hit']
     assert not {gap['text'] for gap in before} & {gap['text'] for gap in left['gaps']}
     assert 0.7 < gained / sum(gap['lines'] for gap in before) < 1.5

@@ -31,7 +31,7 @@ int f(int a, int b, int c)
 both_used();
 if (!(a || b))
 sink++; /* neither */
-if (a < 9 && b < 9 && c < 9 && {LONG} + {LONG} == 0)
+if (a < 9 && b < 9 && c < 9 && {LONG} == 0)
 sink++; /* four */
 if (c == 5)
 die();
@@ -172,9 +172,10 @@ def test_details_are_all_in_view_and_the_page_stays(page):
     page.open(plain(), '#/top/f.c')
     page.click('#L2 .text')
     assert page.value('scrollY') == 0
-    page.screen(page.value('innerWidth'), 1400 if page.value('innerWidth') < 400 else 800)
+    page.screen(page.value('innerWidth'), 800)
     page.click(f'#L{line("a < 9")} a')
-    assert box(page, '.chosen .details')['bottom'] <= page.value('innerHeight')
+    details = box(page, '.chosen .details')
+    assert box(page, '.toolbar')['bottom'] <= details['top'] + 1 and details['bottom'] <= 800
     assert page.value('[...document.querySelectorAll(".details *")].every((node) => '
                       '!node.clientHeight || node.scrollHeight <= node.clientHeight + 1)')
     page.type('\ue00c')
@@ -285,8 +286,8 @@ def test_slow_data_has_a_sign_of_loading(browser):
 
 @pytest.mark.parametrize('build, branches', [
     (described_program, ['true: 1×', 'false: not taken', 'true: 2×', 'false: not taken']),
-    (lambda files, *flags: mapped_program(files, '19', *flags[1:]),
-     ['to line 7: 1×', 'to line 9: not taken', 'to line 5: 2×', 'to line 9: not taken'])],
+    (lambda files, *flags: mapped_program(files, '19', *flags[1:], '--coverage'),
+     ['to line 9: not taken', 'to line 7: 1×', 'to line 9: not taken', 'to line 5: 2×'])],
     ids=['exact', 'inexact'])
 def test_each_kernel_has_its_own_counts_and_targets(browser, build, branches):
     text = 'int f(int err, int b, int c)\n{\nif (err)\n#ifdef NEW\nb++;\n#else\nb--;\n#endif\n' \

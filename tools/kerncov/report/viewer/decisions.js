@@ -43,20 +43,27 @@ function decisionRemarks(decision) {
 }
 
 /**
- * A key, and then each condition's pair of vectors. The outcome is that of the test as a whole.
+ * A key, each condition's pair of vectors, and who ran those. The outcome is that of the test as a whole.
  * @param {Decision} decision
  * @returns {Child[]}
  */
 function decisionDetails({ text, negated = false, conditions, vectors }) {
 	const key = `One letter for each of ${conditions.map((each) => `\`${each.text}\``).join(", ")}: ` +
-		`T is true, F is false, and - is not evaluated. After → is \`${negated ? `!(${text})` : text}\`.`;
-	return [vectors.length > 0 && el("div", "quiet", withCode(key)), ...conditions.flatMap((condition) => [
-		el("div", "", el("code", "", condition.text), `: ${conditionState(condition)}`),
-		...(condition.pair ?? []).map((index) => {
-			const { values, outcome, count, tests } = vectors[index];
-			return el("div", "", chip(`${[...values].join(" ")} → ${outcome !== negated}`, !count),
-				count ? ` ran ${counted(count, "time")}` : " never ran",
+		`T is true, F is false, and - is not evaluated. After → is ${negated ? `\`!(${text})\`` : "the outcome"}.`;
+	/** @param {number} index */
+	const vector = (index) => {
+		const { values, outcome, count } = vectors[index];
+		return chip(`${[...values].join(" ")} → ${outcome !== negated}`, !count);
+	};
+	const paired = [...new Set(conditions.flatMap(({ pair = [] }) => pair))];
+	return [
+		vectors.length > 0 && el("div", "quiet", withCode(key)),
+		...conditions.map((condition) => el("div", "", el("code", "", condition.text),
+			`: ${conditionState(condition)}`, (condition.pair ?? []).flatMap(vector))),
+		...paired.filter((index) => vectors[index].count).map((index) => {
+			const { count, tests } = vectors[index];
+			return el("div", "", vector(index), ` ran ${counted(count, "time")}`,
 				tests.length > 0 && `, in ${someOf(tests)}`);
 		}),
-	])];
+	];
 }

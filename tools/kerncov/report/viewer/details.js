@@ -142,7 +142,7 @@ function lineDetails(summary, source, number) {
 	 * @param {string} name
 	 * @param {number} count
 	 */
-	const tally = (name, count) => el("div", "", el("code", "", name), chip(`${brief(count)}×`, !count));
+	const tally = (name, count) => el("span", "item", el("code", "", name), chip(`${brief(count)}×`, !count));
 
 	return definitions([
 		["Ran", [line.count > 0 && counted(line.count, "time"),
@@ -155,7 +155,7 @@ function lineDetails(summary, source, number) {
 			tally(`${region.in_macro ? "in " : ""}${text.slice(...extent(region, text))}`, region.count))],
 		["MC/DC", source.decisions.filter((each) => each.line === number).flatMap(decisionDetails)],
 		[counted(tests.length, "test"), [
-			...tests.slice(0, TESTS_IN_DETAILS).map(({ test }) => el("div", "", testLink(summary.tests[test]))),
+			...tests.slice(0, TESTS_IN_DETAILS).map(({ test }) => el("span", "item", testLink(summary.tests[test]))),
 			tests.length > TESTS_IN_DETAILS && el("details", "", el("summary", "", "Show the others"),
 				tests.slice(TESTS_IN_DETAILS).map(({ test }) => el("div", "", testLink(summary.tests[test])))),
 		]],

@@ -32,6 +32,7 @@ function choose(row, details) {
 	// Details above it have gone, and it must stay under the pointer.
 	scrollBy(0, row.getBoundingClientRect().top - before);
 	reveal(row);
+	if (details instanceof Element) reveal(details);
 }
 
 /** @param {Element | null} row */

@@ -163,14 +163,15 @@ static int do_subtle(void)
 {
 	struct item *item = kmalloc(sizeof(*item), GFP_KERNEL);
 	char *text = kmalloc(8, GFP_KERNEL | __GFP_NOFAIL); /* cannot fail */
-	char *longer;
+	char *longer, *shorter;
 
 	if (item)
 		kfree_rcu(item, rcu);
 	*text = 0;
 	longer = krealloc(text, 500, GFP_KERNEL);
 	text = longer ?: text;
-	text = krealloc(text, 4, GFP_KERNEL); /* cannot fail */
+	shorter = krealloc(text, 4, GFP_KERNEL); /* cannot fail */
+	text = shorter;
 	*text = 0;
 	WARN_ON(!kmalloc(READ_ONCE(*text), GFP_KERNEL)); /* cannot fail */
 	if (devm_add_action_or_reset(device.this_device, free_action, text))
