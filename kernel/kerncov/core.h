@@ -209,6 +209,9 @@ static inline struct kerncov_binary *kerncov_module_at(unsigned long addr)
 }
 #endif
 
+/* settle.c */
+int kerncov_settle_init(struct dentry *dir);
+
 /* snapshot.c */
 int kerncov_snapshot_init(struct dentry *dir);
 void kerncov_snapshot_exit(void);

@@ -57,7 +57,7 @@ static int __init kerncov_init(void)
 		started += !err;
 	}
 	err = err ?: kerncov_snapshot_init(kerncov_dir) ?: kerncov_stats_init(kerncov_dir) ?:
-	      kerncov_faults_init(kerncov_dir);
+	      kerncov_settle_init(kerncov_dir) ?: kerncov_faults_init(kerncov_dir);
 	/* A built-in runtime that has failed stays, and measured modules can still be loaded. */
 	if (!err || !__is_defined(MODULE))
 		kerncov_modules_init();

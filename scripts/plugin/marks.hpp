@@ -9,6 +9,7 @@
 #define KERNCOV_MARKS_HPP
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -175,6 +176,9 @@ public:
 	std::vector<Body> bodies;
 	bool has_switches = false; /* only then are calls and callees noted */
 	std::map<std::string, Callee> callees;
+	std::string flags; /* the compiler's */
+	/* Each value that __LINE__ has had, with the base name of its file. */
+	std::set<std::pair<std::string, uint64_t>> line_macros;
 };
 } // namespace kerncov
 

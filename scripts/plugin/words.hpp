@@ -25,6 +25,11 @@ struct Words {
 		return *this;
 	}
 
+	Words &wide(uint64_t value)
+	{
+		return word(value).word(value >> 32);
+	}
+
 	Words &string(llvm::StringRef text)
 	{
 		word(text.size() / 4 + 1);

@@ -19,6 +19,14 @@ EXPORT_SYMBOL(kerncov_faults_on);
 static enum { SURVEYING, ARMED, FIRED, FIRED_IN_LOAD } state;
 static u64 wanted;	/* a switch's ID, and then a chain's hash */
 
+/* The process that gave the order, which runs the tests. Written while no call can fail. */
+static pid_t runner;
+
+static bool is_spared(void)
+{
+	return in_task() && (is_global_init(current) || task_tgid_nr(current) == READ_ONCE(runner));
+}
+
 static bool needs_larger_block(const void *block, size_t size)
 {
 	return ZERO_OR_NULL_PTR(block) || (!is_vmalloc_addr(block) && ksize(block) < size);
@@ -26,8 +34,7 @@ static bool needs_larger_block(const void *block, size_t size)
 
 static bool can_fail(unsigned int flags, gfp_t gfp, size_t size, unsigned long other)
 {
-	/* Process 1 may be the one that runs the tests. */
-	if (!size || gfp & __GFP_NOFAIL || in_nmi() || (in_task() && is_global_init(current)))
+	if (!size || gfp & __GFP_NOFAIL || in_nmi() || is_spared())
 		return false;
 	if (flags & KERNCOV_IF_NOWAIT && gfpflags_allow_blocking(gfp))
 		return false;
@@ -110,6 +117,7 @@ static int start(bool surveying, u64 key)
 	raw_spin_lock_irq(&kerncov_faults_lock);
 	WRITE_ONCE(state, surveying ? SURVEYING : ARMED);
 	WRITE_ONCE(wanted, key);
+	WRITE_ONCE(runner, task_tgid_nr(current));
 	raw_spin_unlock_irq(&kerncov_faults_lock);
 	if (surveying)
 		kerncov_calls_note_unlisted();

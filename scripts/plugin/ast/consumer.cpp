@@ -2,6 +2,7 @@
 /* Marking a unit's functions, just before clang compiles each. */
 #include <clang/AST/Attr.h>
 #include <clang/AST/RecursiveASTVisitor.h>
+#include <clang/Lex/Preprocessor.h>
 #include <llvm/Support/Path.h>
 
 #include "ast.hpp"
@@ -28,6 +29,34 @@ private:
 	Nodes nodes;
 	std::vector<FunctionDecl *> deferred; /* in headers; clang compiles them last, if at all */
 	std::vector<Decl *> own;	      /* not in headers */
+};
+
+class LineWatcher : public PPCallbacks
+{
+public:
+	explicit LineWatcher(Unit &unit) : unit(unit)
+	{
+	}
+
+	void MacroExpands(const Token &name, const MacroDefinition & /* unused */,
+			  SourceRange /* unused */, const MacroArgs * /* unused */) override
+	{
+		const SourceManager &sources = unit.compiler.getSourceManager();
+
+		if (!name.getIdentifierInfo()->isStr("__LINE__"))
+			return;
+
+		/* In a macro, it is the line on which the outermost call ends. */
+		const PresumedLoc place = sources.getPresumedLoc(
+			sources.getExpansionRange(name.getLocation()).getEnd());
+
+		if (place.isValid())
+			unit.line_macros.emplace(llvm::sys::path::filename(place.getFilename()),
+						 place.getLine());
+	}
+
+private:
+	Unit &unit;
 };
 } // namespace
 
@@ -93,11 +122,16 @@ void Consumer::HandleTranslationUnit(ASTContext & /* unused */)
 
 std::unique_ptr<ASTConsumer> make_consumer(Unit &unit)
 {
+	unit.compiler.getPreprocessor().addPPCallbacks(std::make_unique<LineWatcher>(unit));
 	return std::make_unique<Consumer>(unit);
 }
 
 Unit::Unit(CompilerInstance &compiler) : compiler(compiler), text(compiler, files)
 {
+	for (const llvm::StringRef word : compiler.getCodeGenOpts().CommandLineArgs) {
+		if (!word.contains("-diagnostics") && !word.contains("-fmessage-length"))
+			(flags += word) += '\n';
+	}
 }
 
 /* Kbuild compiles a unit again only for the options that it uses, so autoconf.h is left out. */

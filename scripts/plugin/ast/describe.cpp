@@ -3,8 +3,6 @@
  * What a report needs to know beyond gcov's notes: the source's own words, and the
  * blocks whose runs count for each. Documentation/formats.rst has the format.
  */
-#include <set>
-
 #include <clang/AST/Attr.h>
 
 #include "ast.hpp"

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Marking one function: its points, lines and regions. */
-#include <set>
-
 #include "ast.hpp"
 
 namespace kerncov::ast

@@ -61,7 +61,8 @@ static void add_counters(Module &module, Marks &marks)
 		count_arcs(graph, counters, first);
 		first += graph.nr_counters;
 	}
-	stamp = write_notes(module, requested(module, NOTES_PATH), stamp, graphs, marks);
+	stamp = write_notes(module, requested(module, NOTES_PATH), stamp, graphs, marks,
+			    fingerprints(module, marks, graphs, counters, dead));
 	add_constructor(module, requested(module, DATA_PATH), stamp, graphs, counters);
 }
 

@@ -149,11 +149,15 @@ private:
 	std::map<const Function *, SetVector<const Function *>> known;
 };
 
+/* fingerprints.cpp: what tells one build's code from another's */
+Words fingerprints(const Module &module, const Marks &marks, const std::vector<Graph> &graphs,
+		   const GlobalVariable *counters, const Functions &dead);
+
 /* notes.cpp: the .gcno file */
 const uint32_t GCOV_VERSION = 0x3430382a; /* "408*", which every llvm-cov reads */
 void close_notes(Module &module, StringRef path, raw_fd_ostream &file, std::error_code error);
 uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector<Graph> &graphs,
-		     Marks &marks);
+		     Marks &marks, const Words &prints);
 
 /* constructor.cpp: telling the runtime of the counters */
 void add_constructor(Module &module, StringRef data_path, uint32_t stamp,

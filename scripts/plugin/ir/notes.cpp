@@ -13,6 +13,7 @@ const uint32_t TAG_ARCS = 0x01430000;
 const uint32_t TAG_LINES = 0x01450000;
 const uint32_t TAG_DESCRIBED = 0x4b430001;
 const uint32_t TAG_DESCRIPTION = 0x4b430002;
+const uint32_t TAG_FINGERPRINTS = 0x4b430003;
 const uint32_t ARC_ON_TREE = 1;
 const uint32_t BLOCK_BORROWS_LINE = 1;
 } // namespace
@@ -94,7 +95,7 @@ static Counted locate_points(const Graph &graph)
 
 /* Set the checksums of @graphs, and return @stamp with those added, as the notes have it. */
 uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector<Graph> &graphs,
-		     Marks &marks)
+		     Marks &marks, const Words &prints)
 {
 	std::vector<Counted> counted;
 	std::vector<Words> bodies;
@@ -121,8 +122,8 @@ uint32_t write_notes(Module &module, StringRef path, uint32_t stamp, std::vector
 		notes.record(TAG_FUNCTION, head).append(bodies[i]);
 	}
 	/* For the same reason, this comes after the record that ends the file for others. */
-	save(module, path,
-	     notes.record(0, Words()).record(TAG_DESCRIPTION, marks.describe(counted)));
+	notes.record(0, Words()).record(TAG_DESCRIPTION, marks.describe(counted));
+	save(module, path, notes.record(TAG_FINGERPRINTS, prints));
 	return stamp;
 }
 } // namespace kerncov::ir

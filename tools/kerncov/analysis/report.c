@@ -172,6 +172,10 @@ static void gather_caveats(struct report *report)
 		add_caveat(report, LEFT_OUT, "%s", omission->text);
 	vec_for_each(text, &report->cov->unmeasured)
 		add_caveat(report, NOT_MEASURED, "%s", text);
+	vec_for_each(text, &report->cov->captures->test_names) {
+		if (is_carried(report->cov->captures, text))
+			add_caveat(report, CARRIED, "%s", text);
+	}
 	for_each_counted_file(file, report) {
 		counted++;
 		derived += file->source->derived;

@@ -44,7 +44,7 @@ struct file {
 /* What a reader must know before trusting the totals. */
 enum caveat_kind {
 	LEFT_OUT, NOT_MEASURED, EXCLUDED, CONSTANT, JUSTIFIED, UNJUSTIFIED, DERIVED, IMPOSSIBLE,
-	AFTER_FAULTS, FINDINGS, NR_CAVEAT_KINDS
+	AFTER_FAULTS, FINDINGS, CARRIED, NR_CAVEAT_KINDS
 };
 
 struct filters {

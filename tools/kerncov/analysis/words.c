@@ -22,6 +22,7 @@ const char *const caveat_titles[NR_CAVEAT_KINDS] = {
 	[IMPOSSIBLE] = "Inexact",
 	[AFTER_FAULTS] = "Ran only after an injected fault",
 	[FINDINGS] = "Found by injected faults",
+	[CARRIED] = "Carried over from an earlier run",
 };
 
 /* Only everything shows as 100.0%, and only nothing as 0.0%. */

@@ -71,6 +71,8 @@ ssize_t builder_survey(struct builder *builder, const char *dir, const char *sho
 			return -1;
 		if (!builder->req->mode->raw && path_below(dir, copies))
 			survey_units(binary, dir, shown, copies, work_path(&builder->work, "obj"));
+		if (binary->units.len && ends_with(binary->path, ".ko"))
+			survey_rest(binary, dir, copies);
 		files += binary->nr_measured;
 	}
 	return (ssize_t)files;

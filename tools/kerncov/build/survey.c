@@ -5,6 +5,7 @@
 #include "lib/dict.h"
 #include "lib/error.h"
 #include "lib/file.h"
+#include "lib/hash.h"
 #include "lib/path.h"
 #include "lib/process.h"
 #include "lib/text.h"
@@ -172,4 +173,41 @@ void survey_units(struct binary *binary, const char *dir, const char *shown, con
 		arena_free(&sv.arena);
 	}
 	dict_free(&sv.seen);
+}
+
+static bool is_unit(const struct binary *module, const char *object, const char *copies)
+{
+	char *clean __scoped = path_clean(object);
+	char *data __scoped = path_suffix(path_below(clean, copies) ?: clean, ".gcda");
+	const char *unit;
+
+	vec_for_each(unit, &module->units) {
+		char *name __scoped = path_clean(unit);
+
+		if (ends_with(name, data))
+			return true;
+	}
+	return false;
+}
+
+/* Hash what @module is linked from besides its units, unless the build has removed that. */
+void survey_rest(struct binary *module, const char *dir, const char *copies)
+{
+	struct surveyor sv = { module, dir };
+	char *list __scoped = path_suffix(module->path, ".mod"), *all __scoped = NULL;
+	char *objects = text_of(&sv, list), *name;
+	struct vec hashes __scoped_items = {};
+	bool whole = objects;
+
+	while (whole && (name = strsep(&objects, "\n")) && *name) {
+		const char *object = absolute(&sv, name);
+
+		if (is_unit(module, object, copies))
+			continue;
+		whole = !access(object, R_OK);
+		vec_add(&hashes, whole ? file_sha256(object) : xstrdup(""));
+	}
+	all = vec_join(&hashes, "");
+	module->rest = whole ? data_sha256(all, strlen(all)) : NULL;
+	arena_free(&sv.arena);
 }

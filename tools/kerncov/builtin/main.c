@@ -6,7 +6,9 @@
 #include "builtin/builtin.h"
 #include "guest/guest.h"
 #include "lib/error.h"
+#include "lib/path.h"
 #include "lib/signal.h"
+#include "lib/text.h"
 #include "lib/version.h"
 
 static const struct command {
@@ -15,7 +17,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "build", cmd_build, "build a module or a kernel tree with coverage" },
-	{ "run", cmd_run, "run a command on that build in QEMU, and save a capture" },
+	{ "run", cmd_run, "run a command on that build, in QEMU or over ssh" },
 	{ "kunit", cmd_kunit, "build and run a tree's KUnit suites, and report on each" },
 	{ "collect", cmd_collect, "save a capture on the machine under test" },
 	{ "recover", cmd_recover, "get a capture out of a dead kernel's memory" },
@@ -50,6 +52,8 @@ int main(int argc, char **argv)
 	program_invocation_short_name = "kerncov";
 	if (getpid() == 1 && !strcmp(argv[0], GUEST_INIT))
 		guest_main();
+	if (after(path_base(argv[0]), GUEST_AGENT))
+		return agent_main(argv[0]);
 
 	if (argc < 2) {
 		print_help(stderr);

@@ -25,6 +25,8 @@ static bool is_capture(const char *operand)
 static int print_answers(const struct question *q, bool list)
 {
 	const struct captures *all = q->report->cov->captures;
+	struct vec carried __scoped_vec = {};
+	char *names __scoped = NULL;
 	const struct answer *answer;
 	size_t nr_listed = 0;
 	int status = 0;
@@ -34,6 +36,8 @@ static int print_answers(const struct question *q, bool list)
 		char *safe __scoped = escape(answer->test);
 		const char *line = outcome && outcome->line ? outcome->line : answer->test;
 
+		if (is_carried(all, answer->test))
+			vec_add(&carried, answer->test);
 		if (!list)
 			printf("%llu\t%s\n", answer->count, safe);
 		else if (strpbrk(line, "\r\n") || *line == '#' ||
@@ -43,6 +47,9 @@ static int print_answers(const struct question *q, bool list)
 		else
 			printf("%s%s\n", nr_listed++ ? "" : CHOSEN_MARK "\n", line);
 	}
+	names = vec_join(&carried, ", ");
+	if (carried.len)
+		notice("carried over from an earlier run: %s", names);
 	return status;
 }
 

@@ -111,6 +111,7 @@ struct unit *captures_new_unit(struct captures *all, const char *path, const cha
 			       struct gcda gcda);
 void captures_name_test(struct captures *all, const char *name);
 void captures_outcome(struct captures *all, const char *test, const struct outcome *outcome);
+bool is_carried(const struct captures *all, const char *test);
 void captures_free(struct captures *all);
 __printf(3, 0) void note_omission(struct vec *omissions, bool fails, const char *fmt, va_list args);
 
@@ -132,6 +133,9 @@ void captures_finding(struct captures *all, const struct finding *finding);
 bool faults_are_mixed_in(const struct captures *all);
 struct test test_without_faults(const struct captures *all, struct arena *arena);
 void captures_drop_faults(struct captures *all);
+
+/* subtract.c */
+void captures_subtract(struct captures *all, const struct captures *less);
 
 /* tests.c */
 struct blob test_profile(const struct test *test, const struct profraw *sum);

@@ -52,7 +52,17 @@ void captures_outcome(struct captures *all, const char *test, const struct outco
 	copy = arena_copy(&all->arena, outcome, sizeof(*outcome));
 	copy->line = arena_text(&all->arena, outcome->line);
 	copy->complaint = arena_text(&all->arena, outcome->complaint);
+	copy->setting = arena_text(&all->arena, outcome->setting);
+	copy->carried = arena_text(&all->arena, outcome->carried);
 	dict_put(&all->outcomes, test, copy);
+}
+
+/* Whether "kerncov run --changed" has kept the counts of @test, and not run it. */
+bool is_carried(const struct captures *all, const char *test)
+{
+	const struct outcome *outcome = dict_get(&all->outcomes, test);
+
+	return outcome && outcome->carried;
 }
 
 /* Say that something is left out, and add it to @omissions, which owns its items. */

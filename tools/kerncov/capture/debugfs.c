@@ -13,7 +13,6 @@
 #include "lib/signal.h"
 #include "lib/text.h"
 
-#define DEBUGFS		"/sys/kernel/debug"
 #define SNAPSHOT	DEBUGFS "/kerncov/snapshot.tar"
 #define WINDOW		DEBUGFS "/kerncov/window"
 #define STATS		DEBUGFS "/kerncov/stats"
@@ -31,7 +30,7 @@ static int explain(const char *path, int error)
 	if (error == EACCES)
 		return fail("no permission to open %s; run as root", path);
 	if (error == EPERM)
-		return fail("%s is refused, as debugfs is under kernel lockdown; turn off Secure Boot, and boot without lockdown=",
+		return fail("%s is refused under kernel lockdown, which allows only a whole capture with no reset; for more, turn off Secure Boot and boot without lockdown=",
 			    path);
 	if (error == EBUSY)
 		return fail("%s is busy: another 'kerncov collect' is resetting, or running a command; wait for it",

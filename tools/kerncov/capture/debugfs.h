@@ -5,6 +5,8 @@
 
 #include "capture/capture.h"
 
+#define DEBUGFS		"/sys/kernel/debug"
+
 /* The open files of the runtimes, or -1. A kernel's own can have kerncov.ko beside it. */
 struct runtimes {
 	const char *path;	/* of @ours */

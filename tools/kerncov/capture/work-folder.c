@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * Whether a work folder's tests go with its capture. They do not once a run
- * without tests has replaced that, and then no boot is in both.
+ * without tests has replaced that, and then no boot is in both. A test that was
+ * carried over names the boot of the run that took it.
  */
 #include <linux/kerncov_capture.h>
 
@@ -40,9 +41,13 @@ bool tests_go_with(const struct member *capture, const struct vec *tests)
 		dict_put(&boots, run->boot, run_has_boot(run) ? run : NULL);
 	vec_for_each(test, tests) {
 		struct manifest manifest __scoped_manifest = {};
+		const struct outcome *outcome;
 
 		if ((test->path && is_special(test->path)) || read_manifest(&manifest, test))
 			continue;
+		outcome = manifest.tests.len ? dict_get(&manifest.outcomes, manifest.tests.at[0]) : NULL;
+		if (outcome && dict_get(&boots, outcome->carried ?: ""))
+			return true;
 		vec_for_each(run, &manifest.runs) {
 			if (dict_get(&boots, run->boot))
 				return true;

@@ -218,18 +218,22 @@ void describe_graph(struct graph *graph, struct described_unit *unit, struct not
 static bool is_shared_header(struct described_unit *unit, __u32 file)
 {
 	const struct build *build = unit->origin->build;
-	char *header __scoped = path_clean(description_file(&unit->description, file));
+	struct lookup *lookup = &unit->files[file];
+	char *header __scoped = NULL;
 
-	if (!build || !is_tree(build))
-		return false;
-	for (__u32 i = 0; i < unit->description.nr_files; i++) {
-		char *name __scoped = path_clean(description_file(&unit->description, i));
-		char *folder __scoped = path_dir(name);
+	if (lookup->placed || !build || !is_tree(build))
+		return lookup->shared;
+	header = path_clean(description_file(&unit->description, file));
+	lookup->placed = true;
+	lookup->shared = true;
+	for (__u32 i = 0; lookup->shared && i < unit->description.nr_files; i++) {
+		const char *given = description_file(&unit->description, i);
+		char *name __scoped = ends_with(given, ".c") ? path_clean(given) : NULL;
+		char *folder __scoped = name ? path_dir(name) : NULL;
 
-		if (ends_with(name, ".c") && path_below(header, folder))
-			return false;
+		lookup->shared = !folder || !path_below(header, folder);
 	}
-	return true;
+	return lookup->shared;
 }
 
 /* For a function that has no counters. Return false if it is not wanted. */

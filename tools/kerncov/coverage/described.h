@@ -13,6 +13,7 @@ struct described_unit {
 	struct lookup {
 		bool done;
 		struct source *source;
+		bool placed, shared;	/* for is_shared_header() */
 	} *files;
 	struct arena *scratch;
 };

@@ -8,6 +8,7 @@
 #define TAG_EXACT	0x4b430000
 #define TAG_DESCRIBED	0x4b430001
 #define TAG_DESCRIPTION	0x4b430002
+#define TAG_FINGERPRINTS 0x4b430003
 #define ARC_ON_TREE	1
 #define BLOCK_BORROWS_LINE	1
 #define FUNCTION_WORDS	10	/* at least, with its tag and length */
@@ -163,6 +164,8 @@ static const char *read_records(struct parser *ps, struct words *in)
 	/* Other programs stop at the record with the tag 0. */
 	if (in->left > 1 && !take_word(in) && take_word(in) == TAG_DESCRIPTION)
 		ps->gcno->description = take_words(in, take_word(in));
+	if (in->left && take_word(in) == TAG_FINGERPRINTS)
+		ps->gcno->fingerprints = take_words(in, take_word(in));
 	if (in->overrun || (ps->described && !ps->gcno->description.left))
 		return "is cut short";
 	return ps->fn && !ps->fn->nr_blocks ? "is damaged" : NULL;

@@ -44,6 +44,7 @@ struct gcno {
 	__u32 stamp;
 	bool exact;		/* from kerncov's pass, and not clang's own */
 	struct words description;	/* of the source, if the notes have one */
+	struct words fingerprints;	/* likewise */
 	struct vec files;	/* the names of the sources, each once */
 	size_t nr_functions;
 	struct gcno_function *functions;

@@ -10,6 +10,9 @@
 /* As a run's edges: it was read after every window of its boot. */
 #define ALL_EDGES	"all"
 
+/* As a run's window: it was open when the kernel stopped. */
+#define LAST_WINDOW	"0"
+
 /**
  * struct run - the stretch of one boot that a capture holds
  * @boot: what tells it from other boots

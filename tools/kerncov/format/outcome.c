@@ -31,6 +31,10 @@ bool outcome_parse(struct outcome *outcome, const char *key, const char *value)
 		outcome->milliseconds = strtoull(value, NULL, 10);
 	else if (!strcmp(key, "complaint"))
 		outcome->complaint = value;
+	else if (!strcmp(key, "setting"))
+		outcome->setting = value;
+	else if (!strcmp(key, "carried"))
+		outcome->carried = value;
 	else
 		return false;
 	return true;
@@ -48,6 +52,8 @@ void outcome_put(FILE *out, const char *test, const struct outcome *outcome)
 		fprintf(out, "status %d\n", outcome->status);
 	fprintf(out, "milliseconds %llu\n", outcome->milliseconds);
 	put_record(out, "complaint", outcome->complaint);
+	put_record(out, "setting", outcome->setting);
+	put_record(out, "carried", outcome->carried);
 }
 
 /* The order is total, so the worst of several does not depend on which came first. */
@@ -56,5 +62,7 @@ bool outcome_is_worse(const struct outcome *a, const struct outcome *b)
 	return (COMPARE(a->result, b->result) ?: COMPARE(a->status, b->status) ?:
 		COMPARE(a->milliseconds, b->milliseconds) ?:
 		strcmp(a->line ?: "", b->line ?: "") ?:
-		strcmp(a->complaint ?: "", b->complaint ?: "")) > 0;
+		strcmp(a->complaint ?: "", b->complaint ?: "") ?:
+		strcmp(a->setting ?: "", b->setting ?: "") ?:
+		strcmp(a->carried ?: "", b->carried ?: "")) > 0;
 }

@@ -26,6 +26,8 @@ struct outcome {
 	int status;		/* NO_STATUS unless the test exited */
 	unsigned long long milliseconds;
 	const char *complaint;	/* the kernel's first that was not expected, or NULL */
+	const char *setting;	/* a hash of the kernel and the options that it ran with, or NULL */
+	const char *carried;	/* the boot of a later run that has taken it over; or NULL */
 };
 
 extern const char *const result_names[NR_RESULTS];

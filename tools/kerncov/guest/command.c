@@ -4,7 +4,7 @@
  * running is killed: that could hold a module open, or run in the next test.
  *
  * What a set-up command leaves running stays for the tests. Its parent is the
- * keeper, which adopts its orphans. All other orphans come to process 1.
+ * keeper, which adopts its orphans. All other orphans come to this process.
  */
 #include <fcntl.h>
 #include <sched.h>
@@ -38,7 +38,7 @@ static __noreturn void exec_command(const struct plan *plan, const struct vec *a
 	if (feeder_attach())
 		_exit(1);
 	if (chdir(dir)) {
-		notice_errno("cannot enter %s in the guest", dir);
+		notice_errno("cannot start the command in %s", dir);
 		_exit(1);
 	}
 	execvp(argv->at[0], (char **)argv->at);
@@ -52,7 +52,8 @@ static bool is_our_child(const char *pid)
 	char *text __scoped = try_read_text(path_of("/proc/%s/stat", pid));
 	const char *end = strrchr(text ?: "", ')');
 
-	return end && strlen(end) > strlen(") S") && strtol(end + strlen(") S"), NULL, 10) == 1;
+	return end && strlen(end) > strlen(") S") &&
+	       strtol(end + strlen(") S"), NULL, 10) == getpid();
 }
 
 /* Return how many there were. */
@@ -82,9 +83,10 @@ static void kill_leftovers(void)
 	while ((ended = waitpid(-1, NULL, WNOHANG)) >= 0) {
 		if (ended)
 			continue;
-		if (keeper ? !kill_children_but_keeper() : kill(-1, SIGKILL))
+		if ((keeper || getpid() != 1 ? !kill_children_but_keeper() : kill(-1, SIGKILL)) ||
+		    link_is_overdue())
 			break;
-		wait(NULL);
+		streams_wait(-1);
 	}
 }
 
@@ -139,23 +141,24 @@ static void stop_clock(const struct limit *limit)
 	}
 }
 
-/* Wait for @child, and kill it when its time is up. */
-static int see_through(const struct plan *plan, pid_t child, struct limit *limit)
+/* Wait for @child, and kill it when its time is up, or if it is a @command that the host has ended. */
+static int see_through(const struct plan *plan, pid_t child, struct limit *limit, bool command)
 {
+	int status = SIGKILL, other;
 	pid_t ended = 0;
-	int status = 0;
 
 	if (child < 0)
 		return fail_errno("cannot start the command");
 	start_clock(limit);
-	while (ended != child) {
+	while (ended != child && !link_is_overdue()) {
 		streams_wait(-1);
-		if (has_become_late(plan, limit, child))
+		if (has_become_late(plan, limit, child) || (command && link_is_ending()))
 			kill(child, SIGKILL);
 		do {
-			ended = waitpid(-1, &status, WNOHANG);
+			ended = waitpid(-1, &other, WNOHANG);
 		} while (ended > 0 && ended != child);
 	}
+	status = ended == child ? other : status;
 	stop_clock(limit);
 	kill_leftovers();
 	streams_flush();
@@ -185,7 +188,7 @@ int run_test_command(const struct plan *plan, const struct vec *argv, struct lim
 	}
 	if (!child)
 		exec_command(plan, argv);
-	return see_through(plan, child, limit);
+	return see_through(plan, child, limit, true);
 }
 
 int run_command(const struct plan *plan, const struct vec *argv)
@@ -193,14 +196,14 @@ int run_command(const struct plan *plan, const struct vec *argv)
 	return run_test_command(plan, argv, &(struct limit){});
 }
 
-/* No call is made to fail for process 1, and that must not be the one to hang. */
+/* No call is made to fail for this process, and it must not be the one to hang or to oops. */
 int run_in_child(const struct plan *plan, int (*work)(const struct plan *plan), struct limit *limit)
 {
 	const pid_t child = start_child();
 
 	if (!child)
 		_exit(work(plan));
-	return see_through(plan, child, limit);
+	return see_through(plan, child, limit, false);
 }
 
 /* Run the command, write its status to @report, and stay while any descendant does. */
@@ -238,10 +241,11 @@ int run_set_up(const struct plan *plan, const struct vec *argv, struct limit *li
 	keeper = keeper < 0 ? 0 : keeper;
 
 	start_clock(limit);
-	while (!streams_wait(report[0]) && !has_become_late(plan, limit, keeper))
+	while (!streams_wait(report[0]) && !has_become_late(plan, limit, keeper) && !link_is_ending())
 		;
 	stop_clock(limit);
-	reported = limit->late || read(report[0], &status, sizeof(status)) == sizeof(status);
+	reported = limit->late || link_is_ending() ||
+		   read(report[0], &status, sizeof(status)) == sizeof(status);
 	close(report[0]);
 	streams_flush();
 	return reported ? exit_code(status) : fail("the set-up command did not start, or was killed");
@@ -249,9 +253,9 @@ int run_set_up(const struct plan *plan, const struct vec *argv, struct limit *li
 
 void end_set_up(void)
 {
-	kill(-1, SIGKILL);
-	while (waitpid(-1, NULL, __WALL) > 0)
-		;
+	if (keeper && !kill(keeper, SIGKILL))
+		TEMP_FAILURE_RETRY(waitpid(keeper, NULL, __WALL));
 	keeper = 0;
+	kill_leftovers();
 	streams_flush();
 }

@@ -23,6 +23,10 @@ static int open_bell(const char *device)
 {
 	struct termios settings;
 
+	if (link_is_open()) {
+		feeder.bell = link_bell();
+		return 0;
+	}
 	feeder.bell = open(device, O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 	if (feeder.bell < 0 || tcgetattr(feeder.bell, &settings))
 		return -1;
@@ -64,6 +68,12 @@ static int open_pipe(void)
 	return fcntl(feeder.ours, F_SETPIPE_SZ, 1) < 0 ? -1 : fchmod(feeder.theirs, 0666);
 }
 
+static int ask_for_input(void)
+{
+	link_send(LINK_REMOVE, GUEST_INPUT, "", 0);
+	return unlink(GUEST_INPUT);
+}
+
 /* The current folder is the exchange. */
 int feeder_open(const struct plan *plan)
 {
@@ -73,7 +83,7 @@ int feeder_open(const struct plan *plan)
 		return 0;
 	feeder.terminal = plan_one(plan, "terminal");
 	if (open_bell(bell) || (feeder.terminal ? open_terminal() : open_pipe()) ||
-	    fcntl(feeder.ours, F_SETFL, O_NONBLOCK) || unlink(GUEST_INPUT))
+	    fcntl(feeder.ours, F_SETFL, O_NONBLOCK) || ask_for_input())
 		return fail_errno("cannot give the command its %s",
 				  feeder.terminal ? "terminal" : "standard input");
 	return 0;
@@ -142,7 +152,7 @@ static void write_some(void)
 	if (left)
 		return;
 	free(steal(feeder.chunk.data));
-	unlink(GUEST_INPUT);
+	ask_for_input();
 }
 
 /* Return whether the terminal had output. If nobody reads that any more, hang up. */
@@ -180,6 +190,6 @@ void feeder_close(void)
 	    (size_t)unread >= feeder.written)
 		return;
 	taken = format("%zu", feeder.written - unread);
-	if (write_file(GUEST_INPUT_TAKEN, taken, strlen(taken)))
+	if (tell_host(GUEST_INPUT_TAKEN, taken, strlen(taken)))
 		notice("the host's input keeps what the command has read");
 }

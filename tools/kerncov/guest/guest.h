@@ -18,6 +18,7 @@
  *	runtime FILE	kerncov.ko
  *	module FILE	one of the user's, named after the module
  *	in-tree FILE	that one came with its kernel, and may find no hardware
+ *	later FILE	an in-kernel module that the user's want loaded after them
  *	params TEXT	parameters for the next module
  *	unload NAME	a module to remove after the command
  *	dir PATH, env NAME=VALUE, arg WORD	the command, if any
@@ -33,7 +34,8 @@
  * The guest asks for each test with a GUEST_REQUEST. That has the "status" and
  * "milliseconds" of the test before, "late" if it was killed, and a "suite" line
  * for each that can be rerun. The host answers with a GUEST_ORDER, which has a
- * "command" or a "suite" and a "timeout", or is empty if no test is left.
+ * "command" or a "suite", a "timeout" and the seconds to "settle", or is empty if no
+ * test is left. The next request has "unsettled" if those seconds were not enough.
  *
  * In a sweep an order is a "step" instead. A test's has a "command", or else is the plan's,
  * and gets a capture only with "capture". The value of "faults" goes to the runtime's file
@@ -56,6 +58,23 @@
  * when it is ready, and again whenever the command has read all of it. The host
  * then puts the next chunk there, an empty one for the end, and sends a bell to the
  * console. So the guest never polls, which a measured kernel would count.
+ *
+ * A machine that ssh reaches has no share. There the same program runs as the agent, and
+ * each side has an exchange of its own. The link between them carries frames, each a
+ * struct link_head and its data. The agent starts with GUEST_HELLO, and the host answers with
+ * GUEST_VISIT, which is more of the plan, and with the initramfs as GUEST_ARCHIVE. The plan
+ * has none of the lines about mounts, folders and the environment, but these:
+ *
+ *	machine NAME	what the user calls it
+ *	build NAME ID	the build ID of vmlinux, or of one of the user's modules
+ *	needs NAME	a module that the host lacks, for the machine's modprobe
+ *	wants NAME	likewise, but the run can do without it
+ *
+ * The host cannot read a machine's memory, so all counts go home as they are made: each
+ * stretch that is no test as a GUEST_PART, or all up to the first test as GUEST_CHECKPOINT.
+ * With reserved RAM, GUEST_BASELINE has the counts before the run. When the host has lost an
+ * agent, it gives the next one that one's hello as GUEST_REVISIT, with the "boot" of that
+ * baseline. This agent only ends the earlier one, or sends GUEST_PREVIOUS.
  */
 #ifndef KERNCOV_GUEST_GUEST_H
 #define KERNCOV_GUEST_GUEST_H
@@ -66,6 +85,8 @@
 #define GUEST_PLAN	"plan"
 #define GUEST_FOLDER	"folder"
 #define GUEST_INDEX	"index"
+#define GUEST_MODULES	"modules"	/* on a machine, the user's by the names of their files */
+#define GUEST_AGENT	"kerncov-agent."	/* how the name of its file starts */
 
 #define GUEST_KERNEL_MODULES "/run/kerncov/kernel-modules"
 #define GUEST_RUNTIME	"kerncov"	/* the module's name */
@@ -92,6 +113,32 @@
 #define GUEST_LOAD_FAILED "load-failed"
 #define GUEST_STATUS	"status"	/* the exit status; the guest's last act */
 
+#define GUEST_HELLO	"hello"
+#define GUEST_VISIT	"visit"
+#define GUEST_REVISIT	"revisit"
+#define GUEST_ARCHIVE	"archive"
+#define GUEST_PART	"part.tar"
+#define GUEST_CHECKPOINT "checkpoint.tar"
+#define GUEST_BASELINE	"baseline.tar"
+#define GUEST_PREVIOUS	"previous.tar"
+
+enum link_kind {
+	LINK_PING,		/* to which a machine that has rebooted answers with a reset */
+	LINK_STDOUT,		/* these two have the numbers of their streams */
+	LINK_STDERR,
+	LINK_FILE,		/* for the other side's exchange */
+	LINK_REMOVE,
+	LINK_RECORD,		/* of the kernel's log, as it comes; for the console */
+	LINK_BELL,
+	LINK_END,		/* the host wants no more, or the agent has left all as it was */
+};
+
+struct link_head {
+	__u32 kind;
+	__u32 size;
+	char name[32];
+};
+
 #define STEP_LOAD	"load"
 #define STEP_SET_UP	"set-up"
 #define STEP_TEST	"test"
@@ -104,5 +151,6 @@ static inline bool lacks_room(int error)
 }
 
 __noreturn void guest_main(void);
+int agent_main(const char *self);
 
 #endif /* KERNCOV_GUEST_GUEST_H */

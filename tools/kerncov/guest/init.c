@@ -24,30 +24,6 @@ static int set_up_guest(const struct plan *plan)
 	return enter_exchange() ? fail_errno("cannot reach the host") : 0;
 }
 
-/* Return a shell's status, or -1. */
-static int run_with_input(const struct plan *plan, const struct vec *command)
-{
-	const int status = feeder_open(plan) ?: run_command(plan, command);
-
-	feeder_close();
-	return status;
-}
-
-/* Likewise. No test runs if the command before them fails. */
-static int run_commands(const struct plan *plan)
-{
-	struct vec command __scoped_vec = plan_all(plan, "arg");
-	int status;
-
-	if (!plan_one(plan, "tests"))
-		return command.len ? run_with_input(plan, &command) : 0;
-	status = command.len && !plan_one(plan, "sweep") ?
-		 run_set_up(plan, &command, &(struct limit){}) : 0;
-	status = status ?: run_tests(plan);
-	end_set_up();
-	return status;
-}
-
 static int carry_out(const struct plan *plan)
 {
 	const struct collection whole = { .pattern.text = GUEST_CAPTURE };
@@ -58,12 +34,10 @@ static int carry_out(const struct plan *plan)
 
 	if (log_send(GUEST_BOOT_LOG) || tell_host(GUEST_STARTED, "", 0))
 		return -1;
-	if (!ready || (!plan_one(plan, "sweep") && load_modules(plan, "module")))
-		status = tell_host(GUEST_LOAD_FAILED, "", 0) ?: 1;
-	else
-		status = tell_host(GUEST_LOADED, "", 0) ?: run_commands(plan);
-
-	unload_modules(plan, false);
+	status = ready ? start_up(plan) : tell_host(GUEST_LOAD_FAILED, "", 0) ?: 1;
+	if (!status && plan_one(plan, "tests"))
+		status = run_tests(plan);
+	wind_down(plan);
 	saved = check_room(collect(&whole));
 	sync();
 	text = format("%d\n", abs(status ?: saved ?: streams_closed()));

@@ -1,13 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The parts of the guest's process 1. It collects captures and passes output on
- * by itself, since it is the one process that the kernel never kills for memory.
+ * The parts of the guest's process 1, and of the agent. It collects captures and passes
+ * output on by itself, since process 1 is the one that the kernel never kills for memory.
  */
 #ifndef KERNCOV_GUEST_INIT_H
 #define KERNCOV_GUEST_INIT_H
 
 #include <poll.h>
 
+#include "capture/debugfs.h"
 #include "guest/guest.h"
 #include "lib/vec.h"
 
@@ -38,12 +39,51 @@ __must_check int mount_on(const char *source, const char *dir, const char *type,
 			  unsigned long flags, const char *options);
 __must_check int move_mount_to(const char *source, const char *dir);
 
+/* link.c */
+__must_check int link_open(void);
+void link_leave(void);
+bool link_is_open(void);
+bool link_is_ending(void);
+bool link_is_overdue(void);
+void link_renew_patience(void);
+void link_send(enum link_kind kind, const char *name, const void *data, size_t size);
+void link_pass(const char *name);
+int link_bell(void);
+int link_fd(void);
+void link_receive(void);
+
+/* archive.c */
+__must_check int unpack_archive(const char *path, const char *dir);
+
+/* machine.c */
+__must_check int take_turn(const struct plan *plan, pid_t earlier);
+bool is_other_build(const struct plan *plan, const char *name);
+__must_check int check_kernel(const struct plan *plan);
+__must_check int claim_modules(struct plan *plan);
+__must_check int load_basis(const struct plan *plan, struct vec *loaded);
+void unload_basis(const struct vec *loaded);
+bool mount_debugfs(void);
+void unmount_below(const char *dir);
+
+/* stages.c */
+int start_up(const struct plan *plan);
+int wind_down(const struct plan *plan);
+
+/* settle.c */
+bool settle(unsigned long seconds);
+
 /* modules.c */
+#define STAYS_LOADED	"%s stays loaded: it is in use, or has no exit function"
+
+int load_users_modules(const struct plan *plan);
 __must_check int load_modules(const struct plan *plan, const char *key);
 bool unload_modules(const struct plan *plan, bool patient);
 __must_check int set_up_modprobe(const struct plan *plan);
 
 /* log.c */
+void log_follow(void);
+int log_fd(void);
+void log_pass_on(void);
 __must_check int log_send(const char *name);
 
 /* feeder.c */
@@ -78,6 +118,7 @@ void end_set_up(void);
 int tell_blocked(const struct plan *plan, pid_t first);
 
 /* steps.c */
+int write_word(const char *path, const char *word);
 __must_check int tell_runtime(const char *order);
 void put_fault_state(FILE *out);
 int run_step(const struct plan *plan, const char *step, struct limit *limit);

@@ -41,10 +41,9 @@ static int load_one(int initramfs, const char *key, const char *file, const char
 	int fd __scoped_fd = openat(initramfs, file, O_RDONLY | O_CLOEXEC);
 
 	/* Soft dependencies include drivers for hardware that this guest lacks. */
-	if (syscall(SYS_finit_module, fd, params, 0) && errno != EEXIST && strcmp(key, "helper") &&
-	    strcmp(key, "early"))
-		return errno;
-	return 0;
+	if (!syscall(SYS_finit_module, fd, params, 0) || errno == EEXIST)
+		return 0;
+	return strcmp(key, "module") && strcmp(key, "runtime") ? 0 : errno;
 }
 
 /*
@@ -79,6 +78,22 @@ int load_modules(const struct plan *plan, const char *key)
 	return 0;
 }
 
+/* Return a shell's status. udev may have loaded a machine's own module of the same name meanwhile. */
+int load_users_modules(const struct plan *plan)
+{
+	struct vec names __scoped_vec = plan_all(plan, "unload");
+	const char *name;
+
+	if (load_modules(plan, "module") || load_modules(plan, "later"))
+		return 1;
+	vec_for_each(name, &names) {
+		if (is_other_build(plan, name))
+			return !!fail("%s has loaded its own %s; blacklist that there, and run 'rmmod %s'",
+				      plan_one(plan, "machine"), name, name);
+	}
+	return 0;
+}
+
 /* Return whether all are gone. With @patient, a module's last user gets a moment to let go. */
 bool unload_modules(const struct plan *plan, bool patient)
 {
@@ -90,12 +105,14 @@ bool unload_modules(const struct plan *plan, bool patient)
 	vec_for_each(name, &names) {
 		long failed;
 
+		if (is_other_build(plan, name))
+			continue;
 		while ((failed = syscall(SYS_delete_module, name, O_NONBLOCK)) &&
 		       errno == EWOULDBLOCK && tries-- > 0)
 			usleep(UNLOAD_USECS);
 		if (!failed || errno == ENOENT)
 			continue;
-		notice("%s stays loaded: it is in use, or has no exit function", name);
+		notice(STAYS_LOADED, name);
 		gone = false;
 	}
 	return gone;

@@ -7,6 +7,7 @@
  */
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/mount.h>
 
 #include "guest/init.h"
 #include "lib/error.h"
@@ -14,13 +15,14 @@
 #include "lib/path.h"
 #include "lib/text.h"
 
-#define FAULTS		"/sys/kernel/debug/kerncov/faults"
+#define FAULTS		DEBUGFS "/kerncov/faults"
 #define SLABS		"/sys/kernel/slab"
 #define SETTLE_USECS	100000
 
 static int home = -1;	/* the mount namespace outside a load */
 
-static int write_word(const char *path, const char *word)
+/* This only sets errno. */
+int write_word(const char *path, const char *word)
 {
 	int fd __scoped_fd = open(path, O_WRONLY | O_CLOEXEC);
 
@@ -43,11 +45,6 @@ void put_fault_state(FILE *out)
 	fputs(text ?: "", out);
 }
 
-static int load(const struct plan *plan)
-{
-	return !!load_modules(plan, "module");
-}
-
 static int unload(const struct plan *plan)
 {
 	return !unload_modules(plan, true);
@@ -57,7 +54,11 @@ static int enter_namespace(void)
 {
 	if (home < 0)
 		home = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
-	return home < 0 || unshare(CLONE_NEWNS) ? fail_errno("cannot make a mount namespace") : 0;
+	if (home < 0 || unshare(CLONE_NEWNS))
+		return fail_errno("cannot make a mount namespace");
+	/* systemd shares each mount with the namespace that it came from. */
+	mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL);
+	return 0;
 }
 
 static int leave_namespace(void)
@@ -90,7 +91,7 @@ int run_step(const struct plan *plan, const char *step, struct limit *limit)
 	int status;
 
 	if (!strcmp(step, STEP_LOAD))
-		return enter_namespace() ?: run_in_child(plan, load, limit);
+		return enter_namespace() ?: run_in_child(plan, load_users_modules, limit);
 	if (!strcmp(step, STEP_SET_UP))
 		return run_set_up(plan, &set_up, limit);
 	if (!strcmp(step, STEP_SETTLE)) {

@@ -55,7 +55,8 @@ int enter_exchange(void)
 /* Write a file of guest.h. */
 int tell_host(const char *name, const void *data, size_t size)
 {
-	return check_room(write_file(name, data, size));
+	link_send(LINK_FILE, name, data, size);
+	return link_is_open() ? 0 : check_room(write_file(name, data, size));
 }
 
 /* As in a shell's pipeline, whoever writes more then gets SIGPIPE. */
@@ -81,6 +82,10 @@ static ssize_t send_some(struct stream *stream, const char *data, size_t size)
 	const size_t room = GUEST_SEGMENT_SIZE - stream->sent % GUEST_SEGMENT_SIZE;
 	ssize_t done;
 
+	if (link_is_open()) {
+		link_send(stream->number, "", data, size);
+		return (ssize_t)size;
+	}
 	if (stream->segment < 0)
 		stream->segment = openat(exchange_fd,
 					 path_of(GUEST_SEGMENT, stream->number,
@@ -139,25 +144,34 @@ void streams_flush(void)
 		pass_on(&streams[i]);
 }
 
-/* Pass output on, after waiting for some, for a signal, or for @fd. Return whether @fd is ready. */
+/*
+ * Pass output on, after waiting for some, for a signal, or for @fd. Return whether @fd is ready.
+ * An agent also serves its link, and waits for a second at most.
+ */
 bool streams_wait(int fd)
 {
-	struct pollfd fds[3 + FEEDER_FDS] = {
-		{ streams[0].pipe[0], POLLIN }, { streams[1].pipe[0], POLLIN }, { fd, POLLIN },
+	enum { WANTED, LINK, LOG, FEEDER = LOG + 1 + ARRAY_SIZE(streams) };
+	struct pollfd fds[FEEDER + FEEDER_FDS] = {
+		{ fd, POLLIN }, { link_fd(), POLLIN }, { log_fd(), POLLIN },
+		{ streams[0].pipe[0], POLLIN }, { streams[1].pipe[0], POLLIN },
 	};
 	sigset_t none;
 	size_t size;
 
 	sigemptyset(&none);
-	feeder_watch(fds + 3);
-	ppoll(fds, ARRAY_SIZE(fds), NULL, &none);
-	feeder_serve(fds + 3);
+	feeder_watch(fds + FEEDER);
+	ppoll(fds, ARRAY_SIZE(fds), link_is_open() ? &(struct timespec){ .tv_sec = 1 } : NULL, &none);
+	if (fds[LOG].revents)
+		log_pass_on();
+	if (fds[LINK].revents)
+		link_receive();
+	feeder_serve(fds + FEEDER);
 	size = pass_on(&streams[0]);
 	size += pass_on(&streams[1]);
 	/* Single lines go at once, as the kernel may be about to crash. */
 	if (size >= BULK && size < PIPE_SIZE / 2)
 		usleep(NAP_USECS);
-	return fds[2].revents;
+	return fds[WANTED].revents;
 }
 
 /* Add to the standard output. */
@@ -202,6 +216,7 @@ int streams_open(int exchange)
 int streams_attach(void)
 {
 	stderr = real_stderr;
+	link_leave();
 	for (size_t i = 0; i < ARRAY_SIZE(streams); i++) {
 		close(streams[i].pipe[0]);
 		/* An earlier command may have left it non-blocking. */

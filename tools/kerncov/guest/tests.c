@@ -11,7 +11,7 @@
 #include "lib/record.h"
 #include "lib/text.h"
 
-#define SUITES		"/sys/kernel/debug/kunit"
+#define SUITES		DEBUGFS "/kunit"
 #define DRAFT		"request"
 #define NAP_USECS	2000
 
@@ -24,10 +24,12 @@ struct order {
 	const char *faults;
 	bool capture;
 	unsigned int timeout;
+	unsigned long settle;	/* seconds */
 	struct report {
 		int status;	/* below 0 if it did not run */
 		struct limit limit;
 		double seconds;
+		bool unsettled;
 	} *report;
 };
 
@@ -69,22 +71,26 @@ static int run_timed(const void *arg)
 	else
 		order->report->status = run_step(order->plan, order->step, &order->report->limit);
 	order->report->seconds = now() - start;
+	order->report->unsettled = order->settle && !link_is_ending() && !settle(order->settle);
 	return order->report->status;
 }
 
 /* The host sees for itself whether there is a capture. */
 static void run_test(const struct order *order)
 {
+	const char *name = order->step && !order->capture ? GUEST_PART : GUEST_TEST_CAPTURE;
+
 	*order->report = (struct report){ -1, { order->timeout } };
 	if (order->faults && tell_runtime(order->faults))
 		return;
-	if (order->step && !order->capture) {
+	if (order->step && !order->capture && !link_is_open()) {
 		run_timed(order);
 		return;
 	}
 	check_room(collect(&(struct collection){
-		.pattern.text = GUEST_TEST_CAPTURE, .during = run_timed, .arg = order,
+		.pattern.text = name, .during = run_timed, .arg = order,
 	}));
+	link_pass(name);
 	if (order->suite && !order->report->status)
 		order->report->status = suite_failed(order->suite);
 }
@@ -103,6 +109,7 @@ static void put_suites(FILE *out)
 
 static int send_request(const struct plan *plan, unsigned long turn, const struct report *report)
 {
+	const char *name = path_of(GUEST_REQUEST, turn);
 	struct blob text;
 	FILE *out = blob_open(&text);
 	int result;
@@ -111,15 +118,17 @@ static int send_request(const struct plan *plan, unsigned long turn, const struc
 		fprintf(out, "status %d\nmilliseconds %.0f\n", report->status,
 			report->seconds * 1000);
 	put_record(out, "late", report->limit.late ? "1" : NULL);
+	put_record(out, "unsettled", report->unsettled ? "1" : NULL);
 	if (plan_one(plan, "kunit"))
 		put_suites(out);
 	if (plan_one(plan, "sweep"))
 		put_fault_state(out);
 	blob_close(out);
-	result = log_send(GUEST_LOG) ?: tell_host(DRAFT, text.data, text.size);
+	result = log_send(GUEST_LOG) ?: check_room(write_file(DRAFT, text.data, text.size));
 	free(text.data);
-	if (!result && rename(DRAFT, path_of(GUEST_REQUEST, turn)))
+	if (!result && rename(DRAFT, name))
 		return check_room(fail_errno("cannot ask the host for a test"));
+	link_pass(name);
 	return result;
 }
 
@@ -129,8 +138,12 @@ static void await_order(unsigned long turn, struct order *order)
 	const char *path = path_of(GUEST_ORDER, turn);
 	char *rest, *key, *value;
 
-	while (!(order->text = try_read_text(path)))
-		usleep(NAP_USECS);
+	while (!link_is_ending() && !(order->text = try_read_text(path))) {
+		if (link_is_open())
+			streams_wait(-1);
+		else
+			usleep(NAP_USECS);
+	}
 	unlink(path);
 	for (rest = order->text; next_record(&rest, &key, &value);) {
 		if (!strcmp(key, "command"))
@@ -145,6 +158,8 @@ static void await_order(unsigned long turn, struct order *order)
 			order->capture = true;
 		else if (!strcmp(key, "timeout"))
 			order->timeout = strtoul(value, NULL, 10);
+		else if (!strcmp(key, "settle"))
+			order->settle = strtoul(value, NULL, 10);
 	}
 }
 
@@ -166,13 +181,17 @@ int run_tests(const struct plan *plan)
 {
 	struct report report = { -1 };
 
-	offer_tests_first();
-	for (unsigned long turn = 0; !send_request(plan, turn, &report); turn++) {
+	if (getpid() == 1)
+		offer_tests_first();
+	for (unsigned long turn = 0; !link_is_ending() && !send_request(plan, turn, &report); turn++) {
 		struct order order __cleanup(order_free) = { plan, .report = &report };
 
 		await_order(turn, &order);
 		if (!order.command && !order.suite && !order.step)
 			return 0;
+		/* What the load and the set-up have set off is no test's. */
+		if (!turn && order.settle)
+			settle(order.settle);
 		run_test(&order);
 	}
 	return -1;

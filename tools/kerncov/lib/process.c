@@ -62,7 +62,12 @@ static __noreturn void become(const struct vec *argv, struct spawn how, int pipe
 		dup2(pipe, STDOUT_FILENO);
 		dup2(pipe, STDERR_FILENO);
 	}
-	if (redirect(STDIN_FILENO, "/dev/null", O_RDONLY) &&
+	if (how.link) {
+		dup2(how.link, STDIN_FILENO);
+		dup2(how.link, STDOUT_FILENO);
+		signal(SIGINT, SIG_IGN);
+	}
+	if (redirect(STDIN_FILENO, how.link ? NULL : "/dev/null", O_RDONLY) &&
 	    redirect(STDOUT_FILENO, how.out, append) && redirect(STDERR_FILENO, how.err, append) &&
 	    (!how.dir || !chdir(how.dir)))
 		execvp(argv->at[0], (char **)argv->at);

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "lib/error.h"
 #include "lib/file.h"
+#include "lib/path.h"
 #include "machine/arch.h"
 
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
+	.uname = "x86_64",
 	.option = "X86_64",
 	.qemu = "qemu-system-x86_64",
 	.package = "qemu-system-x86",
@@ -21,6 +24,7 @@ const struct arch arch_x86_64 = {
 
 const struct arch arch_arm64 = {
 	.name = "arm64",
+	.uname = "aarch64",
 	.option = "ARM64",
 	.qemu = "qemu-system-aarch64",
 	.package = "qemu-system-arm",
@@ -41,6 +45,16 @@ bool arch_is_native(const struct arch *arch)
 #else
 	return arch == &arch_x86_64;
 #endif
+}
+
+/* Read the program that is a guest's init, and a machine's agent. */
+int arch_read_init(const struct arch *arch, struct blob *init)
+{
+	char *path __scoped = tool_file(arch_is_native(arch) ? "kerncov-static" : arch->init);
+
+	if (path && !arch_is_native(arch) && !is_file(path))
+		return fail("an %s guest needs %s; %s", arch->name, path, arch->init_cure);
+	return path ? read_file(path, init) : -1;
 }
 
 /*

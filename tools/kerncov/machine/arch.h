@@ -7,6 +7,7 @@
 
 struct arch {
 	const char *name;
+	const char *uname;		/* as "uname -m" gives it */
 	const char *option;		/* of the kernel, without its "CONFIG_" */
 	const char *qemu;
 	const char *package;		/* Debian's, of @qemu */
@@ -22,6 +23,7 @@ struct arch {
 extern const struct arch arch_x86_64, arch_arm64;
 
 bool arch_is_native(const struct arch *arch);
+__must_check int arch_read_init(const struct arch *arch, struct blob *init);
 bool arch_may_have_kvm(const struct arch *arch);
 
 #endif /* KERNCOV_MACHINE_ARCH_H */

@@ -1,94 +1,38 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Start a guest, watch it, and judge how it ended. */
+/* Start a guest or a machine's agent, watch it, and judge how it ended. */
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 
 #include "guest/guest.h"
 #include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/file.h"
-#include "lib/process.h"
 #include "lib/signal.h"
 #include "machine/boot.h"
 #include "machine/console.h"
-#include "machine/retry.h"
-#include "machine/vmlinux.h"
-#include "recover/recover.h"
+#include "machine/qemu.h"
 
-#define qemu_log(boot)	path_of("%s/qemu", (boot)->dir.path)
-
-/* How QEMU ended, if not with an exit code of its own. */
-enum { STOPPED = -1, LATE = -2 };
+#define STOPPING_USECS	2000
 
 static int prepare(struct boot *boot, int initramfs)
 {
-	const struct job *job = boot->job;
-	struct qemu_files *files = &boot->files;
-	const char *bell;
+	struct boot_files *files = &boot->files;
 
 	if (temp_dir(&boot->dir))
 		return -1;
-	*files = (struct qemu_files){
-		.initramfs = dup(initramfs),
-		.dir = boot->dir.path,
-		.console = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".out", boot->dir.path),
+	*files = (struct boot_files){
 		.exchange = arena_format(&boot->arena, "%s/exchange", boot->dir.path),
-		.ram = memfd_create("guest", 0),
+		.console = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".out", boot->dir.path),
+		.bell = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".in", boot->dir.path),
 	};
-	if (files->ram < 0 || files->initramfs < 0)
-		return fail_errno("cannot make the guest's memory");
-	boot->our_memory = qemu_has_our_memory(&job->machine);
-	bell = arena_format(&boot->arena, "%s/" QEMU_CONSOLE ".in", boot->dir.path);
-	if (mkfifo(bell, 0600))
-		return fail_errno("cannot make the pipe %s", bell);
+	boot->initramfs = fcntl(initramfs, F_DUPFD_CLOEXEC, 0);
+	if (boot->initramfs < 0 || mkfifo(files->bell, 0600))
+		return fail_errno("cannot make the pipe %s", files->bell);
 	return make_dirs(files->exchange) ?: room_watch(&boot->room, files->exchange) ?:
-	       feed_start(&boot->feed, job->feed, files->exchange, bell) ?:
+	       feed_start(&boot->feed, boot->job->feed, files->exchange, files->bell) ?:
 	       relay_start(&boot->relays[0], files->exchange, STDOUT_FILENO) ?:
 	       relay_start(&boot->relays[1], files->exchange, STDERR_FILENO);
-}
-
-/* Only this guest's QEMU may inherit them, or a later one would keep them from being freed. */
-static void set_fd_flags(const struct qemu_files *files, int flags)
-{
-	fcntl(files->ram, F_SETFD, flags);
-	fcntl(files->initramfs, F_SETFD, flags);
-}
-
-/* Start QEMU with an empty console and empty memory, where an earlier try may have left counts. */
-static int launch(struct boot *boot)
-{
-	const struct job *job = boot->job;
-	struct qemu_files *files = &boot->files;
-	const char *log = qemu_log(boot);
-	struct vec argv __scoped_vec = {};
-	int vmlinux __scoped_fd = -1;
-
-	if (ftruncate(files->ram, 0))
-		return fail_errno("cannot clear the guest's memory");
-	if (write_file(files->console, "", 0) || vmlinux_unpack(job, &vmlinux))
-		return -1;
-	files->vmlinux = vmlinux;
-	if (qemu_command(&argv, &boot->arena, job, files))
-		return -1;
-	set_fd_flags(files, 0);
-	boot->qemu = spawn(&argv,
-			   (struct spawn){ .out = log, .err = log, .group = boot->group.id });
-	set_fd_flags(files, FD_CLOEXEC);
-	boot->nr_launches++;
-	boot->deadline = job->machine.timeout ? now() + (double)job->machine.timeout : 0;
-	return boot->qemu < 0 ? -1 : 0;
-}
-
-/* Start QEMU again, with nothing left of what the last guest has sent. */
-static int relaunch(struct boot *boot)
-{
-	unlink(exchange_path(boot, GUEST_BOOT_LOG));
-	unlink(exchange_path(boot, GUEST_STARTED));
-	unlink(exchange_path(boot, GUEST_LOAD_FAILED));
-	return relay_restart(&boot->relays[0]) ?: relay_restart(&boot->relays[1]) ?: launch(boot);
 }
 
 /* Return whether there was any output, or -1 on an error. */
@@ -101,33 +45,32 @@ static int relay_both(struct boot *boot)
 	return out < 0 || errors < 0 ? -1 : out || errors;
 }
 
-static void stop(struct boot *boot, int code)
+static void stop(struct boot *boot, enum stop why)
 {
-	if (boot->qemu <= 0)
+	if (!boot->running || boot->stop)
 		return;
-	kill(boot->qemu, SIGKILL);
-	TEMP_FAILURE_RETRY(waitpid(boot->qemu, NULL, 0));
-	boot->qemu = 0;
-	boot->code = code;
+	boot->stop = why;
+	boot->ops->stop(boot);
 }
 
 /* Pass on some output, and stop the guest at its deadline, after a signal or for lack of room. */
 enum boot_state boot_step(struct boot *boot)
 {
-	int status, busy;
+	const enum boot_state state = boot->running ? boot->ops->step(boot) : BOOT_OVER;
+	int busy;
 
-	if (waitpid(boot->qemu, &status, WNOHANG) == boot->qemu) {
-		boot->qemu = 0;
-		boot->code = interrupted ? STOPPED : exit_code(status);
-		boot->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-		return retry_is_due(boot) && !relaunch(boot) ? BOOT_BUSY : BOOT_OVER;
-	}
-	busy = feed_step(&boot->feed) ?: relay_both(boot);
+	boot->running = state != BOOT_OVER;
+	if (!boot->running)
+		return BOOT_OVER;
+	busy = (boot->stop ? 0 : feed_step(&boot->feed)) ?: relay_both(boot);
 	if (busy < 0 || interrupted || room_is_full(&boot->room, false))
 		stop(boot, STOPPED);
 	else if (boot->deadline && now() > boot->deadline)
 		stop(boot, LATE);
-	return !boot->qemu ? BOOT_OVER : busy ? BOOT_BUSY : BOOT_IDLE;
+	/* One that is being stopped must get no more orders, so it is never idle. */
+	if (boot->stop && state == BOOT_IDLE)
+		usleep(STOPPING_USECS);
+	return busy || boot->stop ? BOOT_BUSY : state;
 }
 
 /* After a signal, a reader that has stalled gets no more than a moment. */
@@ -152,7 +95,7 @@ static int guest_status(const struct boot *boot)
 static void judge(struct boot *boot)
 {
 	const struct job *job = boot->job;
-	const int status = guest_status(boot), code = boot->code;
+	const int status = guest_status(boot);
 
 	boot->status = 1;
 	if (status < 0 && room_is_full(&boot->room, true)) {
@@ -163,51 +106,51 @@ static void judge(struct boot *boot)
 		boot->no_room = true;
 		return;
 	}
-	if (code > 0) {
-		char *said __scoped = console_read(qemu_log(boot));
-
-		if (boot->signal)
-			notice("QEMU itself died of a signal: %s", strsignal(boot->signal));
-		else
-			notice("QEMU failed with status %d:", code);
-		fputs(said, stderr);
+	if (boot->ops->judge(boot))
 		return;
-	}
-	boot->crashed = strstr(boot->console, KERNEL_PANIC);
-	boot->late = !boot->crashed && code == LATE;
+	boot->late = !boot->crashed && boot->stop == LATE;
 	if (boot->may_die && status < 0)
 		return;
 	if (boot->crashed) {
-		notice("the guest's kernel crashed");
+		notice("%s's kernel crashed", boot->name);
 	} else if (boot->late) {
-		notice("the guest timed out after %ld s; --timeout sets the limit",
+		notice("%s timed out after %ld s; --timeout sets the limit", boot->name,
 		       job->machine.timeout);
-	} else if (status < 0 && code == STOPPED) {
-		notice("the guest has been stopped");
+	} else if (status < 0 && boot->stop) {
+		notice("%s%s has been stopped", boot->remote ? "the run on " : "", boot->name);
 		return;
 	} else if (status < 0) {
-		notice("the guest stopped before the command had ended");
+		notice("%s stopped before the command had ended", boot->name);
 	} else if (!is_file(exchange_path(boot, GUEST_LOAD_FAILED))) {
-		console_show_kills(boot->console);
+		if (!boot->remote)
+			console_show_kills(boot->console);
 		boot->status = status ?: console_ignored_param(boot->console, &job->params);
 		boot->finished = true;
 		return;
 	}
-	console_show_tail(boot->console);
+	if (*boot->console || !boot->remote)
+		console_show_tail(boot->console);
 }
 
-/* The caller has deferred signals. It goes on with boot_step(), and then boot_end(). */
-int boot_start(struct boot *boot, const struct job *job, int initramfs)
+/*
+ * Start the guest of job number @slot, from 0. The caller has deferred signals. It goes on
+ * with boot_step(), and then boot_end().
+ */
+int boot_start(struct boot *boot, const struct job *job, int initramfs, long slot)
 {
 	boot->job = job;
-	return prepare(boot, initramfs) ?: group_start(&boot->group) ?: launch(boot);
+	boot->remote = job->remotes.len ? job->remotes.at[slot] : NULL;
+	boot->ops = boot->remote ? &ssh_ops : &qemu_ops;
+	boot->running = !prepare(boot, initramfs) && !boot->ops->start(boot);
+	return boot->running ? 0 : -1;
 }
 
 /* Stop the guest unless it is over, and say what went wrong. */
 void boot_end(struct boot *boot)
 {
 	stop(boot, STOPPED);
-	group_end(&boot->group);
+	while (boot_step(boot) != BOOT_OVER)
+		;
 	feed_end(&boot->feed);
 	pass_on_rest(boot);
 	boot->console = arena_keep(&boot->arena, console_read(boot->files.console));
@@ -224,7 +167,7 @@ int boot_run(struct boot *boot, const struct job *job, int initramfs)
 {
 	enum boot_state state;
 
-	if (boot_start(boot, job, initramfs))
+	if (boot_start(boot, job, initramfs, 0))
 		return -1;
 	while ((state = boot_step(boot)) != BOOT_OVER) {
 		if (state == BOOT_IDLE)
@@ -246,36 +189,21 @@ void boot_take_complaints(struct boot *boot, bool asking, struct complaints *to)
 		 to);
 }
 
-/* Fill @out and close it. A guest that saved no capture has left the counts in its memory. */
+/* Fill @out with the whole capture, and close it. */
 int boot_save_capture(const struct boot *boot, struct output *out)
 {
-	struct captures all __scoped_captures = {};
-	const char *problem;
+	const char *saved = exchange_path(boot, GUEST_CAPTURE);
 
-	if (is_file(exchange_path(boot, GUEST_CAPTURE)))
-		return output_copy(out, exchange_path(boot, GUEST_CAPTURE));
-	if (!boot->our_memory)
-		return fail(OTHER_MEMORY);
-	/* QEMU has said why it did not start. */
-	if (lseek(boot->files.ram, 0, SEEK_END) <= 0)
-		return -1;
-	problem = recover(&all, path_of(FD_PATH, boot->files.ram));
-	if (problem)
-		return fail("nothing can be recovered: the guest's memory %s", problem);
-	if (!boot->may_die)
-		notice("recovered the counts from the guest's memory");
-	return save_recovered(&all, NULL, out);
+	return is_file(saved) ? output_copy(out, saved) : boot->ops->recover(boot, false, out);
 }
 
 void boot_free(struct boot *boot)
 {
-	stop(boot, STOPPED);
-	group_end(&boot->group);
+	if (boot->ops)
+		boot->ops->free(boot);
 	feed_end(&boot->feed);
-	if (boot->dir.path) {
-		close_scoped(&boot->files.ram);
-		close_scoped(&boot->files.initramfs);
-	}
+	if (boot->dir.path)
+		close_scoped(&boot->initramfs);
 	room_release(&boot->room);
 	complaints_free(&boot->deaths);
 	temp_remove(&boot->dir);

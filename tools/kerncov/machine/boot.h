@@ -3,19 +3,23 @@
 #define KERNCOV_MACHINE_BOOT_H
 
 #include "lib/output.h"
-#include "lib/process.h"
 #include "machine/feed.h"
 #include "machine/log.h"
 #include "machine/relay.h"
 #include "machine/room.h"
 
 #define BOOT_POLL_MS	20	/* between two steps of an idle guest */
-#define OTHER_MEMORY	"nothing can be recovered, since --qemu-arg gave the guest other memory"
 
 /* An idle guest has had all its output passed on. */
 enum boot_state { BOOT_IDLE, BOOT_BUSY, BOOT_OVER };
 
-/* One boot of a guest, and what it left. Zeroed, it is none. It must not move. */
+/* Why the host has ended a boot. */
+enum stop { NOT_STOPPED, STOPPED, LATE };
+
+/*
+ * One boot of a guest, or one visit to a machine, and what it left. Whoever runs tests
+ * calls either a guest. Zeroed, it is none. It must not move.
+ */
 struct boot {
 	double deadline;	/* by now(), or 0 for none */
 	bool may_die;		/* say nothing if it crashes, hangs or is stopped */
@@ -26,16 +30,19 @@ struct boot {
 	bool crashed;
 	bool late;		/* it was stopped at the deadline */
 	bool no_room;		/* or because $TMPDIR was full */
+	bool dropped;		/* only the connection was lost */
+	const char *ended_by;	/* an event that is no guest's crash, as in "when ..."; or NULL */
 	const char *console;	/* its text */
 
 	const struct job *job;
-	pid_t qemu;		/* 0 once it has ended */
-	int code;		/* how it did */
-	int signal;		/* that it died of, or 0 */
-	int nr_launches;
-	struct group group;
-	struct qemu_files files;
-	bool our_memory;	/* QEMU uses @files.ram */
+	const struct machine_ops *ops;
+	void *state;		/* theirs */
+	struct remote *remote;	/* NULL for QEMU */
+	const char *name;	/* for messages */
+	int initramfs;
+	bool running;
+	enum stop stop;
+	struct boot_files files;
 	struct feed feed;
 	struct relay relays[2];
 	struct log_reader log;
@@ -45,12 +52,34 @@ struct boot {
 	struct arena arena;
 };
 
+/**
+ * struct machine_ops - what differs between a guest of QEMU and a machine that ssh reaches
+ * @start: the files and the relays are ready
+ * @step: do what is due, without waiting
+ * @stop: begin to end it; the steps go on until it is over
+ * @judge: it is over. Return true if this has set its status, and has said why.
+ * @mark: a test is about to start
+ * @recover: fill @out and close it, with what ran in all, or since the mark
+ * @free: end it at once if it is running, and free the state, which may be NULL
+ */
+struct machine_ops {
+	int (*start)(struct boot *boot);
+	enum boot_state (*step)(struct boot *boot);
+	void (*stop)(struct boot *boot);
+	bool (*judge)(struct boot *boot);
+	void (*mark)(struct boot *boot);
+	int (*recover)(const struct boot *boot, bool since_mark, struct output *out);
+	void (*free)(struct boot *boot);
+};
+
+extern const struct machine_ops qemu_ops, ssh_ops;
+
 #define __scoped_boot	__cleanup(boot_free)
 
 /* A file of guest.h. As with path_of(), it lasts to the end of the block. */
 #define exchange_path(boot, name)	path_of("%s/%s", (boot)->files.exchange, name)
 
-__must_check int boot_start(struct boot *boot, const struct job *job, int initramfs);
+__must_check int boot_start(struct boot *boot, const struct job *job, int initramfs, long slot);
 enum boot_state boot_step(struct boot *boot);
 void boot_end(struct boot *boot);
 __must_check int boot_run(struct boot *boot, const struct job *job, int initramfs);

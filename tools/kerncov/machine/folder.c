@@ -81,7 +81,7 @@ int folder_choose(struct job *job, const struct work *work)
 	job->dir = arena_keep(&job->arena, path_absolute("."));
 	if (!job->dir)
 		return -1;
-	if (is_provided(job, job->dir))
+	if (job->remotes.len || is_provided(job, job->dir))
 		job->folder = FOLDER_AS_IT_IS;
 	else if (may_use_overlay(job))
 		job->folder = FOLDER_OVERLAY;

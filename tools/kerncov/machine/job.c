@@ -8,9 +8,9 @@
 
 static int read_config(struct job *job, const char *path)
 {
-	static const char *const always[] = {
-		"BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "PROC_FS", "SYSFS", "DEVTMPFS",
-		"TMPFS", "DEBUG_FS", "PCI", "VIRTIO_PCI", "NET_9P", "NET_9P_VIRTIO", "9P_FS", NULL
+	static const char *const for_guests[] = {
+		"BLK_DEV_INITRD", "BINFMT_ELF", "BINFMT_SCRIPT", "DEVTMPFS", "TMPFS", "PCI",
+		"VIRTIO_PCI", "NET_9P", "NET_9P_VIRTIO", "9P_FS", NULL
 	};
 	struct vec needed __scoped_vec = {}, missing __scoped_vec = {};
 	struct vec modules __scoped_items = {};
@@ -21,12 +21,15 @@ static int read_config(struct job *job, const char *path)
 		return -1;
 	arch = config_is_set(&job->config, arch_arm64.option) ? &arch_arm64 : &arch_x86_64;
 	if (!config_is_set(&job->config, arch->option))
-		return fail("run boots only x86-64 and arm64 kernels; boot this one yourself and use 'kerncov collect'");
+		return fail("run takes only x86-64 and arm64 kernels; boot this one yourself and use 'kerncov collect'");
 
-	vec_add_list(&needed, always);
-	vec_add(&needed, arch->console_option);
-	if (arch == &arch_arm64)
-		vec_add(&needed, "PCI_HOST_GENERIC");
+	job->machine.arch = arch;
+	vec_add_all(&needed, "PROC_FS", "SYSFS", "DEBUG_FS");
+	if (!job->remotes.len) {
+		vec_add_list(&needed, for_guests);
+		vec_add_all(&needed, arch->console_option,
+			    arch == &arch_arm64 ? "PCI_HOST_GENERIC" : NULL);
+	}
 	if (job->machine.disks.len)
 		vec_add(&needed, "VIRTIO_BLK");
 	if (job->feed == FEED_TERMINAL)
@@ -42,6 +45,9 @@ static int read_config(struct job *job, const char *path)
 	if (!missing.len)
 		return 0;
 	name = arena_keep(&job->arena, vec_join(&missing, ", CONFIG_"));
+	if (strstr(name, "9P"))
+		return fail("the kernel lacks CONFIG_%s, which a guest needs; run the tests with --ssh on a machine or a VM that has booted it, or enable what is missing and build it again",
+			    name);
 	return fail("the kernel lacks CONFIG_%s; enable what is missing and build it again", name);
 }
 
@@ -98,21 +104,10 @@ static void warn_if_stale(const struct work *work)
 	}
 }
 
-/*
- * Settle the kernel, and the configuration and modules that go with it. Either
- * @work holds a build, or the job names a kernel.
- */
-int job_find_kernel(struct job *job, const struct work *work)
+static int use_image(struct job *job, const struct work *work)
 {
-	const char *kernel = job->machine.kernel, *kept;
+	const char *kernel = job->machine.kernel, *kept = work_path(work, "kernel/image");
 
-	if (!work->release)
-		return use_lone_kernel(job);
-	job->module_dir = arena_text(&job->arena, work_path(work, "modules"));
-	if (read_config(job, work_path(work, "kernel/config")))
-		return -1;
-
-	kept = work_path(work, "kernel/image");
 	if (!kernel && is_file(kept))
 		kernel = kept;
 	kernel = kernel ?: arena_keep(&job->arena, kernel_find_image(work->kdir, work->release));
@@ -124,6 +119,25 @@ int job_find_kernel(struct job *job, const struct work *work)
 	if (strcmp(job->release, work->release))
 		return fail("%s is kernel %s, but the build is for %s; name the right one with --kernel",
 			    kernel, job->release, work->release);
+	return 0;
+}
+
+/*
+ * Settle the kernel, and the configuration and modules that go with it. Either
+ * @work holds a build, or the job names a kernel.
+ */
+int job_find_kernel(struct job *job, const struct work *work)
+{
+	const struct build *vmlinux = work_latest(work, "vmlinux");
+
+	if (!work->release)
+		return use_lone_kernel(job);
+	job->release = work->release;
+	job->kernel_id = vmlinux ? vmlinux->id : NULL;
+	job->module_dir = arena_text(&job->arena, work_path(work, "modules"));
+	if (read_config(job, work_path(work, "kernel/config")) ||
+	    (!job->remotes.len && use_image(job, work)))
+		return -1;
 
 	job->module_root = arena_keep(&job->arena, is_dir(work_path(work, "kernel/lib")) ?
 				      xstrdup(work_path(work, "kernel")) :
@@ -137,6 +151,8 @@ void job_free(struct job *job)
 	vec_release(&job->machine.append);
 	vec_release(&job->machine.qemu_args);
 	vec_release(&job->machine.disks);
+	vec_release(&job->remotes);
+	vec_release(&job->copies);
 	vec_release(&job->copied);
 	vec_release(&job->params);
 	vec_release(&job->shares);

@@ -14,9 +14,16 @@ struct machine {
 	const char *memory;
 	long cpus;
 	long timeout;		/* seconds; 0 for none */
+	long wait;		/* seconds, for a machine that is lost */
 	struct vec append;	/* to the kernel's command line */
 	struct vec qemu_args;
 	struct vec disks;	/* struct disk */
+};
+
+/* A machine that ssh reaches. */
+struct remote {
+	const char *destination;
+	bool given_up;		/* it gets no more tests */
 };
 
 /* What the command reads. */
@@ -27,6 +34,8 @@ enum folder_kind { FOLDER_AS_IT_IS, FOLDER_OVERLAY, FOLDER_COPY, FOLDER_READ_ONL
 
 struct job {
 	struct machine machine;
+	struct vec remotes;	/* struct remote, one for each job; none for QEMU */
+	struct vec copies;	/* paths, for their folder */
 	bool no_load;
 	struct vec params;	/* MODULE.NAME=VALUE */
 	struct vec shares;	/* struct share */
@@ -37,6 +46,7 @@ struct job {
 	struct vec tests;	/* struct listed_test, each to get a capture of its own */
 	bool chosen;		/* they are some of the user's, as "kerncov which" has listed */
 	bool kunit;		/* likewise for each KUnit suite */
+	bool changed;		/* of the tests, only those run that an edit can affect */
 	bool only_boots;	/* in a copy: this guest is given no test */
 	long nr_jobs;		/* guests at a time */
 	long shard, nr_shards;	/* from 1 */
@@ -55,6 +65,7 @@ struct job {
 	struct config config;	/* empty if unknown */
 	const char *module_root;	/* above the kernel's lib/modules, or NULL */
 	const char *module_dir;	/* the user's modules, or NULL */
+	const char *kernel_id;	/* the build ID of a vmlinux that is measured, or NULL */
 
 	/* From folder_choose(). */
 	const char *dir;	/* the current folder */
@@ -70,6 +81,18 @@ struct job {
 static inline bool job_has_tests(const struct job *job)
 {
 	return job->tests.len || job->kunit;
+}
+
+/* Whether this run has the test with that @number, from 1. */
+static inline bool is_in_shard(const struct job *job, size_t number)
+{
+	return (long)(number - 1) % job->nr_shards == job->shard - 1;
+}
+
+/* Whether job number @slot, from 0, can have another guest. */
+static inline bool job_can_start(const struct job *job, long slot)
+{
+	return !job->remotes.len || !((struct remote *)job->remotes.at[slot])->given_up;
 }
 
 /* Whether the kernel itself is the user's code, and not only their modules. */

@@ -10,6 +10,7 @@
 
 #include "guest/guest.h"
 #include "lib/file.h"
+#include "lib/path.h"
 #include "lib/text.h"
 #include "machine/console.h"
 #include "machine/log.h"
@@ -33,8 +34,26 @@ static void put_message(FILE *out, const char *text)
 	fputc('\n', out);
 }
 
+/* One @record as a console would show it, for the caller to free. */
+char *log_console_line(char *record)
+{
+	const char *head = strsep(&record, ";");
+	unsigned long long microseconds;
+	struct blob line;
+	FILE *out = blob_open(&line);
+
+	/* The time is its third field. */
+	for (int commas = 0; *head && commas < 2; head++)
+		commas += *head == ',';
+	microseconds = strtoull(head, NULL, 10);
+	fprintf(out, "[%5llu.%06llu] ", microseconds / 1000000, microseconds % 1000000);
+	put_message(out, strsep(&record, "\n") ?: "");
+	blob_close(out);
+	return line.data;
+}
+
 /* Add the complaints in the file @name, and remove it. Return false if records are missing. */
-static bool take_file(struct log_reader *reader, const struct qemu_files *files, const char *name,
+static bool take_file(struct log_reader *reader, const struct boot_files *files, const char *name,
 		      struct complaints *to)
 {
 	const char *path = path_of("%s/%s", files->exchange, name);
@@ -57,7 +76,7 @@ static bool take_file(struct log_reader *reader, const struct qemu_files *files,
 			continue;
 		}
 		number = strtoull(end + 1, NULL, 10);
-		whole &= number == reader->next;
+		whole &= number == reader->next || (!reader->next && reader->starts_anywhere);
 		reader->next = number + 1;
 		if (priority < LEVELS)
 			put_message(out, message + 1);
@@ -107,7 +126,7 @@ static void add_both(struct complaints *to, const char *console, const struct co
 }
 
 /* Add the complaints since the last call. @sent says that the guest has sent its log up to now. */
-void log_take(struct log_reader *reader, const struct qemu_files *files, bool sent,
+void log_take(struct log_reader *reader, const struct boot_files *files, bool sent,
 	      struct complaints *to)
 {
 	const bool started = is_file(path_of("%s/" GUEST_STARTED, files->exchange));

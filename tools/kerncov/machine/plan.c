@@ -88,14 +88,18 @@ static void put_mounts(FILE *plan, const struct job *job)
 
 int plan_commands(FILE *plan, const struct job *job)
 {
-	if (put_kept(plan, job))
-		return -1;
-	put_mounts(plan, job);
-	put_record(plan, "dir", job->dir);
+	if (job->remotes.len) {
+		put_record(plan, "build", job->kernel_id ? path_of("vmlinux %s", job->kernel_id) : NULL);
+	} else {
+		if (put_kept(plan, job))
+			return -1;
+		put_mounts(plan, job);
+		put_record(plan, "dir", job->dir);
+		put_environment(plan, job);
+	}
 	if (job->feed)
 		put_record(plan, "bell", path_of("/dev/%s", job->machine.arch->console));
 	put_record(plan, "terminal", job->feed == FEED_TERMINAL ? "1" : NULL);
-	put_environment(plan, job);
 	put_all(plan, "arg", &job->command);
 	put_record(plan, "tests", job_has_tests(job) && !job->only_boots ? "1" : NULL);
 	put_record(plan, "sweep", job->sweep.wanted ? "1" : NULL);

@@ -14,7 +14,6 @@ struct qemu_files {
 	int initramfs;
 	int vmlinux;		/* or -1 to boot the kernel's image */
 	const char *dir;	/* for the console and the empty disks */
-	const char *console;	/* its output */
 	const char *exchange;	/* the folder of guest.h */
 };
 

@@ -14,7 +14,7 @@
 #include "lib/signal.h"
 #include "lib/text.h"
 #include "machine/console.h"
-#include "machine/retry.h"
+#include "machine/emulator.h"
 
 #define MOST_LAUNCHES	3
 
@@ -61,20 +61,21 @@ static void read_death(struct death *death, const char *console)
 bool retry_is_due(struct boot *boot)
 {
 	const bool started = is_file(exchange_path(boot, GUEST_STARTED));
+	const struct emulator *qemu = boot->state;
 	struct death death __cleanup(death_free) = {};
 	char *console __scoped = NULL;
 
-	if (interrupted || boot->nr_launches == MOST_LAUNCHES ||
+	if (interrupted || qemu->nr_launches == MOST_LAUNCHES ||
 	    is_file(exchange_path(boot, GUEST_LOADED)) ||
 	    is_file(exchange_path(boot, GUEST_STATUS)) || room_is_full(&boot->room, true))
 		return false;
-	if (boot->signal == SIGSEGV && !started) {
+	if (qemu->signal == SIGSEGV && !started) {
 		notice("QEMU itself crashed while the guest was booting; starting it again");
 		return true;
 	}
 	console = console_read(boot->files.console);
 	read_death(&death, console);
-	if (boot->code || death.orderly || death.in_suite || (started && !death.in_patching))
+	if (qemu->code || death.orderly || death.in_suite || (started && !death.in_patching))
 		return false;
 
 	notice("the guest died while it was booting; starting it again%s%s",

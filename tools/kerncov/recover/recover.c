@@ -37,7 +37,6 @@ static void recover_item(struct captures *all, struct found_units *units,
 }
 
 /* The runtime numbers its windows from 1, as they end. */
-#define LAST_WINDOW	"0"
 
 /* A boot that gave no capture has drawn no ID, but its map has a random number too. */
 static char *boot_of(const struct kerncov_map_anchor *anchor)

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The report as Cobertura's XML, by its coverage-04.dtd. A folder is a package, a file a class. */
+#include <sys/param.h>
 #include <time.h>
 
+#include "lib/error.h"
 #include "lib/path.h"
 #include "lib/text.h"
 #include "lib/version.h"
 #include "lib/xml.h"
 #include "report/outputs.h"
+
+#define GITLAB_MIB	10L
 
 static double rate(struct ratio ratio)
 {
@@ -35,12 +39,13 @@ static void put_line(FILE *out, const struct line *line)
 
 	if (line->excluded)
 		return;
-	fprintf(out, "<line number=\"%u\" hits=\"%llu\"", line->number, line->count);
+	/* Jenkins reads a larger number as 0. */
+	fprintf(out, "<line number=\"%u\" hits=\"%llu\"", line->number, MIN(line->count, INT_MAX));
 	if (branches.all)
 		fprintf(out, " branch=\"true\" condition-coverage=\"%zu%% (%zu/%zu)\"/>\n",
 			100 * branches.hit / branches.all, branches.hit, branches.all);
 	else
-		fputs(" branch=\"false\"/>\n", out);
+		fputs("/>\n", out);
 }
 
 static void put_method(FILE *out, const struct function *fn)
@@ -60,9 +65,10 @@ static void put_method(FILE *out, const struct function *fn)
 	xml_attribute(out, "name", name);
 	fputs(" signature=\"\"", out);
 	put_rates(out, &totals);
-	fputs(" complexity=\"0\"><lines>\n", out);
-	for (size_t i = 0; i < fn->nr_lines; i++)
-		put_line(out, fn->lines[i]);
+	fputs(" complexity=\"0\"><lines>", out);
+	/* Its class has all lines. The first is enough to tell where it is, and whether it ran. */
+	if (fn->nr_lines)
+		put_line(out, fn->lines[0]);
 	fputs("</lines></method>\n", out);
 }
 
@@ -159,5 +165,8 @@ int write_cobertura(struct report *report, FILE *out)
 	for (void **rest = files.at; rest && *rest;)
 		rest = put_package(out, rest, root);
 	fputs("</packages>\n</coverage>\n", out);
+	if (ftell(out) > GITLAB_MIB << 20)
+		notice("the Cobertura file has over %ld MiB, which GitLab refuses; write several, each with --only",
+		       GITLAB_MIB);
 	return 0;
 }

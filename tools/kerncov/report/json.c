@@ -397,7 +397,7 @@ void json_summary(FILE *out, const struct report *report)
 		[LEFT_OUT] = "left_out", [NOT_MEASURED] = "not_measured", [EXCLUDED] = "excluded",
 		[CONSTANT] = "constant", [JUSTIFIED] = "justified", [UNJUSTIFIED] = "unjustified",
 		[DERIVED] = "derived", [IMPOSSIBLE] = "inexact", [AFTER_FAULTS] = "after_faults",
-		[FINDINGS] = "findings",
+		[FINDINGS] = "findings", [CARRIED] = "carried",
 	};
 
 	fprintf(out, "\"format\":\"%s\",\"version\":%d", JSON_FORMAT, JSON_VERSION);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A run of tests: as many guests as the job allows, a new one for each that dies, and the sum. */
+#include "capture/input.h"
 #include "lib/error.h"
 #include "lib/signal.h"
 #include "runner/batch.h"
@@ -79,8 +80,9 @@ static void run_guests(struct batch *batch, struct crew *crew)
 			struct runner **runner = &crew->runners[i];
 			enum boot_state state;
 
-			if (!*runner && !stop && choose_role(batch, crew, &role)) {
-				*runner = runner_start(batch, role);
+			if (!*runner && !stop && job_can_start(batch->job, i) &&
+			    choose_role(batch, crew, &role)) {
+				*runner = runner_start(batch, role, i);
 				stop = !*runner;
 				batch->status = batch->status ?: -stop;
 			}
@@ -108,6 +110,25 @@ static int first_failure(const struct queue *queue)
 	return queue->complaints.len > 0;
 }
 
+/* This comes last, since it ties them to this run's whole capture, which has what ran at the load. */
+static int carry_tests(const struct batch *batch)
+{
+	struct results *results = batch->results;
+	const struct member file = { results->capture_name, results->capture_name };
+	struct manifest whole __scoped_manifest = {};
+	struct edits edits __scoped_edits = { results->work };
+	const struct listed_test *test;
+
+	if (!batch->job->changed || !batch->served || read_manifest(&whole, &file) || !whole.runs.len)
+		return 0;
+	vec_for_each(test, &batch->queue.tests) {
+		if (test->carried && tests_folder_carry(&results->tests, test, &edits,
+							((struct run *)whole.runs.at[0])->boot))
+			return -1;
+	}
+	return 0;
+}
+
 static int save_results(const struct batch *batch)
 {
 	struct results *results = batch->results;
@@ -117,6 +138,7 @@ static int save_results(const struct batch *batch)
 				    batch->nr_guests > 1 || batch->status ||
 				    batch->queue.complaints.len);
 
+	status = status ?: carry_tests(batch);
 	if (tests->nr_saved < count)
 		status = fail("%zu of the %zu tests have no capture", count - tests->nr_saved,
 			      count);
@@ -139,6 +161,8 @@ int run_batch(const struct job *job, int initramfs, struct results *results)
 	const char *path;
 
 	queue_open(&batch.queue, job);
+	while (queue_peek(&batch.queue) && queue_peek(&batch.queue)->carried)
+		pass_over_test(&batch);
 	run_guests(&batch, &(struct crew){ runners, job->nr_jobs });
 	while (queue_peek(&batch.queue))
 		pass_over_test(&batch);

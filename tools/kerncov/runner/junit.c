@@ -104,10 +104,16 @@ static void put_test(FILE *out, const struct listed_test *test, const char *fold
 		xml_attribute(out, "type", result_names[result]);
 		xml_attribute(out, "message", reason);
 		fputc('>', out);
+		/* GitLab shows only this text. */
+		xml_text(out, reason, XML_LINE);
+		fputc('\n', out);
 		put_lines(out, &test->complaints);
-		put_log(out, log_path(logs, LOG_CONSOLE));
+		for (int log = LOG_OUT; log <= LOG_CONSOLE; log++)
+			put_log(out, log_path(logs, log));
 		fprintf(out, "</%s>\n", element);
 	}
+	if (test->carried)
+		fprintf(out, "<system-out>%s</system-out>\n", reason);
 	put_stream(out, "system-out", log_path(logs, LOG_OUT));
 	put_stream(out, "system-err", log_path(logs, LOG_ERR));
 	fputs("</testcase>\n", out);

@@ -149,6 +149,8 @@ static void put_result(struct ktap *ktap, FILE *out, const struct section *secti
 		fprintf(out, *c == '#' ? "\\%03o" : "%c", *c);
 	if (is_failure(result))
 		fprintf(out, " # %s%s", directives[result] ?: "", reason);
+	if (test->carried)
+		fprintf(out, " # %s", reason);
 	if (result == RESULT_SKIPPED)
 		fprintf(out, " # SKIP%s%s", test->reason ? " " : "", test->reason ? reason : "");
 	fputc('\n', out);

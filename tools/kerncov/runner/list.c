@@ -10,6 +10,8 @@
 #include "runner/list.h"
 
 #define LIST_LIMIT	0x100000UL
+#define SETTLE_SECONDS	5
+#define MOST_SETTLE_SECONDS 3600
 #define BLANKS		" \t"
 #define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-"
 
@@ -48,6 +50,8 @@ static const char *set(struct listed_test *test, const char *key, const char *va
 		return problem_text("the quotes after %s= must hold all of its value", key);
 	if (!strcmp(key, "@timeout"))
 		return set_number(&test->timeout, key, value, MOST_SECONDS);
+	if (!strcmp(key, "@settle"))
+		return set_number(&test->settle, key, value, MOST_SETTLE_SECONDS);
 	if (!strcmp(key, "@skip"))
 		return set_number(&test->skip_status, key, value, 255);
 	if (!strcmp(key, "@expect")) {
@@ -55,7 +59,7 @@ static const char *set(struct listed_test *test, const char *key, const char *va
 		return value[strspn(value, BLANKS)] ? NULL : "@expect is empty; * stands for any";
 	}
 	if (strcmp(key, "@name"))
-		return problem_text("%s is not @name, @timeout, @skip or @expect", key);
+		return problem_text("%s is not @name, @timeout, @settle, @skip or @expect", key);
 	test->name = value;
 	return value[strspn(value, BLANKS)] ? NULL : "@name is empty";
 }
@@ -63,7 +67,9 @@ static const char *set(struct listed_test *test, const char *key, const char *va
 /* Return NULL, or what is wrong with @line. */
 static const char *add_test(struct job *job, const char *line)
 {
-	struct listed_test test = { TEST_COMMAND, .timeout = job->machine.timeout };
+	struct listed_test test = {
+		TEST_COMMAND, .timeout = job->machine.timeout, .settle = SETTLE_SECONDS,
+	};
 	const char *rest = line, *problem = NULL;
 
 	for (; !problem && is_setting(rest); rest += strspn(rest, BLANKS)) {
@@ -167,14 +173,14 @@ static char *own_reason(const struct listed_test *test)
 	case RESULT_NONE:
 		return xstrdup("did not run");
 	case RESULT_STOPPED:
-		return format("was running when %s",
-			      test->no_room ? "$TMPDIR filled up" : "the run was ended");
+		return format("was running when %s", test->ended_by ?: "the run was ended");
 	case RESULT_TIMEOUT:
 		return format("was killed after %ld s", test->timeout);
 	case RESULT_HUNG:
 		return format("hung the kernel for more than %ld s", test->timeout);
 	case RESULT_CRASHED:
-		return xstrdup("crashed the guest");
+		return test->ended_by ? format("was running when %s", test->ended_by) :
+					xstrdup("crashed the guest");
 	default:
 		if (test->complaints.len && (status <= 0 || status == test->skip_status))
 			return NULL;

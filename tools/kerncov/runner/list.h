@@ -19,15 +19,17 @@ struct listed_test {
 	const char *name;
 	const char *command;	/* for the shell; NULL for a suite */
 	long timeout;		/* seconds; 0 for none */
+	long settle;		/* seconds at most, for what it sets off to finish */
 	long skip_status;	/* with which it says that it was skipped; 0 for none */
 	struct vec expected;	/* as the job's; its array is in the job's arena */
 	const char *stem;	/* of its files' names */
 	struct outcome outcome;
-	const char *reason;	/* for a fault, why it has failed or was skipped; or NULL */
+	const char *reason;	/* what stands beside its result, in place of the usual; or NULL */
 	const char *console;	/* of a suite's first run, if that failed */
 	struct vec complaints;	/* a line for each that was not expected */
 	bool judged;		/* it has all of those */
-	bool no_room;		/* it was stopped because $TMPDIR was full */
+	const char *ended_by;	/* as in struct boot */
+	bool carried;		/* it does not run, since its earlier capture still holds */
 };
 
 __must_check int list_read(struct job *job, const char *path);

@@ -14,7 +14,7 @@ static void add_test(struct queue *queue, struct listed_test test, size_t number
 {
 	char *stem;
 
-	if ((long)(number - 1) % queue->job->nr_shards != queue->job->shard - 1)
+	if (!is_in_shard(queue->job, number))
 		return;
 	/* It sorts in the list's order, and hints at the test. */
 	stem = arena_format(&queue->arena, "%04zu-%.60s", number, test.name);
@@ -24,14 +24,25 @@ static void add_test(struct queue *queue, struct listed_test test, size_t number
 	}
 	test.stem = stem;
 	test.outcome.status = NO_STATUS;
+	if (test.carried) {
+		test.outcome.result = RESULT_PASSED;
+		test.reason = "carried over: it passed before, and no edit affects it";
+	}
 	vec_add(&queue->tests, arena_copy(&queue->arena, &test, sizeof(test)));
 }
 
+/* Those that are carried over come first. */
 void queue_open(struct queue *queue, const struct job *job)
 {
 	*queue = (struct queue){ job, .complete = !job->kunit };
-	for (size_t i = 0; i < job->tests.len; i++)
-		add_test(queue, *(struct listed_test *)job->tests.at[i], i + 1);
+	for (int carried = 1; carried >= 0; carried--) {
+		const struct listed_test *test;
+
+		vec_for_each(test, &job->tests) {
+			if (test->carried == carried)
+				add_test(queue, *test, i_test + 1);
+		}
+	}
 }
 
 /* KUnit runs every suite as it is loaded. One that has no result on @console gets @unfinished. */

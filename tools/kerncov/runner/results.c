@@ -92,7 +92,7 @@ const char *results_clash(const struct job *job, const struct work *work, const 
 		if (loses(job, work, output, list))
 			return list;
 	}
-	if (loses(job, work, output, job->machine.kernel))
+	if (job->machine.kernel && loses(job, work, output, job->machine.kernel))
 		return job->machine.kernel;
 	if (is_needed(job, work, job->junit))
 		return job->junit;
@@ -179,7 +179,7 @@ static int claim_tests(struct results *results, const struct job *job, const cha
 		return 0;
 	if (given)
 		return fail("%s is not empty; name another folder for the tests' captures", dir);
-	if (job->chosen || job->nr_shards > 1)
+	if (job->chosen || job->changed || job->nr_shards > 1)
 		return tests_folder_keep(&results->tests, job);
 	close(results->locks[--results->nr_locks]);
 	return make_old(dir) ?: lock_tests(results, dir);
@@ -213,12 +213,13 @@ static int claim_capture(struct results *results, const struct work *work, int n
  * Call this before the boot, so that a long test is not run for nothing. @output
  * is the user's -o, or NULL. Only a job without tests that has one needs no @work.
  */
-int results_open(struct results *results, const struct job *job, const struct work *work,
+int results_open(struct results *results, const struct job *job, struct work *work,
 		 const char *output)
 {
 	const bool writable = work->dir && !access(work->dir, W_OK);
 	const int number = writable ? claim_console(results, work, output) : 0;
 
+	results->work = work;
 	if (number < 0 || (job->junit && check_replaceable(job->junit, JUNIT_FILE)))
 		return -1;
 	if (output && !job_has_tests(job)) {

@@ -14,6 +14,7 @@ enum { LOG_OUT, LOG_ERR, LOG_CONSOLE };
 
 /* Where a run saves things, which no other run does while this is open. Zeroed, it is closed. */
 struct results {
+	struct work *work;
 	const char *capture_name;	/* of the whole run */
 	struct output capture;
 	const char *console;		/* NULL unless there is a work folder that may be written */
@@ -31,7 +32,7 @@ struct results {
 const char *results_clash(const struct job *job, const struct work *work, const char *output,
 			  const struct vec *lists);
 __must_check int results_open(struct results *results, const struct job *job,
-			      const struct work *work, const char *output);
+			      struct work *work, const char *output);
 __must_check int results_add_console(struct results *results, const char *path);
 __must_check int save_sum(const struct vec *wholes, struct output *out);
 __must_check int results_finish(struct results *results, int saved, bool name_console);

@@ -12,7 +12,6 @@
 #include "lib/text.h"
 #include "machine/console.h"
 #include "machine/initramfs.h"
-#include "recover/recover.h"
 #include "runner/blame.h"
 #include "runner/runner.h"
 
@@ -21,7 +20,6 @@
 
 #define turn_path(runner, name)	exchange_path(&(runner)->boot, path_of(name, (runner)->turn))
 #define logs_of(runner, stem)	path_of("%s/%s", (runner)->batch->results->logs, stem)
-#define ram_of(runner)		path_of(FD_PATH, (runner)->boot.files.ram)
 
 /* For a capture that is on its way. $TMPDIR would not do, since it may be full. */
 #define passing_path(runner, name) \
@@ -32,6 +30,7 @@ struct request {
 	char *text;
 	struct vec suites;	/* that it can rerun */
 	struct outcome outcome;	/* of the test before */
+	bool unsettled;		/* what that has set off is still going on */
 };
 
 static void note_status(struct runner *runner, int status)
@@ -168,7 +167,8 @@ static void end_test(struct runner *runner, struct outcome outcome,
 	}
 	outcome.line = test->outcome.line;
 	test->outcome = outcome;
-	test->no_room = runner->batch->no_room;
+	test->ended_by = arena_text(&queue->arena, runner->batch->no_room ? "$TMPDIR filled up" :
+						  runner->boot.ended_by);
 	blame_test(queue, test, found);
 	runner->spent |= test->command && may_hide_others(queue->job, found);
 	if (*console && write_file(log_path(logs_of(runner, test->stem), LOG_CONSOLE), console,
@@ -203,6 +203,7 @@ static bool read_request(const struct runner *runner, struct request *request)
 		if (!strcmp(key, "suite"))
 			vec_add(&request->suites, value);
 		late |= !strcmp(key, "late");
+		request->unsettled |= !strcmp(key, "unsettled");
 		outcome_parse(outcome, key, value);
 	}
 	if (late)
@@ -222,6 +223,9 @@ static void end_finished_test(struct runner *runner, const struct request *reque
 	const char *capture = exchange_path(&runner->boot, GUEST_TEST_CAPTURE);
 	struct complaints found __scoped_complaints = {};
 
+	if (request->unsettled)
+		notice("what %s has set off did not finish within %ld s, and may count for the next test; @settle sets the limit",
+		       runner->test->name, runner->test->settle);
 	take_own_complaints(runner, true, &found);
 	end_test(runner, request->outcome, &found, is_file(capture) ? capture : NULL);
 	unlink(capture);
@@ -237,7 +241,7 @@ static int send_order(struct runner *runner, const struct listed_test *test)
 	if (test) {
 		put_record(out.file, test->command ? "command" : "suite",
 			   test->command ?: test->name);
-		fprintf(out.file, "timeout %ld\n", test->timeout);
+		fprintf(out.file, "timeout %ld\nsettle %ld\n", test->timeout, test->settle);
 	}
 	return output_close(&out);
 }
@@ -249,16 +253,17 @@ static int give_order(struct runner *runner)
 
 	/* A suite gains nothing by a new guest, where it runs twice again. */
 	if (runner->spent && test && test->command)
-		notice("the next test gets a new guest, since a kernel does not repeat every complaint");
+		notice("the next test gets %s, since a kernel does not repeat every complaint",
+		       runner->boot.remote ? "newly loaded modules" : "a new guest");
 	if (!test || test->kind == TEST_BOOT || (runner->spent && test->command)) {
 		runner->dismissed = true;
 		limit_time(runner, batch->job->machine.timeout, 0);
 		return start_section(runner, path_of("guest-%zu-end", runner->number)) ?:
 		       send_order(runner, NULL);
 	}
-	baseline_take(&runner->baseline, ram_of(runner));
+	runner->boot.ops->mark(&runner->boot);
 	runner->console_at = console_size(runner->boot.files.console);
-	limit_time(runner, test->timeout, GRACE_SECONDS);
+	limit_time(runner, test->timeout, GRACE_SECONDS + test->settle);
 	return start_test(runner) ?: send_order(runner, test);
 }
 
@@ -312,21 +317,10 @@ static struct outcome outcome_of_end(const struct runner *runner)
 										     RESULT_NONE;
 	else if (runner->boot.late)
 		outcome.result = RESULT_HUNG;
-	else if (!runner->boot.crashed &&
-		 (interrupted || runner->batch->ktap.error || runner->batch->no_room))
+	else if (!runner->boot.crashed && (interrupted || runner->batch->ktap.error ||
+					   runner->batch->no_room || runner->boot.dropped))
 		outcome.result = RESULT_STOPPED;
 	return outcome;
-}
-
-static int recover_test(const struct runner *runner, struct output *out)
-{
-	struct captures all __scoped_captures = {};
-	const char *problem;
-
-	if (!runner->boot.our_memory)
-		return fail(OTHER_MEMORY);
-	problem = recover_since(&all, ram_of(runner), &runner->baseline);
-	return problem ? fail("the guest's memory %s", problem) : save_recovered(&all, NULL, out);
 }
 
 /* The guest is over, and did not save a capture of just this test. */
@@ -336,9 +330,10 @@ static void end_last_test(struct runner *runner)
 	const struct outcome outcome = outcome_of_end(runner);
 	struct complaints found __scoped_complaints = {};
 	struct output out __scoped_output = {};
+	const struct boot *boot = &runner->boot;
 	const int failed = open_passing(&out, path) ?:
-			   runner->role == ROLE_BOOT ? boot_save_capture(&runner->boot, &out) :
-						       recover_test(runner, &out);
+			   runner->role == ROLE_BOOT ? boot_save_capture(boot, &out) :
+						       boot->ops->recover(boot, true, &out);
 
 	take_own_complaints(runner, false, &found);
 	end_test(runner, outcome, &found, failed ? NULL : path);
@@ -360,7 +355,10 @@ static void end_serving(struct runner *runner)
 		note_status(runner, -1);
 	else
 		vec_add(&batch->wholes, steal(path));
-	if (runner->turn || batch->stuck)
+	batch->served |= runner->turn;
+	if (boot->remote)
+		boot->remote->given_up |= !runner->turn;
+	if (runner->turn || batch->stuck || boot->remote)
 		return;
 	batch->stuck = true;
 	if (batch->queue.complete || !(boot->crashed || boot->late))
@@ -383,7 +381,6 @@ static void end_listing(struct runner *runner)
 static void runner_free(struct runner *runner)
 {
 	end_section(runner);
-	baseline_free(&runner->baseline);
 	boot_free(&runner->boot);
 	vec_release(&runner->job.machine.append);
 	free(runner);
@@ -422,7 +419,7 @@ static char *only_suite(const char *suite)
 	return format("kunit.filter_glob=%s%s%s", quote, suite, quote);
 }
 
-static int start_boot(struct runner *runner)
+static int start_boot(struct runner *runner, long slot)
 {
 	const struct batch *batch = runner->batch;
 	struct job *job = &runner->job;
@@ -433,22 +430,22 @@ static int start_boot(struct runner *runner)
 	job->machine.append = (struct vec){};
 	vec_add_list(&job->machine.append, (const char *const *)batch->job->machine.append.at);
 	if (runner->role == ROLE_SERVE)
-		return boot_start(&runner->boot, job, batch->initramfs);
+		return boot_start(&runner->boot, job, batch->initramfs, slot);
 
 	vec_add(&job->machine.append, runner->role == ROLE_LIST ? "kunit.action=list" :
 		arena_keep(&runner->boot.arena, only_suite(queue_peek(&batch->queue)->name)));
 	job->only_boots = true;
 	initramfs = make_initramfs(job, &stray_param);
-	return initramfs < 0 ? -1 : boot_start(&runner->boot, job, initramfs);
+	return initramfs < 0 ? -1 : boot_start(&runner->boot, job, initramfs, slot);
 }
 
 /* Return NULL on an error. */
-struct runner *runner_start(struct batch *batch, enum role role)
+struct runner *runner_start(struct batch *batch, enum role role, long slot)
 {
 	struct runner *runner = xcalloc(1, sizeof(*runner));
 
 	*runner = (struct runner){ batch, role, ++batch->nr_guests };
-	if (!start_boot(runner) &&
+	if (!start_boot(runner, slot) &&
 	    !(role == ROLE_BOOT ? start_test(runner) :
 				  start_section(runner, path_of("guest-%zu", runner->number))))
 		return runner;

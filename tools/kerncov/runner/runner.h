@@ -3,7 +3,6 @@
 #define KERNCOV_RUNNER_RUNNER_H
 
 #include "machine/boot.h"
-#include "recover/baseline.h"
 #include "runner/ktap.h"
 #include "runner/results.h"
 
@@ -16,6 +15,7 @@ struct batch {
 	struct ktap ktap;
 	struct vec wholes;	/* files: the whole capture of each guest that served */
 	size_t nr_guests;	/* so far */
+	bool served;		/* a guest has got through its set-up */
 	bool stuck;		/* a guest never got to ask for a test, so no other would */
 	bool must_list;		/* and it died in a KUnit suite, which hides the later ones */
 	bool no_room;		/* $TMPDIR is full, which ends the run */
@@ -42,12 +42,11 @@ struct runner {
 	struct listed_test *test;	/* that is running, or NULL */
 	double started;
 	off_t console_at;		/* its size at that time */
-	struct baseline baseline;
 	struct section *section;	/* that its output goes to */
 	int logs[2];
 };
 
-struct runner *runner_start(struct batch *batch, enum role role);
+struct runner *runner_start(struct batch *batch, enum role role, long slot);
 enum boot_state runner_step(struct runner *runner);
 void runner_end(struct runner *runner);
 

@@ -49,9 +49,9 @@ static void run_guests(struct sweep *sweep)
 		for (long i = 0; i < size; i++) {
 			enum boot_state state;
 
-			if (!crew[i] && !is_ending(sweep) &&
+			if (!crew[i] && !is_ending(sweep) && job_can_start(sweep->job, i) &&
 			    sweep_nr_waiting(sweep) > nr_booting(crew, size)) {
-				crew[i] = sweeper_start(sweep);
+				crew[i] = sweeper_start(sweep, i);
 				sweep->status = crew[i] ? 0 : -1;
 			}
 			if (!crew[i])
@@ -66,6 +66,8 @@ static void run_guests(struct sweep *sweep)
 		if (!busy)
 			usleep(POLL_USECS);
 	}
+	if (!is_ending(sweep) && sweep_nr_waiting(sweep))
+		sweep->status = fail("no machine is left for the rest of the sweep");
 }
 
 /* Every shard surveys every test. A replay needs only one. */
@@ -145,7 +147,9 @@ static void tell_limits(struct sweep *sweep)
 		notice("leaks may not be seen, since %s", unloads ?
 		       "the kernel lacks tracepoints, or the tests hold over 200,000 blocks" :
 		       "a module stays loaded after the tests");
-	if (config->text && !config_is_set(config, "SLUB_DEBUG") && !config_is_set(config, "KASAN"))
+	if (sweep->job->remotes.len && !config_is_set(config, "KASAN"))
+		notice("a double free or a write after free may not be seen, unless the machine has booted with slub_debug=FZP");
+	else if (config->text && !config_is_set(config, "SLUB_DEBUG") && !config_is_set(config, "KASAN"))
 		notice("a double free or a write after free may not be seen, since the kernel lacks CONFIG_SLUB_DEBUG");
 }
 

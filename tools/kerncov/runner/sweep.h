@@ -42,7 +42,7 @@ struct sweeper {
 int run_sweep(const struct job *job, int initramfs, struct results *results);
 
 /* sweeper.c */
-struct sweeper *sweeper_start(struct sweep *sweep);
+struct sweeper *sweeper_start(struct sweep *sweep, long slot);
 enum boot_state sweeper_step(struct sweeper *sweeper);
 void sweeper_end(struct sweeper *sweeper);
 

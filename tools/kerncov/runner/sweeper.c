@@ -161,12 +161,18 @@ enum boot_state sweeper_step(struct sweeper *sweeper)
 static void end_last_step(struct sweeper *sweeper)
 {
 	const struct boot *boot = &sweeper->boot;
-	const struct sweep *sweep = sweeper->sweep;
+	struct sweep *sweep = sweeper->sweep;
 	struct fault *fault = sweeper->trial.fault;
 	const struct outcome outcome = {
 		.result = boot->late ? RESULT_HUNG : RESULT_CRASHED, .status = NO_STATUS,
 	};
 
+	if (boot->dropped && !interrupted) {
+		sweeper->trial.verdict = TRIAL_SKIPPED;
+		sweeper->trial.text = arena_text(&sweep->faults.arena, boot->ended_by);
+		sweep_end_trial(sweep, &sweeper->trial, "");
+		return;
+	}
 	if (boot->crashed || boot->late ||
 	    !(interrupted || sweep->status || sweep->ktap.error || boot->no_room))
 		end_step(sweeper, (struct step_result){ outcome, .state = &(struct fault_state){} },
@@ -215,12 +221,12 @@ void sweeper_end(struct sweeper *sweeper)
 }
 
 /* Return NULL on an error. */
-struct sweeper *sweeper_start(struct sweep *sweep)
+struct sweeper *sweeper_start(struct sweep *sweep, long slot)
 {
 	struct sweeper *sweeper = xcalloc(1, sizeof(*sweeper));
 
 	*sweeper = (struct sweeper){ sweep, ++sweep->nr_guests, *sweep->job, .log = -1 };
-	if (!boot_start(&sweeper->boot, &sweeper->job, sweep->initramfs) &&
+	if (!boot_start(&sweeper->boot, &sweeper->job, sweep->initramfs, slot) &&
 	    !send_output_to(sweeper, NULL))
 		return sweeper;
 	sweeper_free(sweeper);

@@ -89,6 +89,24 @@ static char *new_path(const struct tests_folder *folder, const struct listed_tes
 	return path;
 }
 
+/* Put the open @out in the place of the earlier captures of @test. */
+static int replace_earlier(struct tests_folder *folder, const struct listed_test *test,
+			   struct output *out)
+{
+	const struct earlier_capture *earlier = dict_get(&folder->earlier, test->name);
+
+	dict_put(&folder->earlier, test->name, NULL);
+	for (; earlier; earlier = earlier->next) {
+		if (retire(folder, earlier->file))
+			return -1;
+		folder->nr_kept--;
+	}
+	if (output_close(out))
+		return -1;
+	folder->nr_saved++;
+	return 0;
+}
+
 /* Save the file @capture as that of @test, with its name and outcome. */
 int tests_folder_save(struct tests_folder *folder, const struct listed_test *test,
 		      const char *capture)
@@ -96,26 +114,40 @@ int tests_folder_save(struct tests_folder *folder, const struct listed_test *tes
 	struct runtimes from __cleanup(close_runtimes) = {
 		capture, open(capture, O_RDONLY | O_CLOEXEC), -1
 	};
-	const struct earlier_capture *earlier = dict_get(&folder->earlier, test->name);
+	struct outcome outcome = test->outcome;
 	struct output out __scoped_output = {};
 	char *path __scoped = NULL;
 
 	if (from.ours < 0)
 		return fail_errno("cannot read %s", capture);
 	path = new_path(folder, test);
-	if (output_open(&out, path) ||
-	    copy_capture(&from, fileno(out.file), out.name, test->name, &test->outcome))
-		return -1;
-	dict_put(&folder->earlier, test->name, NULL);
-	for (; earlier; earlier = earlier->next) {
-		if (retire(folder, earlier->file))
-			return -1;
-		folder->nr_kept--;
-	}
-	if (output_close(&out))
-		return -1;
-	folder->nr_saved++;
-	return 0;
+	outcome.setting = folder->setting;
+	return output_open(&out, path) ?:
+	       copy_capture(&from, fileno(out.file), out.name, test->name, &outcome) ?:
+	       replace_earlier(folder, test, &out);
+}
+
+/* Make the earlier capture of @test one of the latest builds, and of the run that has @boot. */
+int tests_folder_carry(struct tests_folder *folder, const struct listed_test *test,
+		       struct edits *edits, const char *boot)
+{
+	struct captures capture __scoped_captures = { .quiet = true };
+	char *path __scoped = new_path(folder, test);
+	struct output out __scoped_output = {};
+	struct outcome *outcome;
+	struct blob blob;
+
+	captures_add(&capture, path);
+	captures_finish(&capture);
+	outcome = dict_get(&capture.outcomes, test->name);
+	if (capture.refused || !outcome || output_open(&out, path))
+		return fail("cannot carry the capture of %s over", test->name);
+	outcome->carried = boot;
+	carry_over(edits, &capture);
+	blob = captures_encode(&capture, NULL);
+	fwrite(blob.data, 1, blob.size, out.file);
+	free(blob.data);
+	return replace_earlier(folder, test, &out);
 }
 
 void tests_folder_close(struct tests_folder *folder)

@@ -33,6 +33,22 @@ static void read_notes(struct binary *binary, Elf_Data *data)
 	}
 }
 
+/* @words is as in "pre: a b post: c". */
+static void read_soft_dependencies(struct binary *binary, char *words)
+{
+	struct vec *list = NULL;
+	const char *word;
+
+	while ((word = strsep(&words, " \t"))) {
+		if (!strcmp(word, "pre:"))
+			list = &binary->wanted_before;
+		else if (!strcmp(word, "post:"))
+			list = &binary->wanted_after;
+		else if (*word && list)
+			vec_add_new(list, word);
+	}
+}
+
 static void read_modinfo(struct binary *binary, const Elf_Data *data)
 {
 	for (size_t at = 0; at < data->d_size;) {
@@ -45,6 +61,7 @@ static void read_modinfo(struct binary *binary, const Elf_Data *data)
 		binary->in_tree |= !strcmp(line, "intree=Y");
 		while ((name = strsep(&names, ",")) && *name)
 			vec_add(&binary->depends, module_name(name));
+		read_soft_dependencies(binary, (char *)after(line, "softdep="));
 	}
 }
 
@@ -128,6 +145,9 @@ void binaries_free(struct vec *binaries)
 		free(binary->id);
 		free(binary->make_dir);
 		vec_free(&binary->depends);
+		vec_free(&binary->wanted_before);
+		vec_free(&binary->wanted_after);
+		free(binary->rest);
 		vec_free(&binary->units);
 		vec_free(&binary->sources);
 		vec_free(&binary->unmeasured);

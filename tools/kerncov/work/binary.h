@@ -10,8 +10,10 @@ struct binary {
 	char *name;		/* the module's, or "vmlinux" */
 	char *id;		/* the GNU build ID in hex */
 	char *make_dir;		/* what Kbuild names its files from, if not the usual folder */
+	char *rest;		/* a hash of its objects that are no units; NULL if unknown */
 	bool in_tree;		/* a module that was built as part of its kernel */
 	struct vec depends;	/* module names */
+	struct vec wanted_before, wanted_after;	/* names or aliases, from MODULE_SOFTDEP() */
 	struct vec units;	/* .gcda names as the compiler gave them */
 	size_t nr_measured;	/* source files, in any mode */
 	struct vec sources;	/* the user's names of what was compiled, beyond the notes' */

@@ -113,12 +113,6 @@ int work_make_way(struct work *work, const struct origin *origin)
 	return copy_file(path_of("%s/.config", kdir), work_path(work, "kernel/config"));
 }
 
-static void put_known(FILE *out, const char *key, const char *value)
-{
-	if (value)
-		put_record(out, key, value);
-}
-
 static int write_build(const char *dir, const struct origin *origin, const struct binary *binary)
 {
 	struct output out __scoped_output = {};
@@ -137,10 +131,11 @@ static int write_build(const char *dir, const struct origin *origin, const struc
 			   origin->copy ? path_below(origin->copy, origin->copies) :
 					  origin->source);
 	fprintf(out.file, "clang %d\n", origin->clang);
-	put_known(out.file, "llvm", origin->llvm_dir);
-	put_known(out.file, "compiler", origin->evidence->compiler);
-	put_known(out.file, "config", origin->evidence->config);
-	put_known(out.file, "revision", origin->evidence->revision);
+	put_record(out.file, "llvm", origin->llvm_dir);
+	put_record(out.file, "compiler", origin->evidence->compiler);
+	put_record(out.file, "config", origin->evidence->config);
+	put_record(out.file, "revision", origin->evidence->revision);
+	put_record(out.file, "rest", binary->rest);
 	put_record(out.file, "kernel", origin->kernel->dir);
 	put_record(out.file, "kernel", origin->kernel->source);
 	vec_for_each(text, &binary->units) {

@@ -91,6 +91,8 @@ static void parse_info(struct build *build, char *text, struct arena *arena)
 			build->evidence.config = value;
 		else if (!strcmp(key, "revision"))
 			build->evidence.revision = value;
+		else if (!strcmp(key, "rest"))
+			build->rest = value;
 		else if (!strcmp(key, "kernel"))
 			vec_add(&build->kernel_dirs, value);
 		else if (!strcmp(key, "unit"))

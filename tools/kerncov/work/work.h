@@ -33,6 +33,7 @@ struct build {
 	int clang;		/* major version */
 	const char *llvm_dir;	/* its folder, if the user named that; or NULL */
 	struct evidence evidence;
+	const char *rest;	/* as in struct binary */
 	struct vec kernel_dirs;	/* the kernel's build and source folders */
 	struct vec units;	/* .gcda names, as path_clean() gives them */
 	struct vec unmeasured;	/* as in struct binary */

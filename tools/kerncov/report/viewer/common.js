@@ -40,7 +40,8 @@
  *	tests: string[], left_out: string[], not_measured: string[], excluded: string[],
  *	derived: string[], inexact: string[], failed_gates: string[], files: FileSummary[],
  *	constant: string[], justified: string[], unjustified: string[], mcdc_definition?: string,
- *	after_faults: string[], findings: string[], inputs: string[], headers?: boolean,
+ *	after_faults: string[], findings: string[], carried: string[],
+ *	inputs: string[], headers?: boolean,
  *	results: {result?: string, complaint?: string, milliseconds: number}[],
  *	crashes: {test?: string, file: number, line: number}[],
  *	gaps: {file: number, line: number, text: string}[], gap_count: number,
@@ -247,6 +248,7 @@ function caveats(summary) {
 		["Derived", summary.derived], ["Inexact", summary.inexact],
 		["Ran only after an injected fault", summary.after_faults],
 		["Found by injected faults", summary.findings],
+		["Carried over from an earlier run", summary.carried],
 	];
 	return all.filter(([, texts]) => texts.length);
 }
