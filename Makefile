@@ -179,7 +179,7 @@ test-all:
 		$(call pytest,check test ci all)
 
 bench:
-	$(call prepare,test)
+	$(call prepare,test-all)
 	tools/testing/bench.py $(ONLY)
 
 lint:

@@ -26,7 +26,7 @@ if [[ $kerncov_text = *$'\r'* || $kerncov_text = $'\xef\xbb\xbf'* ]]; then
 fi
 bash -n dkms.conf || kerncov_fail "is not a valid shell script"
 
-unset MAKE PATCH PRE_BUILD PACKAGE_NAME PACKAGE_VERSION
+unset MAKE PATCH PRE_BUILD OBSOLETE_BY PACKAGE_NAME PACKAGE_VERSION
 # DKMS has these two from its command line.
 if [[ $kerncov_text =~ \$\{?module ]]; then
 	# shellcheck source=/dev/null
@@ -37,6 +37,25 @@ fi
 . "$KERNCOV_ROOT/dkms.conf" >/dev/null
 cd "$KERNCOV_ROOT" || exit
 module=$PACKAGE_NAME module_version=$PACKAGE_VERSION
+
+# DKMS joins each value's lines, and expands it once more.
+reread() {
+	local -n values=$1
+	local index words text
+
+	for index in "${!values[@]}"; do
+		read -r -d '' -a words <<<"${values[index]}"
+		text=${words[*]}
+		text=${text//'\"'/$'\1'}
+		text=${text//'"'/'\"'}
+		eval "values[index]=\"${text//$'\1'/'\"'}\"" || kerncov_fail "has a $1 that cannot be read"
+	done
+}
+
+for kerncov_name in MAKE MAKE_MATCH PATCH PATCH_MATCH PRE_BUILD BUILT_MODULE_NAME OBSOLETE_BY \
+	BUILD_EXCLUSIVE_{KERNEL,KERNEL_MIN,KERNEL_MAX,ARCH,CONFIG}; do
+	reread "$kerncov_name"
+done
 
 rule_out() {
 	kerncov_fail "rules out kernel $kernelver with $1=${!1}"
@@ -53,6 +72,8 @@ in_order() {
 	rule_out BUILD_EXCLUSIVE_KERNEL_MIN
 [ -z "$BUILD_EXCLUSIVE_KERNEL_MAX" ] || in_order "$kernelver" "$BUILD_EXCLUSIVE_KERNEL_MAX" ||
 	rule_out BUILD_EXCLUSIVE_KERNEL_MAX
+[ -n "$BUILD_EXCLUSIVE_KERNEL_MAX" ] || in_order "$kernelver" "${OBSOLETE_BY:-$kernelver}" ||
+	rule_out OBSOLETE_BY
 for option in $BUILD_EXCLUSIVE_CONFIG; do
 	grep -q "^${option#!}=[ym]" "$kernel_config" && found=${option#!} || found=!${option#!}
 	[ "$found" = "$option" ] || rule_out BUILD_EXCLUSIVE_CONFIG
@@ -94,9 +115,12 @@ relocate() {
 {
 	declare -p dkms_tree source_tree arch kernelver kernel_source_dir kernel_config module \
 		module_version parallel_jobs
-	# DKMS goes on after a failure too.
-	[ -z "$PRE_BUILD" ] || printf 'words=%q\n%s\n' "$(relocate "$PRE_BUILD")" \
-		"./\$words || echo 'kerncov: the PRE_BUILD script of dkms.conf failed' >&2"
+	if [ -x "./${PRE_BUILD%% *}" ] && [ -n "$PRE_BUILD" ]; then
+		printf '(./%s\n) || { echo %q >&2; exit 1; }\n' "$(relocate "$PRE_BUILD")" \
+			"kerncov: the PRE_BUILD script of dkms.conf has failed"
+	elif [ -n "$PRE_BUILD" ]; then
+		echo "kerncov: as DKMS does, going on without PRE_BUILD, which is not executable" >&2
+	fi
 	relocate "$command"
 } >"$dkms_tree/command"
 printf '%s\n' "${BUILT_MODULE_NAME[@]:-$module}" >"$dkms_tree/modules"

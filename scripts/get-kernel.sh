@@ -6,7 +6,7 @@
 #
 #   get-kernel.sh stock                this release's image, modules, headers: prints the headers
 #   get-kernel.sh stock 6.1|6.12       likewise, on Debian 12
-#   get-kernel.sh stock 6.12:rt        likewise, with PREEMPT_RT
+#   get-kernel.sh stock 7.3[:rt]       likewise, from Debian 13's backports; or with PREEMPT_RT
 #   get-kernel.sh stock 6.1:arm64      likewise, with build tools for this machine
 #   get-kernel.sh root arm64           a shell, coreutils and kmod, for "kerncov run --root"
 #   get-kernel.sh source 6.1|6.12|7.3  prints the source tree
@@ -78,6 +78,29 @@ fill_stock() {
 	ln -s "usr/src/$headers" headers
 	# Since Debian 13, they have no /lib of their own.
 	[ -d lib ] || ln -s usr/lib lib
+	PATH=$PATH:/sbin depmod -b . "$release"
+}
+
+# Its image is among its modules, and its build tools need that release's libraries.
+fill_backport() {
+	local libraries=$dir/usr/lib/x86_64-linux-gnu headers release kbuild program
+
+	headers=$(depends "linux-headers-$1" '^linux-headers-')
+	release=${headers#linux-headers-}
+	kbuild=$(depends "$headers" ^linux-kbuild-)
+	# shellcheck disable=SC2046 # one word a package
+	unpack linux-{base,binary,modules}-"$release" "$headers" "$kbuild" \
+		$(depends "$headers" ^linux-headers-)
+	use_suite trixie amd64
+	unpack libc6 libelf1t64 libssl3t64 libzstd1 zlib1g
+	find "usr/lib/$kbuild" -type f -executable | while read -r program; do
+		! patchelf --print-interpreter "$program" &>/dev/null ||
+			patchelf --set-interpreter "$libraries/ld-linux-x86-64.so.2" \
+				--force-rpath --set-rpath "$libraries" "$program"
+	done
+	sed -i "s|/usr/src/|$dir/usr/src/|" "usr/src/$headers/Makefile"
+	ln -s "usr/src/$headers" headers
+	ln -s usr/lib lib
 	PATH=$PATH:/sbin depmod -b . "$release"
 }
 
@@ -160,8 +183,11 @@ stock | "stock 6.1" | "stock 6.12")
 	cached "linux-image-$flavour" fill_stock "$flavour"
 	realpath "$dir/headers"
 	;;
-"stock 6.12:rt")
-	cached linux-image-6.12-rt-amd64 fill_stock 6.12-rt-amd64
+"stock 7.3" | "stock 7.3:rt")
+	use_suite trixie-backports amd64
+	flavour=${2#7.3}
+	flavour=${flavour:+rt-}amd64
+	cached "linux-headers-$flavour" fill_backport "$flavour"
 	realpath "$dir/headers"
 	;;
 "stock 6.1:arm64")

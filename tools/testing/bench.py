@@ -6,14 +6,14 @@ import argparse
 import sys
 
 import harness
-from benchmarks import (boot, common, counters, faults, jobs, many_tests, modes, output, patches,
-                        real_size, rebuild, recovery, report, runtime, small_tests)
+from benchmarks import (boot, common, counters, faults, jobs, loop, many_tests, modes, output,
+                        patches, real_size, rebuild, recovery, report, runtime, small_tests)
 
 PARTS = {'runtime': runtime.main, 'report': report.main, 'tests': many_tests.main,
          'small-tests': small_tests.main, 'recovery': recovery.main, 'modes': modes.main,
          'output': output.main, 'rebuild': rebuild.main, 'boot': boot.main, 'jobs': jobs.main,
          'real-size': real_size.main, 'counters': counters.main, 'patches': patches.main,
-         'faults': faults.main}
+         'faults': faults.main, 'loop': loop.main}
 
 
 def main() -> None:

@@ -84,7 +84,7 @@ def survey(package: str) -> tuple[str, str]:
             '; '.join([f'{len(files)} modules, {sum(files)} files', *said])
     if failure := dkms_failure(package):
         return NO_DKMS, failure
-    return NO_CLANG if 'cannot compile the code' in said[-1] else FAILED, said[-1]
+    return NO_CLANG if 'the first error is' in said[-1] else FAILED, said[-1]
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ MODULES = HERE / 'modules'
 SCRIPT, PROFILES, COLLECT = (HERE / f'guest/{name}.sh'
                              for name in ('runtime', 'profiles', 'collect'))
 STOCK, STOCK_NEW, DEBUG = KERNELS['stock-6.1'], KERNELS['stock-6.12'], KERNELS['debug']
-BUILTIN = KERNELS['builtin']
+STOCK_7_3, BUILTIN = KERNELS['stock-7.3'], KERNELS['builtin']
 TESTED = [kernel for kernel in KERNELS.values()
           if not kernel.name.startswith(('whole', 'defconfig'))]
 BUILT_IN = [kernel for kernel in TESTED if kernel.runtime == 'builtin']
@@ -189,6 +189,13 @@ def atomic_work(kernel: Kernel) -> Path:
     work = work_for(kernel)
     kerncov('build', '-w', work, '--kdir', kernel.dir(), '--atomic', MODULES, '--',
             compiler(kernel), 'NAMES=one failing')
+    return work
+
+
+@once
+def linger_work() -> Path:
+    work = work_for(STOCK)
+    build_module(work, MODULES, args=['NAMES=one die linger'])
     return work
 
 

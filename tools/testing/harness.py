@@ -170,7 +170,8 @@ class Kernel:
 
     def image(self) -> Path:
         if self.config == 'stock':
-            return next(self.dir().parents[2].glob('boot/vmlinuz-*'))
+            return next(path for pattern in ('boot/vmlinuz-*', 'lib/modules/*/vmlinuz')
+                        for path in self.dir().parents[2].glob(pattern))
         return self.dir() / ('arch/arm64/boot/Image' if self.arch == 'arm64' else
                              'arch/x86/boot/bzImage')
 

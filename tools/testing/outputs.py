@@ -2,6 +2,7 @@
 """Reading what "kerncov report" and "kerncov which" write, other than the lcov file."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -38,3 +39,13 @@ def html_text(html: Path, name: str) -> str:
 def listed(text: str) -> list[str]:
     """The tests' lines in a list that "kerncov which" has printed."""
     return [line for line in text.splitlines() if not line.startswith('#')]
+
+
+def calls_by_test(work: Path, function: str, status: int = 0) -> dict[str, int]:
+    """How often each test that called a function did so."""
+    lcov = kerncov('report', '-w', work, '--lcov', '-', status=status).stdout
+    names = {re.sub(r'\W', '_', name): name
+             for name in json_report('-w', work, status=status)['tests']}
+    return {names[test]: int(calls)
+            for test, record in re.findall(r'^TN:(\w+)\n(.*?)^end_of_record', lcov, re.M | re.S)
+            for calls in re.findall(rf'^FNDA:([1-9]\d*),{function}$', record, re.M)}

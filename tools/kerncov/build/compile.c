@@ -122,10 +122,10 @@ static int judge_command(struct plan *plan, struct command *command, const struc
 		plan->clean = true;
 		return AGAIN;
 	}
-	if (plan->dkms && !dirs && !builder->binaries.len)
+	if (plan->dkms && !dirs && !builder->binaries.len && !log->script_failed)
 		return give_up_dkms(plan);
 	if (code || (log->make_failed && !builder->binaries.len))
-		return log_fail(log, clang);
+		return log_fail(log, clang, &builder->kb.kernel);
 	if (!builder->binaries.len)
 		return fail(dirs ? "the build of %s left no module in its copy" :
 				   "the build of %s never called Kbuild with the 'make' in PATH",
@@ -136,7 +136,7 @@ static int judge_command(struct plan *plan, struct command *command, const struc
 			continue;
 		notice("dkms.conf names the module %s, which was not made", name);
 		if (log->make_failed)
-			return log_fail(log, clang);
+			return log_fail(log, clang, &builder->kb.kernel);
 	}
 	/* With nothing to say which modules are wanted, one may be missing. */
 	if (!command->modules && log->make_failed)
@@ -149,7 +149,7 @@ static int judge_kbuild(const struct plan *plan, const struct build_log *log, in
 	struct builder *builder = plan->builder;
 
 	if (code)
-		return log_fail(log, builder->kb.clang.command);
+		return log_fail(log, builder->kb.clang.command, &builder->kb.kernel);
 	if (builder_read_modules(builder, plan->copy, work_path(&builder->work, "obj")))
 		return -1;
 	if (builder->binaries.len)

@@ -186,7 +186,7 @@ static int run_make(const struct kbuild *kb, const char *step, const char *dir,
 
 	setenv("KERNCOV_STEP", step, 1);
 	code = call_make(kb, &log, args);
-	return code > 0 ? log_fail(&log, kb->clang.command) : code;
+	return code > 0 ? log_fail(&log, kb->clang.command, &kb->kernel) : code;
 }
 
 /* Build kerncov.ko in @dir, which has a copy of the runtime's source and the glue. */

@@ -29,17 +29,47 @@ static bool matches(const char *line, const char *pattern)
 	return !fnmatch(pattern, line, FNM_EXTMATCH);
 }
 
+/* These are errors with any compiler, and typical of a driver for another version of Linux. */
+static void note_missing(struct build_log *log, const char *line)
+{
+	static const struct {
+		const char *before, *kind, *after;
+	} errors[] = {
+		{ "error: call to undeclared function '", "function", "()" },
+		{ "error: implicit declaration of function '", "function", "()" },
+		{ "error: use of undeclared identifier '", "name", "" },
+		{ "error: no member named '", "member", "" },
+		{ "error: field designator '", "member", "" },
+		{ "error: unknown type name '", "type", "" },
+		{ "fatal error: '", "header", "" },
+		{ "ERROR: modpost: \"", "exported symbol", "" },
+	};
+
+	for (size_t i = 0; !*log->missing && i < ARRAY_SIZE(errors); i++) {
+		const char *name = strstr(line, errors[i].before);
+
+		name = name ? name + strlen(errors[i].before) : NULL;
+		if (name && (*line != 'E' || strstr(line, "undefined!")))
+			snprintf(log->missing, sizeof(log->missing), "%s %.*s%s", errors[i].kind,
+				 (int)strcspn(name, "'\""), name, errors[i].after);
+	}
+}
+
 static void take_line(struct build_log *log, const char *raw)
 {
 	char *line __scoped = replace_all(raw, log->dir, log->shown);
 
 	fputs(line, stderr);
 	log->make_failed |= matches(line, "*([! ]): \\*\\*\\* *");
+	log->script_failed |= !!after(line, "kerncov: the PRE_BUILD script");
 	log->code_failed |= !!after(line, "ERROR: modpost: ");
-	if (log->clang_failed || !strstr(line, "error"))
+	if (log->clang_failed)
 		return;
-	if (!*log->error && (strstr(line, ": error: ") || strstr(line, ": fatal error: ")))
+	if (!*log->error && (strstr(line, ": error: ") || strstr(line, ": fatal error: ") ||
+			     after(line, "ERROR: modpost: "))) {
 		snprintf(log->error, sizeof(log->error), "%.*s", (int)strcspn(line, "\n"), line);
+		note_missing(log, line);
+	}
 	/* GCC, which may compile a driver's programs, says neither. */
 	log->clang_failed = *log->error && (matches(line, "* error?(s) generated.\n") ||
 					    matches(line, "clang*([! ]): error: *"));
@@ -70,8 +100,16 @@ int log_run(struct build_log *log, const struct vec *argv)
 }
 
 /* Say why a build with @clang has failed, and return -1. */
-int log_fail(const struct build_log *log, const char *clang)
+int log_fail(const struct build_log *log, const char *clang, const struct kernel *kernel)
 {
+	char *release __scoped = *log->missing && log->code_failed ? kernel_release(kernel) : NULL;
+
+	if (log->script_failed)
+		return fail("%s cannot be built without that script; --no-dkms tries Kbuild alone",
+			    log->shown);
+	if (release)
+		return fail("%s needs the %s, which Linux %s does not have; if the driver is for another version, name such a kernel with --kdir; the first error is: %s",
+			    log->shown, log->missing, release, log->error);
 	if (log->clang_failed)
 		return fail("%s cannot compile the code of %s, and kerncov can use no other compiler than clang; the first error is: %s",
 			    clang, log->shown, log->error);

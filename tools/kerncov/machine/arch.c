@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <linux/kvm.h>
+#include <sys/ioctl.h>
+
 #include "lib/error.h"
 #include "lib/file.h"
 #include "lib/path.h"
 #include "machine/arch.h"
+
+#define KVM	"/dev/kvm"
 
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
@@ -58,17 +64,30 @@ int arch_read_init(const struct arch *arch, struct blob *init)
 }
 
 /*
- * QEMU moves on from a /dev/kvm that does not open. But some x86 cloud machines
- * have one with no hardware behind it, which opens and then hangs an ordinary guest.
+ * Some x86 cloud machines have a /dev/kvm with no hardware behind it, which opens and
+ * then hangs an ordinary guest. So the processor must have the feature too.
  */
-bool arch_may_have_kvm(const struct arch *arch)
+static bool may_virtualise(const struct arch *arch)
 {
-	char *cpus __scoped = NULL;
+	char *cpus __scoped = arch == &arch_x86_64 ? try_read_text("/proc/cpuinfo") : NULL;
 
-	if (!arch_is_native(arch))
-		return false;
-	if (arch != &arch_x86_64)
-		return !access("/dev/kvm", R_OK | W_OK);
-	cpus = try_read_text("/proc/cpuinfo");
-	return cpus && (strstr(cpus, " vmx ") || strstr(cpus, " svm "));
+	return cpus ? strstr(cpus, " vmx ") || strstr(cpus, " svm ") : !access(KVM, F_OK);
+}
+
+/* If the processor could do it and this user cannot, say once what would let them. */
+bool arch_has_kvm(const struct arch *arch)
+{
+	const bool able = arch_is_native(arch) && may_virtualise(arch);
+	int fd __scoped_fd = able ? open(KVM, O_RDWR | O_CLOEXEC) : -1;
+	static bool told;
+
+	if (!able || (fd >= 0 && ioctl(fd, KVM_GET_API_VERSION, 0) > 0))
+		return able;
+	if (!told)
+		notice("the guest is emulated, which is slow, since " KVM " cannot be used (%s); %s",
+		       strerror(errno), errno == EACCES ?
+		       "join the group that owns it, as with 'sudo usermod -aG kvm $USER', and log in again" :
+		       "load the module kvm_intel or kvm_amd, or start a container with '--device " KVM "'");
+	told = true;
+	return false;
 }

@@ -24,6 +24,6 @@ extern const struct arch arch_x86_64, arch_arm64;
 
 bool arch_is_native(const struct arch *arch);
 __must_check int arch_read_init(const struct arch *arch, struct blob *init);
-bool arch_may_have_kvm(const struct arch *arch);
+bool arch_has_kvm(const struct arch *arch);
 
 #endif /* KERNCOV_MACHINE_ARCH_H */

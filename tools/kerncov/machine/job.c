@@ -85,7 +85,9 @@ static int use_lone_kernel(struct job *job)
 	tree = path_clean(path_of("%s/../../../..", job->machine.kernel));
 	job->module_root = arena_keep(&job->arena, kernel_find_modules(tree, job->release));
 	in_tree = path_of("%s/.config", tree);
-	beside = path_of("%s/config-%s", dir, job->release);
+	/* An image in /lib/modules/RELEASE has no release in its name, and nor has this. */
+	beside = path_of("%s/config%s%s", dir, ends_with(dir, job->release) ? "" : "-",
+			 ends_with(dir, job->release) ? "" : job->release);
 	if (is_file(in_tree))
 		return read_config(job, in_tree);
 	return is_file(beside) ? read_config(job, beside) : 0;

@@ -65,7 +65,7 @@ static void add_cpus(struct vec *argv, struct arena *arena, const struct machine
 
 	if (!accel) {
 		/* Only emulation can count instructions. */
-		accel = arch_may_have_kvm(machine->arch) && !user_option(machine, "icount") ?
+		accel = arch_has_kvm(machine->arch) && !user_option(machine, "icount") ?
 			"kvm:tcg" : "tcg";
 		vec_add_all(argv, "-machine", arena_format(arena, "accel=%s", accel));
 	}

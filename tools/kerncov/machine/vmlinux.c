@@ -2,6 +2,7 @@
 /*
  * Under emulation, a bzImage takes up to half of its boot to unpack itself. The host
  * does that five times as fast, and QEMU can start the result at its PVH entry point.
+ * An EFI_ZBOOT image has to be unpacked too, since a guest has no EFI.
  */
 #include <sys/mman.h>
 
@@ -21,7 +22,7 @@ static bool is_suitable(const struct job *job)
 	};
 
 	if (!job->config.text || !config_is_set(&job->config, "PVH") ||
-	    job->machine.qemu_args.len || arch_may_have_kvm(job->machine.arch))
+	    job->machine.qemu_args.len || arch_has_kvm(job->machine.arch))
 		return false;
 	for (size_t i = 0; i < ARRAY_SIZE(instrumented); i++) {
 		if (config_is_set(&job->config, instrumented[i]))
@@ -79,6 +80,13 @@ int vmlinux_unpack(const struct job *job, int *fd)
 	char *data __scoped = NULL;
 	struct blob image, payload;
 
+	if (is_zboot_image(path)) {
+		if (kernel_image_read(path, &image))
+			return -1;
+		data = image.data;
+		*fd = memfd_create("Image", 0);
+		return write_all(*fd, "the unpacked kernel", data, image.size);
+	}
 	if (!is_suitable(job))
 		return 0;
 	if (read_file(path, &image))

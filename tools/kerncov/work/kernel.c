@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Facts about a kernel: its configuration, and where its parts are. */
 #include <ctype.h>
+#include <fcntl.h>
+#include <sys/mman.h>
 
 #include "lib/error.h"
 #include "lib/file.h"
@@ -140,6 +142,8 @@ char *kernel_find_image(const char *dir, const char *release)
 		path_of("%s/" X86_IMAGE, dir),
 		path_of("%s/" ARM64_IMAGE, dir),
 		path_of("%s/boot/vmlinuz-%s", root, release),
+		path_of("%s/usr/lib/modules/%s/vmlinuz", root, release),
+		path_of("%s/lib/modules/%s/vmlinuz", root, release),
 		path_of("/boot/vmlinuz-%s", release),
 		path_of("/lib/modules/%s/vmlinuz", release),
 	};
@@ -195,6 +199,45 @@ static const char *arm64_release(const char *image, size_t size)
 	return at;
 }
 
+/* An EFI program that unpacks the kernel, as CONFIG_EFI_ZBOOT makes. */
+struct zboot_header {
+	char mz[4];
+	char type[4];
+	__u32 offset, size;
+};
+
+bool is_zboot_image(const char *path)
+{
+	int fd __scoped_fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct zboot_header header;
+
+	return read(fd, &header, sizeof(header)) == sizeof(header) && !memcmp(header.mz, "MZ", 2) &&
+	       !memcmp(header.type, "zimg", sizeof(header.type));
+}
+
+/* Read the image at @path, out of whatever is only around it. The caller frees the data. */
+int kernel_image_read(const char *path, struct blob *image)
+{
+	int fd __scoped_fd = -1;
+	char *data __scoped = NULL;
+	struct zboot_header header;
+	struct blob whole;
+
+	if (!is_zboot_image(path))
+		return read_unpacked(path, FILE_LIMIT, image);
+	if (read_file(path, &whole))
+		return -1;
+	data = whole.data;
+	memcpy(&header, data, sizeof(header));
+	if ((size_t)header.offset + header.size > whole.size)
+		return fail("%s is cut short", path);
+	fd = memfd_create("payload", MFD_CLOEXEC);
+	if (write_all(fd, path, data + header.offset, header.size) ||
+	    read_unpacked(path_of("/proc/self/fd/%d", fd), FILE_LIMIT, image))
+		return fail("the kernel inside %s cannot be unpacked", path);
+	return 0;
+}
+
 /* NULL on an error. Set *@arm64 to whether the image is for that, rather than for x86. */
 char *kernel_image_release(const char *image, bool *arm64)
 {
@@ -202,7 +245,7 @@ char *kernel_image_release(const char *image, bool *arm64)
 	const char *release;
 	struct blob blob;
 
-	if (read_unpacked(image, FILE_LIMIT, &blob))
+	if (kernel_image_read(image, &blob))
 		return NULL;
 	data = blob.data;
 	release = x86_release(data, blob.size);
@@ -210,6 +253,6 @@ char *kernel_image_release(const char *image, bool *arm64)
 	release = release ?: arm64_release(data, blob.size);
 	if (release)
 		return xcopy(release, strcspn(release, " "));
-	notice("%s is not an x86 bzImage, or an arm64 Image or Image.gz", image);
+	notice("%s is not an x86 bzImage, or an arm64 Image, Image.gz or vmlinuz.efi", image);
 	return NULL;
 }

@@ -36,6 +36,8 @@ bool is_newer_than_known(const char *release);
 void notice_if_newer(const char *dir, const char *release);
 char *kernel_find_image(const char *dir, const char *release);
 char *kernel_find_modules(const char *dir, const char *release);
+bool is_zboot_image(const char *path);
+__must_check int kernel_image_read(const char *path, struct blob *image);
 char *kernel_image_release(const char *image, bool *arm64);
 
 #endif /* KERNCOV_WORK_KERNEL_H */

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# "suites" needs KUnit, and few tests need "vast", so they are built only on request.
+# "suites" needs KUnit, and few tests need "vast" or "linger", so they are built only on request.
 NAMES ?= one two wide failing quirks decide fake fault die race
 obj-m += $(NAMES:=.o)
 one-y := driver.o hit.o

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from fixtures import STOCK, copy_of, installed, sample, work_for
+from fixtures import STOCK, copy_of, installed, sample, static_tool, work_for
 from harness import kerncov, once, report, run, scratch
 from tiers import in_tier, tier
 
@@ -56,11 +56,20 @@ def test_signed_modules_are_measured_where_signatures_are_demanded(secure_boot):
     source, work = sample()[0], copy_of(signed_work())
     unsigned = sample()[1] / 'modules/rpn.ko'
     said = kerncov('run', '-w', work, '--append', 'module.sig_enforce=1', *firmware(secure_boot),
-                   '--', 'sh', '-c', './test.sh && ! insmod "$0"', unsigned, cwd=source,
-                   status=int(secure_boot)).stderr
+                   '--', 'sh', '-c', './test.sh && ! insmod "$0"', unsigned, cwd=source).stderr
     assert 'Key was rejected' in said
-    assert ('lockdown' in said and 'recovered the counts' in said) == secure_boot
+    assert 'recovered the counts' not in said
     # "2 3 +", "2 3 + 4 *" and "1 0 /" have four operators.
+    assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
+
+
+def test_a_whole_capture_works_under_lockdown():
+    source, work = sample()[0], copy_of(sample()[1])
+    said = kerncov('run', '-w', work, '--', 'sh', '-ec', '''
+        mount -t securityfs none /sys/kernel/security
+        echo integrity >/sys/kernel/security/lockdown
+        ./test.sh; ! "$0" collect --reset -o /tmp/a.tar''', static_tool('x86_64'), cwd=source).stderr
+    assert 'allows only a whole capture' in said and 'recovered the counts' not in said
     assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
 
 
