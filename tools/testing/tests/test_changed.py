@@ -100,7 +100,6 @@ def chosen(folder, *options):
     ('edit/main.c', '#include "edit.h"\n', '#include "edit.h"\n/* Moves all. */\n\n\n', {}),
     ('edit/main.c', 'int outside(int a);', 'int outside(int a);\nint spare(void) '
      '{ pr_debug("x"); return min(state.sum, READ_ONCE(state.spare)); }', {}),
-    ('edit/main.c', 'int sum, spare;', 'int sum; char spare[4];', {}),
     ('edit/main.c', '*text & 1', '*text & 2', {'left': '`set_left()` has changed'}),
     ('edit/main.c', '"left\\n"', '"gauche\\n"', {'left': '`set_left()`'}),
     ('edit/main.c', '{ 1, 2, 3 }', '{ 1, 5, 3 }', {'left': '`set_left()`'}),

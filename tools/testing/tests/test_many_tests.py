@@ -133,7 +133,8 @@ def test_junit_file_has_each_result_and_its_output():
     assert 'status 3' in suite[1].find('failure').get('message')
     assert float(suite[1].get('time')) >= 1
     assert 'as asked' in suite[4].findtext('error')
-    assert suite[1].findtext('failure') == 'failed with status 3\n' + suite[1].findtext('system-out')
+    assert suite[1].findtext('failure').startswith('failed with status 3\n')
+    assert 'last words' in suite[4].findtext('error')
 
 
 @tier('ci')

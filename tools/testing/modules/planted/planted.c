@@ -4,6 +4,7 @@
  * error path of the call that is marked with its name. With right=1, there is none.
  */
 #include <linux/device.h>
+#include <linux/fs.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
 #include <linux/slab.h>
