@@ -48,7 +48,8 @@ reread() {
 		text=${words[*]}
 		text=${text//'\"'/$'\1'}
 		text=${text//'"'/'\"'}
-		eval "values[index]=\"${text//$'\1'/'\"'}\"" || kerncov_fail "has a $1 that cannot be read"
+		eval "values[index]=\"${text//$'\1'/'\"'}\"" ||
+			kerncov_fail "has a $1 that cannot be read"
 	done
 }
 
@@ -119,7 +120,7 @@ relocate() {
 		printf '(./%s\n) || { echo %q >&2; exit 1; }\n' "$(relocate "$PRE_BUILD")" \
 			"kerncov: the PRE_BUILD script of dkms.conf has failed"
 	elif [ -n "$PRE_BUILD" ]; then
-		echo "kerncov: as DKMS does, going on without PRE_BUILD, which is not executable" >&2
+		echo "kerncov: going on without PRE_BUILD, which is not executable" >&2
 	fi
 	relocate "$command"
 } >"$dkms_tree/command"

@@ -9,7 +9,8 @@ set -euo pipefail
 
 root=()
 [ "$(id -u)" = 0 ] || root=(sudo)
-if [ "$1" != --list ] && command -v apt-get >/dev/null && command -v "${root[0]:-apt-get}" >/dev/null &&
+if [ "$1" != --list ] && command -v apt-get >/dev/null &&
+	command -v "${root[0]:-apt-get}" >/dev/null &&
 	[ -z "$(apt-get indextargets 'Created-By: Packages')" ]; then
 	"${root[@]}" apt-get -qq update
 fi

@@ -277,7 +277,7 @@ int __init kerncov_snapshot_init(struct dentry *dir)
 	dentry = debugfs_create_file_unsafe("window", 0600, dir, NULL, &window_fops);
 	if (IS_ERR(dentry))
 		return PTR_ERR(dentry);
-	/* Under lockdown, only a file with no write bits can be read. Root can write all the same. */
+	/* Lockdown lets only a file with no write bits be read. Root can still write. */
 	dentry = debugfs_create_file_unsafe("snapshot.tar", 0400, dir, NULL, &snapshot_fops);
 	if (IS_ERR(dentry))
 		return PTR_ERR(dentry);

@@ -124,17 +124,20 @@ static const char *compare(struct edits *edits, struct edit *edit, const struct 
 				    new->name);
 	if (strcmp(old->evidence.compiler ?: "", new->evidence.compiler ?: ""))
 		return "the compiler has changed";
-	if (!old->rest || !new->rest || !read_units(edits, edit, old) || !read_units(edits, edit, new))
+	if (!old->rest || !new->rest || !read_units(edits, edit, old) ||
+	    !read_units(edits, edit, new))
 		return arena_format(arena, "%s has changed, and one of its builds does not say how",
 				    new->name);
 	if (strcmp(old->rest, new->rest))
-		return arena_format(arena, "a part of %s that is not measured has changed", new->name);
+		return arena_format(arena, "a part of %s that is not measured has changed",
+				    new->name);
 	vec_for_each(unit, &edit->units) {
 		const struct fingerprints *a = &unit->old.prints, *b = &unit->new.prints;
 		const char *datum = other_datum(a, b) ?: other_datum(b, a);
 
 		if (unit->old.starts && unit->new.starts && a->flags != b->flags)
-			return arena_format(arena, "the compiler's flags for %s have changed", new->name);
+			return arena_format(arena, "the compiler's flags for %s have changed",
+					    new->name);
 		if (datum)
 			return arena_format(arena, "`%s` in %s has changed, and any test may use it",
 					    datum, new->name);
@@ -186,7 +189,8 @@ static const struct edited_unit *edited_unit(struct edits *edits, const struct u
 const char *edited_function(struct edits *edits, const struct addition *counts)
 {
 	const struct edit *edit = NULL;
-	const struct edited_unit *unit = counts->unit ? edited_unit(edits, counts->unit, &edit) : NULL;
+	const struct edited_unit *unit = counts->unit ? edited_unit(edits, counts->unit, &edit) :
+							NULL;
 	size_t index = 0;
 
 	if (!unit)
@@ -208,11 +212,13 @@ static struct gcda carried_counts(const struct edited_unit *unit, const __u64 *o
 	const struct gcno *new = &unit->new.gcno;
 	const size_t nr_counters = unit->new.starts[new->nr_functions];
 	const struct gcda gcda = {
-		xcalloc(1, sizeof(*gcda.table) + new->nr_functions * sizeof(*gcda.table->functions)),
+		xcalloc(1,
+			sizeof(*gcda.table) + new->nr_functions * sizeof(*gcda.table->functions)),
 		xcalloc(nr_counters, sizeof(*old)),
 	};
 
-	*gcda.table = (struct gcda_table){ new->version, new->stamp, new->nr_functions, nr_counters };
+	*gcda.table =
+		(struct gcda_table){ new->version, new->stamp, new->nr_functions, nr_counters };
 	for (size_t i = 0; i < new->nr_functions; i++)
 		gcda.table->functions[i] = new->functions[i].key;
 	for (size_t i = 0; i < unit->old.gcno.nr_functions; i++) {
@@ -232,7 +238,7 @@ static const char *latest_id(struct edits *edits, const char *id)
 	return edit ? edit->new->id : id;
 }
 
-/* Make @capture, which no edit affects, one of the latest builds. It is then fit only for writing. */
+/* Make @capture, which no edit affects, one of the latest builds. It can then only be written. */
 void carry_over(struct edits *edits, struct captures *capture)
 {
 	struct vec units __scoped_vec = capture->units;

@@ -24,8 +24,8 @@ static void list_lines(struct report *report, const struct file *file)
 	}
 	all = vec_join(&ranges, ", ");
 	if (count)
-		add_caveat(report, AFTER_FAULTS, "%s: %zu line%s: %s", short_name(report, file), count,
-			   count > 1 ? "s" : "", all);
+		add_caveat(report, AFTER_FAULTS, "%s: %zu line%s: %s", short_name(report, file),
+			   count, count > 1 ? "s" : "", all);
 }
 
 static void list_findings(struct report *report, struct file *file)

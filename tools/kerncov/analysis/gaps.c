@@ -126,8 +126,9 @@ static bool is_justified(const struct file *file, const struct line *line,
 	const struct justification *held;
 
 	vec_for_each(held, &file->justifications) {
-		char *name __scoped =
-			held->line == line->number ? branch_name(line, branch - line->branches) : NULL;
+		char *name __scoped = held->line == line->number ?
+					      branch_name(line, branch - line->branches) :
+					      NULL;
 
 		if (name && (after(held->text, name) || after(held->text, "branches:")))
 			return true;
@@ -224,8 +225,8 @@ static void list_conditions_of(struct finder *fd, const struct file *file)
 		for (size_t i = 0; i < decision->nr_conditions; i++) {
 			const struct condition *condition = &decision->conditions[i];
 			const struct line *own = line_at(file->source, condition->line);
-			char *advice = had_both_values(decision, i) ? condition_advice(decision, i) :
-								      NULL;
+			char *advice =
+				had_both_values(decision, i) ? condition_advice(decision, i) : NULL;
 
 			if (advice)
 				list_gap(fd, &(struct gap){
@@ -268,8 +269,9 @@ static int try_test(void *context, const char *test, const struct test_counts *e
 			continue;
 		add_totals(&totals, ran->source, ran->counts);
 		vec_for_each(gap, &state->gaps) {
-			const __u64 near = gap->stretch || gap->advice ? nearness(gap, ran->counts) :
-									 totals.of[LINES].hit;
+			const __u64 near = gap->stretch || gap->advice ?
+						   nearness(gap, ran->counts) :
+						   totals.of[LINES].hit;
 
 			if (near > gap->nearness ||
 			    (near && near == gap->nearness && strcmp(test, gap->test) < 0)) {
@@ -287,7 +289,8 @@ static int compare_gaps(const void *a, const void *b)
 
 	return COMPARE(y->nr_lines, x->nr_lines) ?: COMPARE(x->file, y->file) ?:
 	       COMPARE(x->line, y->line) ?: COMPARE(x->column, y->column) ?:
-	       COMPARE(x->stretch ? x->stretch->branch : NULL, y->stretch ? y->stretch->branch : NULL);
+	       COMPARE(x->stretch ? x->stretch->branch : NULL,
+		       y->stretch ? y->stretch->branch : NULL);
 }
 
 int find_gaps(struct report *report)

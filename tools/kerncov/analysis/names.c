@@ -81,7 +81,8 @@ static int add_function(struct report *report, const struct file *only, const ch
 				return fail("%s is in %s and in %s; name it as FILE:FUNCTION", name,
 					    found->label, file->label);
 			found = file;
-			add_range(report, ranges, (struct code_range){ file, fn->line, last_line_of(fn) });
+			add_range(report, ranges,
+				  (struct code_range){ file, fn->line, last_line_of(fn) });
 		}
 	}
 	return found || (!only && add_folder(report, name, ranges)) ? 0 :

@@ -80,7 +80,8 @@ static void parse_fault(struct sweep_request *sweep, const char *text)
 	sweep->wanted = true;
 	if (!sweep->test_number || sweep->test_number > INT_MAX || *end != ':' ||
 	    strlen(sweep->key) != KEY_DIGITS || sweep->key[strspn(sweep->key, "0123456789abcdef")])
-		usage_error("--fault takes a name as a finding's replay gives it, and not %s", text);
+		usage_error("--fault takes a name as a finding's replay gives it, and not %s",
+			    text);
 }
 
 static bool is_given(const struct command_option *option)
@@ -96,7 +97,8 @@ static void add_remotes(struct job *job, const struct vec *destinations,
 
 	for (const struct command_option *option = options; option->name; option++) {
 		if (is_given(option) && strstr(only_qemu, path_of(" %s ", option->name)))
-			usage_error("--%s is for guests of QEMU, and does not go with --ssh", option->name);
+			usage_error("--%s is for guests of QEMU, and does not go with --ssh",
+				    option->name);
 	}
 	vec_for_each(destination, destinations) {
 		const struct remote remote = { destination };

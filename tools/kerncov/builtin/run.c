@@ -72,7 +72,8 @@ static int carry_out(const struct run_request *req, struct job *job)
 	struct work work __scoped_work = {};
 	struct results results __scoped_results = {};
 	const char *clash, *stray_param = NULL;
-	const char *replay = job->sweep.key && !req->output ? path_of("%s/replay", req->work) : NULL;
+	const char *replay = job->sweep.key && !req->output ? path_of("%s/replay", req->work) :
+							      NULL;
 	const char *output = replay ?: req->output;
 
 	/* A build would change the modules under the guest. */

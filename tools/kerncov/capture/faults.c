@@ -52,8 +52,9 @@ struct test test_without_faults(const struct captures *all, struct arena *arena)
 
 	vec_for_each(unit, &all->units) {
 		if (unit->gcda.table)
-			counts[unit->index] = arena_copy(arena, unit->gcda.counts,
-							 unit->gcda.table->nr_counters * sizeof(__u64));
+			counts[unit->index] =
+				arena_copy(arena, unit->gcda.counts,
+					   unit->gcda.table->nr_counters * sizeof(__u64));
 	}
 	for (const struct addition *add = all->faults->additions; add; add = add->next) {
 		if (add->unit && counts[add->unit->index])

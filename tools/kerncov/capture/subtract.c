@@ -26,11 +26,13 @@ void captures_subtract(struct captures *all, const struct captures *less)
 		const struct gcda *known = dict_get(&units, unit_key(unit));
 
 		if (known && kerncov_gcda_same_shape(known->table, unit->gcda.table))
-			subtract_counts(unit->gcda.counts, known->counts, known->table->nr_counters);
+			subtract_counts(unit->gcda.counts, known->counts,
+					known->table->nr_counters);
 	}
 	vec_for_each(raw, &all->profiles) {
 		vec_for_each(other, &less->profiles) {
-			if (profraw_same_shape(raw, other) && !(raw->shape.version & PROFRAW_FLAG_BYTES))
+			if (profraw_same_shape(raw, other) &&
+			    !(raw->shape.version & PROFRAW_FLAG_BYTES))
 				subtract_counts(raw->counts.counters, other->counts.counters,
 						raw->shape.nr_counters);
 		}

@@ -45,7 +45,8 @@ bool tests_go_with(const struct member *capture, const struct vec *tests)
 
 		if ((test->path && is_special(test->path)) || read_manifest(&manifest, test))
 			continue;
-		outcome = manifest.tests.len ? dict_get(&manifest.outcomes, manifest.tests.at[0]) : NULL;
+		outcome = manifest.tests.len ? dict_get(&manifest.outcomes, manifest.tests.at[0]) :
+					       NULL;
 		if (outcome && dict_get(&boots, outcome->carried ?: ""))
 			return true;
 		vec_for_each(run, &manifest.runs) {

@@ -65,7 +65,8 @@ static void count_function(struct counting *ct, const struct gcno_function *fn,
 	graph.first_counter = first;
 	graph.nr_counters = fn->key.nr_counters;
 	if (noted && ct->described.cov->selection->gaps)
-		read_function_uses(&ct->described.description, noted, graph.nr_blocks, &ct->scratch);
+		read_function_uses(&ct->described.description, noted, graph.nr_blocks,
+				   &ct->scratch);
 	if (noted && ct->described.cov->selection->gaps && !ct->described.description.damaged)
 		note_stretches(ct->chosen, &graph, noted, ran ? ct->counters + first : NULL, counts,
 			       &ct->scratch);

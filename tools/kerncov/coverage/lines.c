@@ -166,8 +166,8 @@ static void add_branches(struct branch *branches, const struct variant *variant,
 	const struct outline *outline = &variant->outline;
 
 	for (size_t i = 0; i < count; i++) {
-		const __u64 runs = variant->counts ? branch_counts(outline, variant->counts)[first + i] :
-						     0;
+		const __u64 runs =
+			variant->counts ? branch_counts(outline, variant->counts)[first + i] : 0;
 		const __u32 to = outline->targets ? outline->targets[first + i] : 0;
 		struct work_count *own = branches[i].by_work;
 
@@ -293,7 +293,8 @@ static void make_line(struct source *source, struct line *line, const struct pie
 			struct work_count *own = &line->by_work[variant->work];
 
 			add_count(&of_work[variant->work], runs);
-			*own = (struct work_count){ MAX(own->count, of_work[variant->work]), 0, true };
+			*own = (struct work_count){ MAX(own->count, of_work[variant->work]), 0,
+						    true };
 		}
 	}
 	line->stops_item = line->stops ? source->nr_items++ : 0;

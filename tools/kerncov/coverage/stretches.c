@@ -99,7 +99,8 @@ static __u32 keep_uses(const struct cutting *cut, struct noted_use **to,
 
 static bool was_found(const struct cutting *cut, const struct noted_use *use, size_t unused)
 {
-	return use->block != ENTRY_BLOCK && (!cut->visit || cut->visit[use->block] == cut->nr_visits);
+	return use->block != ENTRY_BLOCK &&
+	       (!cut->visit || cut->visit[use->block] == cut->nr_visits);
 }
 
 static bool ran_just_before(const struct cutting *cut, const struct noted_use *use, size_t line)
@@ -200,7 +201,8 @@ static void cut_copy(struct cutting *cut, const __u64 *counters, const __u64 *co
 		if (cut->entered[arc->from] && !cut->entered[arc->to] && !cut->taken[arc->to])
 			take_stretch(cut, &(struct way_in){ NO_BRANCH, .blocks = { &arc->to, 1 } });
 	}
-	for (const struct mark *stop = graph->stops; stop < graph->stops + graph->nr_stops; stop++) {
+	for (const struct mark *stop = graph->stops; stop < graph->stops + graph->nr_stops;
+	     stop++) {
 		struct noted_stretch *note;
 
 		if (cut->entered[stop->block] <= cut->left[stop->block])
@@ -265,7 +267,8 @@ static void tie_stop(const struct chosen_unit *chosen, const struct dict *by_nam
 		if (has_stop(callee_of(chosen, by_name, use)))
 			kind = STOP_IN_CALLER;
 		else if (kind == STOP_INNERMOST && !(use->flags & IN_HEADER))
-			kind = !*use->name ? STOP_IN_POINTER : waits(use->name) ? STOP_WAITING : kind;
+			kind = !*use->name ? STOP_IN_POINTER :
+			       waits(use->name) ? STOP_WAITING : kind;
 	}
 	if (line && kind > line->stop_kind)
 		line->stop_kind = kind;
@@ -314,7 +317,8 @@ static void tie_stretch(struct coverage *cov, const struct chosen_unit *chosen,
 		stretch->nr_callees += !!stretch->callees[stretch->nr_callees];
 	}
 	for (__u32 i = 0; i < note->nr_before; i++)
-		stretch->calls[i] = (struct earlier_call){ note->before[i].name, note->before[i].line };
+		stretch->calls[i] =
+			(struct earlier_call){ note->before[i].name, note->before[i].line };
 	vec_add(&cov->stretches, stretch);
 }
 

@@ -16,7 +16,7 @@ struct frame {
 };
 
 struct noted_call {
-	const char *value;	/* of a chain, its key; of an allocation, the blocks that are left */
+	const char *value;	/* of a chain, its key; of an allocation, its blocks left */
 	struct frame *frame;
 };
 

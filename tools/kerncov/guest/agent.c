@@ -112,7 +112,7 @@ static int send_previous(const struct plan *plan, const char *wanted)
 		return fail("the reserved RAM of %s has kept nothing", plan_one(plan, "machine"));
 	data = capture.data;
 	if (!memmem(data, capture.size, wanted, strlen(wanted)))
-		return fail("%s has the counts of an earlier crash in " PREVIOUS ", and those of this one come after them",
+		return fail("%s has the counts of an earlier crash in kerncov/previous.tar, and those of this one come after them",
 			    plan_one(plan, "machine"));
 	link_send(LINK_FILE, GUEST_PREVIOUS, data, capture.size);
 	return link_is_ending() ? -1 : write_word(PREVIOUS, "1");
@@ -123,11 +123,12 @@ static int use_machine(struct agent *agent)
 	struct plan *plan = &agent->plan;
 	const bool same_boot = !strcmp(plan_one(&agent->revisit, "kernel-boot") ?: "", agent->boot);
 	const char *wanted = same_boot ? NULL : plan_one(&agent->revisit, "boot");
+	const char *earlier = same_boot ? plan_one(&agent->revisit, "process") : "0";
 	struct vec loaded __scoped_items = {};
 	bool mounted;
 	int status;
 
-	if (take_turn(plan, same_boot ? (pid_t)strtol(plan_one(&agent->revisit, "process"), NULL, 10) : 0))
+	if (take_turn(plan, (pid_t)strtol(earlier, NULL, 10)))
 		return -1;
 	if (agent->revisit.keys.len && !wanted)
 		return 0;
@@ -195,7 +196,8 @@ static int move_in(struct agent *agent)
 	add_to_plan(agent, "temp", xstrdup(dir));
 	add_to_plan(agent, "dir", format("%s/" GUEST_FOLDER, dir));
 	add_to_plan(agent, "env", format("KERNCOV_MODULES=%s/" GUEST_MODULES, dir));
-	add_to_plan(agent, "env", format("PATH=%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin"));
+	add_to_plan(agent, "env",
+		    format("PATH=%s:/usr/sbin:/sbin", getenv("PATH") ?: "/usr/bin:/bin"));
 	return make_dirs(plan_one(&agent->plan, "dir"));
 }
 

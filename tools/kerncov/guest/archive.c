@@ -31,7 +31,8 @@ static int unpack_entry(const char *path, const char *header, const char *data, 
 	const size_t size = field(header, SIZE);
 
 	if (S_ISLNK(mode))
-		return links ? make_link(path_of("%.*s", (int)size, data), path) : make_parent(path);
+		return links ? make_link(path_of("%.*s", (int)size, data), path) :
+			       make_parent(path);
 	if (links)
 		return 0;
 	if (S_ISDIR(mode) ? make_dirs(path) : write_file(path, data, size))

@@ -12,7 +12,7 @@ static char *function_in(const char *stack, const struct vec *modules)
 	char *rest = text, *line;
 	const char *module;
 
-	/* A line is "[<0>] function+0x10/0x20 [module]", perhaps with a build ID in the brackets. */
+	/* A line is "[<0>] function+0x10/0x20 [module]", perhaps with a build ID. */
 	while ((line = strsep(&rest, "\n"))) {
 		const char *name = strchr(line, ' ');
 
@@ -25,7 +25,7 @@ static char *function_in(const char *stack, const struct vec *modules)
 	return NULL;
 }
 
-/* Tell the host if a program that started as @first or later is inside one of the user's modules. */
+/* Tell the host if a program that started as @first or later is inside a user's module. */
 int tell_blocked(const struct plan *plan, pid_t first)
 {
 	struct vec modules __scoped_vec = plan_all(plan, "unload");
@@ -42,9 +42,11 @@ int tell_blocked(const struct plan *plan, pid_t first)
 		    readlink(path_of("/proc/%s/exe", pid), (char[1]) {}, 1) < 0)
 			continue;
 		try_list_dir(path_of("/proc/%s/task", pid), &threads);
-		vec_for_each(tid, &threads)
-			function = function ?:
-				   function_in(path_of("/proc/%s/task/%s/stack", pid, tid), &modules);
+		vec_for_each(tid, &threads) {
+			const char *stack = path_of("/proc/%s/task/%s/stack", pid, tid);
+
+			function = function ?: function_in(stack, &modules);
+		}
 	}
 	return function ? tell_host(GUEST_BLOCKED, function, strlen(function)) : 0;
 }

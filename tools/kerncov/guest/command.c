@@ -141,7 +141,7 @@ static void stop_clock(const struct limit *limit)
 	}
 }
 
-/* Wait for @child, and kill it when its time is up, or if it is a @command that the host has ended. */
+/* Wait for @child. Kill it when its time is up, or if it is a @command and the host stops. */
 static int see_through(const struct plan *plan, pid_t child, struct limit *limit, bool command)
 {
 	int status = SIGKILL, other;
@@ -241,14 +241,16 @@ int run_set_up(const struct plan *plan, const struct vec *argv, struct limit *li
 	keeper = keeper < 0 ? 0 : keeper;
 
 	start_clock(limit);
-	while (!streams_wait(report[0]) && !has_become_late(plan, limit, keeper) && !link_is_ending())
+	while (!streams_wait(report[0]) && !has_become_late(plan, limit, keeper) &&
+	       !link_is_ending())
 		;
 	stop_clock(limit);
 	reported = limit->late || link_is_ending() ||
 		   read(report[0], &status, sizeof(status)) == sizeof(status);
 	close(report[0]);
 	streams_flush();
-	return reported ? exit_code(status) : fail("the set-up command did not start, or was killed");
+	return reported ? exit_code(status) :
+			  fail("the set-up command did not start, or was killed");
 }
 
 void end_set_up(void)

@@ -13,7 +13,7 @@
 
 static char record[RECORD_SIZE];
 static int kmsg = -1;
-static int console = -1;	/* a machine has none that the host can see, so this stands for it */
+static int console = -1;	/* stands for a machine's, which the host cannot see */
 
 static int open_log(void)
 {

@@ -21,7 +21,7 @@
 #define LOCK_FILE	"/dev/zero"
 #define LOCK_BYTE	0x6b636f76
 
-/* Wait until no other run has the machine. Process @earlier, if any, is one that the host has lost. */
+/* Wait until no other run has the machine. The host has lost process @earlier, unless 0. */
 int take_turn(const struct plan *plan, pid_t earlier)
 {
 	const struct flock wanted = { .l_type = F_WRLCK, .l_start = LOCK_BYTE, .l_len = 1 };

@@ -78,7 +78,7 @@ int load_modules(const struct plan *plan, const char *key)
 	return 0;
 }
 
-/* Return a shell's status. udev may have loaded a machine's own module of the same name meanwhile. */
+/* Return a shell's status. udev may have loaded a machine's own of the same name meanwhile. */
 int load_users_modules(const struct plan *plan)
 {
 	struct vec names __scoped_vec = plan_all(plan, "unload");

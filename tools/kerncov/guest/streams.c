@@ -160,7 +160,8 @@ bool streams_wait(int fd)
 
 	sigemptyset(&none);
 	feeder_watch(fds + FEEDER);
-	ppoll(fds, ARRAY_SIZE(fds), link_is_open() ? &(struct timespec){ .tv_sec = 1 } : NULL, &none);
+	ppoll(fds, ARRAY_SIZE(fds), link_is_open() ? &(struct timespec){ .tv_sec = 1 } : NULL,
+	      &none);
 	if (fds[LOG].revents)
 		log_pass_on();
 	if (fds[LINK].revents)

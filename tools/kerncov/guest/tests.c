@@ -183,7 +183,8 @@ int run_tests(const struct plan *plan)
 
 	if (getpid() == 1)
 		offer_tests_first();
-	for (unsigned long turn = 0; !link_is_ending() && !send_request(plan, turn, &report); turn++) {
+	for (unsigned long turn = 0; !link_is_ending() && !send_request(plan, turn, &report);
+	     turn++) {
 		struct order order __cleanup(order_free) = { plan, .report = &report };
 
 		await_order(turn, &order);

@@ -11,7 +11,7 @@ struct spawn {
 	const char *err;	/* a file for standard error; may be @out */
 	FILE **pipe;		/* receives standard output, and error too if !@err */
 	pid_t group;		/* the ID of a struct group to run in */
-	int link;		/* unless 0, standard input and output; Ctrl-C then does not end it */
+	int link;		/* unless 0, standard input and output; it then ignores Ctrl-C */
 };
 
 /* A process group that ends with the tool, even if SIGKILL ends that. Zeroed, it is none. */

@@ -8,7 +8,9 @@
 #include "lib/path.h"
 #include "machine/arch.h"
 
-#define KVM	"/dev/kvm"
+#define KVM		"/dev/kvm"
+#define GROUP_CURE	"join its group, as with 'sudo usermod -aG kvm $USER', and log in again"
+#define DEVICE_CURE	"load kvm_intel or kvm_amd, or start a container with '--device " KVM "'"
 
 const struct arch arch_x86_64 = {
 	.name = "x86-64",
@@ -84,10 +86,8 @@ bool arch_has_kvm(const struct arch *arch)
 	if (!able || (fd >= 0 && ioctl(fd, KVM_GET_API_VERSION, 0) > 0))
 		return able;
 	if (!told)
-		notice("the guest is emulated, which is slow, since " KVM " cannot be used (%s); %s",
-		       strerror(errno), errno == EACCES ?
-		       "join the group that owns it, as with 'sudo usermod -aG kvm $USER', and log in again" :
-		       "load the module kvm_intel or kvm_amd, or start a container with '--device " KVM "'");
+		notice("the guest is emulated, which is slow, since %s cannot be used (%s); %s",
+		       KVM, strerror(errno), errno == EACCES ? GROUP_CURE : DEVICE_CURE);
 	told = true;
 	return false;
 }

@@ -25,8 +25,8 @@ struct greeting {
 	char release[128];
 };
 
-__must_check int connection_open(struct connection *conn, const char *destination, size_t agent_size,
-				 const char *errors);
+__must_check int connection_open(struct connection *conn, const char *destination,
+				 size_t agent_size, const char *errors);
 void connection_write(struct connection *conn, const void *data, size_t size);
 void connection_send(struct connection *conn, enum link_kind kind, const char *name,
 		     const void *data, size_t size);

@@ -37,7 +37,8 @@ static int copy_entry(struct copier *copier, const FTSENT *file, const char *nam
 		return fail("--copy: %s and %s would have one name on the machine", earlier,
 			    file->fts_path);
 	if (file->fts_info != FTS_D && file->fts_info != FTS_F && file->fts_info != FTS_SL)
-		return fail("--copy: %s is no file, folder or link that can be read", file->fts_path);
+		return fail("--copy: %s is no file, folder or link that can be read",
+			    file->fts_path);
 	copier->size += file->fts_statp->st_size;
 	if (copier->size > MOST_BYTES)
 		return fail("--copy takes at most %lld MiB in all; put larger files on the machine yourself",
@@ -62,8 +63,9 @@ static int copy_tree(struct copier *copier, const char *path)
 		    is_file(path_of("%s/" WORK_INDEX, file->fts_path)))
 			fts_set(walk, file, FTS_SKIP);
 		else
-			result = copy_entry(copier, file, path_of(GUEST_FOLDER "%s%s", name,
-								  path_below(file->fts_path, real)));
+			result = copy_entry(copier, file,
+					    path_of(GUEST_FOLDER "%s%s", name,
+						    path_below(file->fts_path, real)));
 	}
 	fts_close(walk);
 	return result;

@@ -141,8 +141,8 @@ static int qemu_recover(const struct boot *boot, bool since_mark, struct output 
 		return -1;
 	problem = recover_since(&all, ram_of(qemu), since_mark ? &qemu->baseline : NULL);
 	if (problem)
-		return fail("%sthe guest's memory %s", since_mark ? "" : "nothing can be recovered: ",
-			    problem);
+		return fail("%sthe guest's memory %s",
+			    since_mark ? "" : "nothing can be recovered: ", problem);
 	if (!since_mark && !boot->may_die)
 		notice("recovered the counts from the guest's memory");
 	return save_recovered(&all, NULL, out);

@@ -126,7 +126,8 @@ static int take_file(struct boot *boot, const char *name, const char *data, size
 	if (turn)
 		snprintf(visit->order, sizeof(visit->order), GUEST_ORDER, strtoul(turn, NULL, 10));
 	if (!strcmp(name, GUEST_PART) || !strcmp(name, GUEST_TEST_CAPTURE)) {
-		part = arena_format(&boot->arena, "%s/part-%zu.tar", boot->dir.path, visit->parts.len);
+		part = arena_format(&boot->arena, "%s/part-%zu.tar", boot->dir.path,
+				    visit->parts.len);
 		if (write_file(part, data, size))
 			return -1;
 		vec_add(&visit->parts, part);

@@ -128,7 +128,8 @@ static int add_kernel_module(struct packer *pk, const char *key, const char *nam
 }
 
 /* As with modprobe, a soft dependency may be an alias, and need not exist. */
-static int add_dependencies(struct packer *pk, const char *key, const struct vec *names, bool needed)
+static int add_dependencies(struct packer *pk, const char *key, const struct vec *names,
+			    bool needed)
 {
 	const char *name;
 

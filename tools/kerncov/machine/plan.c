@@ -89,7 +89,8 @@ static void put_mounts(FILE *plan, const struct job *job)
 int plan_commands(FILE *plan, const struct job *job)
 {
 	if (job->remotes.len) {
-		put_record(plan, "build", job->kernel_id ? path_of("vmlinux %s", job->kernel_id) : NULL);
+		put_record(plan, "build",
+			   job->kernel_id ? path_of("vmlinux %s", job->kernel_id) : NULL);
 	} else {
 		if (put_kept(plan, job))
 			return -1;

@@ -181,7 +181,8 @@ static void judge_loss(struct boot *boot)
 	boot->ended_by = arena_format(&boot->arena, rebooted ? "%s crashed or was rebooted" :
 						    "the connection to %s was lost", boot->name);
 	if (back) {
-		notice("%s is back, and has %s", boot->name, rebooted ? "rebooted" : "not rebooted");
+		notice("%s is back, and has %s", boot->name,
+		       rebooted ? "rebooted" : "not rebooted");
 	} else if (!interrupted) {
 		fputs(said, stderr);
 		notice("giving up on %s; --wait sets the limit", boot->name);

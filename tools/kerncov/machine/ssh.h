@@ -15,7 +15,7 @@ struct visit {
 	bool lost;		/* the first one has not */
 	bool over;
 	int ssh_status;
-	double give_up_at;	/* by now(), or 0: on an agent that is to stop, or on a lost machine */
+	double give_up_at;	/* by now(), or 0: on an agent that is to stop, or is lost */
 	double connected_at, pinged_at;
 
 	/* mirror.c */

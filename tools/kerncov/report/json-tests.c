@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What the JSON output says of gaps, of the tests' results and crashes, and of one test's counts. */
+/* What the JSON says of gaps, of the tests' results and crashes, and of one test's counts. */
 #include <sys/param.h>
 
 #include "analysis/gaps.h"
@@ -40,8 +40,8 @@ void json_results(FILE *out, const struct report *report)
 	}
 	fputs("],\n\"crashes\":[", out);
 	vec_for_each(crash, &report->crashes) {
-		fprintf(out, "%s{\"file\":%td,\"line\":%u", COMMA(i_crash), crash->file - report->files,
-			crash->line->number);
+		fprintf(out, "%s{\"file\":%td,\"line\":%u", COMMA(i_crash),
+			crash->file - report->files, crash->line->number);
 		json_add_text(out, "test", crash->test);
 		fputc('}', out);
 	}
@@ -58,8 +58,8 @@ static void put_test_file(FILE *out, const struct source *source, const __u64 *c
 		const struct ratio lines = function_lines(fn, counts);
 
 		if (counts[fn->item] || lines.hit)
-			fprintf(out, "%s\"%zu\":[%llu,%zu]", COMMA(written++), i_fn, counts[fn->item],
-				lines.hit);
+			fprintf(out, "%s\"%zu\":[%llu,%zu]", COMMA(written++), i_fn,
+				counts[fn->item], lines.hit);
 	}
 	fputs("},\"lines\":{", out);
 	written = 0;
@@ -67,8 +67,8 @@ static void put_test_file(FILE *out, const struct source *source, const __u64 *c
 	     line++) {
 		if (!counts[line->item])
 			continue;
-		fprintf(out, "%s\"%u\":[%llu,%llu", COMMA(written++), line->number, counts[line->item],
-			line->stops ? counts[line->stops_item] : 0);
+		fprintf(out, "%s\"%u\":[%llu,%llu", COMMA(written++), line->number,
+			counts[line->item], line->stops ? counts[line->stops_item] : 0);
 		for (__u32 i = 0; i < line->nr_branches; i++)
 			fprintf(out, ",%llu", counts[line->branches[i].item]);
 		fputc(']', out);

@@ -79,8 +79,8 @@ static void add_work_counts(FILE *out, const struct work_count *counts, __u64 bu
 
 		if (!counts[work].built)
 			continue;
-		fprintf(out, "%s{\"work\":%d,\"count\":%llu", written++ ? "," : ",\"by_work\":[", work,
-			counts[work].count);
+		fprintf(out, "%s{\"work\":%d,\"count\":%llu", written++ ? "," : ",\"by_work\":[",
+			work, counts[work].count);
 		if (counts[work].to)
 			fprintf(out, ",\"to\":%u", counts[work].to);
 		fputc('}', out);

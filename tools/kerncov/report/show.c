@@ -80,7 +80,8 @@ static void print_line(const struct page *page, __u32 number)
 	char *untaken __scoped = line ? untaken_branches(line) : NULL;
 	const struct finding *finding;
 
-	fputs(paint(page, never ? RED : untaken ? YELLOW : line && line->needs_fault ? BLUE : GREEN),
+	fputs(paint(page, never ? RED : untaken ? YELLOW :
+			  line && line->needs_fault ? BLUE : GREEN),
 	      stdout);
 	if (!line)
 		printf("%8s", "");
@@ -136,7 +137,8 @@ static void mark_missed(const struct page *page, bool *missed)
 		missed[line->number] = untaken || (!line->count && !line->excluded);
 	}
 	vec_for_each(decision, &source->decisions) {
-		for (size_t i = 0; page->report->shows[CONDITIONS] && i < decision->nr_conditions; i++) {
+		for (size_t i = 0; page->report->shows[CONDITIONS] && i < decision->nr_conditions;
+		     i++) {
 			char *advice __scoped = condition_advice(decision, i);
 
 			missed[MIN(decision->line, page->last)] |= !!advice;
@@ -169,8 +171,8 @@ static __u32 end_of(const struct page *page, const struct code_range *range)
 	const struct line *next = range->last < page->last ?
 				  line_from(page->file->source, range->last + 1) : NULL;
 
-	for (__u32 number = range->last;
-	     page->outputs->code.function && number <= page->last && !(next && number >= next->number);
+	for (__u32 number = range->last; page->outputs->code.function && number <= page->last &&
+					 !(next && number >= next->number);
 	     number++) {
 		if (after(listing_line(&page->listing, number) ?: "", "}"))
 			return number;

@@ -110,7 +110,7 @@ static int first_failure(const struct queue *queue)
 	return queue->complaints.len > 0;
 }
 
-/* This comes last, since it ties them to this run's whole capture, which has what ran at the load. */
+/* This comes last, since it ties them to the whole capture, which has what ran at the load. */
 static int carry_tests(const struct batch *batch)
 {
 	struct results *results = batch->results;
@@ -119,7 +119,8 @@ static int carry_tests(const struct batch *batch)
 	struct edits edits __scoped_edits = { results->work };
 	const struct listed_test *test;
 
-	if (!batch->job->changed || !batch->served || read_manifest(&whole, &file) || !whole.runs.len)
+	if (!batch->job->changed || !batch->served || read_manifest(&whole, &file) ||
+	    !whole.runs.len)
 		return 0;
 	vec_for_each(test, &batch->queue.tests) {
 		if (test->carried && tests_folder_carry(&results->tests, test, &edits,

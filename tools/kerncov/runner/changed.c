@@ -39,8 +39,8 @@ char *job_setting(const struct job *job, const struct work *work)
 	struct blob text;
 	FILE *out = blob_open(&text);
 
-	fprintf(out, "%s %s %s %ld %d\n", job->release, image ?: "ssh", machine->memory, machine->cpus,
-		job->no_load);
+	fprintf(out, "%s %s %s %ld %d\n", job->release, image ?: "ssh", machine->memory,
+		machine->cpus, job->no_load);
 	put_record(out, "root", job->root);
 	put_all(out, "set-up", &job->command);
 	put_all(out, "param", &job->params);
@@ -74,7 +74,8 @@ static const char *why_edited(struct chooser *ch, const char *name, const char *
 		if (edit_of_all(&ch->edits, id))
 			return edit_of_all(&ch->edits, id);
 		if (function)
-			return arena_format(&ch->arena, "`%s()` has changed, and %s", function, where);
+			return arena_format(&ch->arena, "`%s()` has changed, and %s", function,
+					    where);
 	}
 	return NULL;
 }
@@ -95,7 +96,8 @@ static const char *why_all(struct chooser *ch, const struct work *work)
 		dict_put(&ch->tests, test->name, test);
 	vec_for_each(binary, &ch->earlier.binaries) {
 		const char *reason = work_build(ch->edits.work, binary->id) ?
-			edit_of_all(&ch->edits, binary->id) : "an earlier build is not in the work folder";
+					     edit_of_all(&ch->edits, binary->id) :
+					     "an earlier build is not in the work folder";
 
 		if (reason)
 			return reason;

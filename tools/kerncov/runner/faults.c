@@ -124,8 +124,8 @@ static bool is_patched(const struct patch *patch, const struct vec *all, const s
 		if (line->sign == '+' && line->number[AFTER] == frame->line)
 			return true;
 		changes = true;
-		adds_call = adds_call ||
-			    (line->sign == '+' && is_call_line(all, frame->file, line->number[AFTER]));
+		adds_call = adds_call || (line->sign == '+' &&
+					  is_call_line(all, frame->file, line->number[AFTER]));
 	}
 	return false;
 }
@@ -158,8 +158,8 @@ static void find_top(struct faults *faults, const struct vec *all)
 /* "FILE:LINE", which lasts as long as @faults. */
 const char *faults_place(struct faults *faults, const struct frame *frame)
 {
-	return arena_format(&faults->arena, "%s:%lu", after(frame->file, faults->top) ?: frame->file,
-			    frame->line);
+	return arena_format(&faults->arena, "%s:%lu",
+			    after(frame->file, faults->top) ?: frame->file, frame->line);
 }
 
 /* @names counts each, since one of the kernel's inline functions can fail in two ways. */

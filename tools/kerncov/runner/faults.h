@@ -32,7 +32,7 @@ struct faults {
 	size_t nr_surveys;
 	struct vec chosen;		/* struct fault, after faults_choose() */
 	size_t nr_reached;
-	struct dict left;		/* size_t, by place: the most blocks that a survey has left */
+	struct dict left;		/* size_t, by place: the most blocks a survey has left */
 	struct vec leaking;		/* struct frame, of those places */
 	struct vec unlisted;		/* struct frame, one for each callee */
 	bool full, blind, in_vmlinux;	/* as in any struct fault_state */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sweep: the tests as they are, and then again for each call that they reach and that can fail. */
+/* A sweep: the tests as they are, and then again for each call in them that can fail. */
 #include "lib/clock.h"
 #include "lib/error.h"
 #include "lib/file.h"
@@ -137,7 +137,8 @@ static void tell_limits(struct sweep *sweep)
 		unloads &= faults->surveys[i].unloads;
 	name_calls(faults, "these guard an error path, and are not in the catalogue",
 		   &faults->unlisted);
-	name_calls(faults, "these leave memory even when no call fails, and that much is no finding",
+	name_calls(faults,
+		   "these leave memory even when no call fails, and that much is no finding",
 		   &faults->leaking);
 	if (faults->full)
 		notice("the tests reach more calls than the runtime can note, and the later ones were not failed");
@@ -149,7 +150,8 @@ static void tell_limits(struct sweep *sweep)
 		       "a module stays loaded after the tests");
 	if (sweep->job->remotes.len && !config_is_set(config, "KASAN"))
 		notice("a double free or a write after free may not be seen, unless the machine has booted with slub_debug=FZP");
-	else if (config->text && !config_is_set(config, "SLUB_DEBUG") && !config_is_set(config, "KASAN"))
+	else if (config->text && !config_is_set(config, "SLUB_DEBUG") &&
+		 !config_is_set(config, "KASAN"))
 		notice("a double free or a write after free may not be seen, since the kernel lacks CONFIG_SLUB_DEBUG");
 }
 
@@ -158,8 +160,8 @@ static int save_injected(struct sweep *sweep)
 {
 	const struct job *job = sweep->job;
 	const char *path = path_of("%s/.faults.tar", sweep->results->logs), *whole;
-	const char *shard = job->nr_shards > 1 ? path_of("-%ld-of-%ld", job->shard, job->nr_shards) :
-						 "";
+	const char *shard =
+		job->nr_shards > 1 ? path_of("-%ld-of-%ld", job->shard, job->nr_shards) : "";
 	const struct listed_test test = {
 		.name = path_of(FAULTS_TEST "%s", shard), .stem = path_of("faults%s", shard),
 		.outcome = { .result = RESULT_PASSED, .status = NO_STATUS },
@@ -186,8 +188,8 @@ static int save_results(struct sweep *sweep)
 {
 	struct results *results = sweep->results;
 	const int injected = save_injected(sweep);
-	const int status = results_finish(results, save_sum(&sweep->wholes[false], &results->capture),
-					  true) ?: injected;
+	const int saved = save_sum(&sweep->wholes[false], &results->capture);
+	const int status = results_finish(results, saved, true) ?: injected;
 
 	if (!results->junit.file)
 		return status;
@@ -203,10 +205,10 @@ static void close_faults(struct sweep *sweep)
 
 	vec_for_each(fault, &sweep->faults.chosen) {
 		struct listed_test *result = &fault->result;
+		const char *logs = path_of("%s/%s", sweep->results->logs, result->stem);
 
-		fault->section = fault->section ?:
-				 ktap_add(&sweep->ktap,
-					  path_of("%s/%s", sweep->results->logs, result->stem), result);
+		if (!fault->section)
+			fault->section = ktap_add(&sweep->ktap, logs, result);
 		if (!fault->section->ended && fault->suspicion) {
 			result->outcome.result = RESULT_STOPPED;
 			result->reason = arena_format(&sweep->faults.arena,

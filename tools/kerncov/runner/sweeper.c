@@ -46,11 +46,13 @@ static void save_test(struct sweeper *sweeper, const struct step_result *result)
 
 	test->outcome = result->outcome;
 	test->outcome.line = line;
-	test->outcome.complaint = arena_text(&sweeper->sweep->faults.arena, result->outcome.complaint);
+	test->outcome.complaint =
+		arena_text(&sweeper->sweep->faults.arena, result->outcome.complaint);
 	if (test->outcome.complaint && !is_failure(test->outcome.result))
 		test->outcome.result = RESULT_FAILED;
 	if (is_file(capture))
-		note_status(sweeper, tests_folder_save(&sweeper->sweep->results->tests, test, capture));
+		note_status(sweeper,
+			    tests_folder_save(&sweeper->sweep->results->tests, test, capture));
 	unlink(capture);
 }
 

@@ -187,7 +187,8 @@ static void judge_unloaded(struct trial *trial, const struct fault_state *state)
 	} else if (trial->loaded) {
 		conclude(trial, TRIAL_FOUND, "a module stays in use, and cannot be unloaded");
 	} else if (leaked) {
-		if (!goes_on_settling(trial, is_confirming(trial) ? SETTLE_SECONDS : GLANCE_SECONDS))
+		if (!goes_on_settling(trial,
+				      is_confirming(trial) ? SETTLE_SECONDS : GLANCE_SECONDS))
 			conclude(trial, TRIAL_FOUND, "memory leaks: %s", leaked);
 	} else {
 		trial->reloaded = !trial->works;

@@ -46,8 +46,8 @@ def main() -> None:
     with serving(STOCK.image()) as box:
         bare = bare_cost(box.root)
         ours = statistics.mean(costs(work, TESTS * ['true'], '--ssh', box.root))
-    judge(f'Over ssh, a test of true takes {ours:.3f} s, and the bare command {bare:.3f} s. That is '
-          f'{ours - bare:.3f} s more (target {SSH_TARGET}).', ours - bare < SSH_TARGET)
+    judge(f'Over ssh, a test of true takes {ours:.3f} s, and the bare command {bare:.3f} s. That '
+          f'is {ours - bare:.3f} s more (target {SSH_TARGET}).', ours - bare < SSH_TARGET)
 
     every = costs(work, ROUNDS * (TESTS * ['true'] + TESTS * ['@settle=0 true']))
     settled, hasty = (statistics.mean(cost for index, cost in enumerate(every)

@@ -138,7 +138,8 @@ def test_a_driver_for_another_kernel_is_told_what_this_one_lacks(code, missing):
 
 
 def test_the_newest_clang_that_apt_offers_is_taken():
-    tools = files_in(scratch(), {'apt-cache': '#!/bin/sh\nprintf "libclang-%s-dev\\n" 9 18 17 99\n'})
+    tools = files_in(scratch(),
+                     {'apt-cache': '#!/bin/sh\nprintf "libclang-%s-dev\\n" 9 18 17 99\n'})
     packages = run(TOP / 'scripts/get-packages.sh', '--list', 'use',
                    env={'PATH': f'{tools}:{os.environ["PATH"]}'}).stdout
     assert re.findall(r'\S*(?:clang|llvm)\S*', packages) == \

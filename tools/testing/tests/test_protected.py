@@ -68,7 +68,8 @@ def test_a_whole_capture_works_under_lockdown():
     said = kerncov('run', '-w', work, '--', 'sh', '-ec', '''
         mount -t securityfs none /sys/kernel/security
         echo integrity >/sys/kernel/security/lockdown
-        ./test.sh; ! "$0" collect --reset -o /tmp/a.tar''', static_tool('x86_64'), cwd=source).stderr
+        ./test.sh; ! "$0" collect --reset -o /tmp/a.tar''', static_tool('x86_64'),
+                   cwd=source).stderr
     assert 'allows only a whole capture' in said and 'recovered the counts' not in said
     assert report(work)[f'{source}/eval.c'].functions == {'rpn_eval': 3, 'apply': 4}
 

@@ -110,7 +110,8 @@ def test_a_list_has_results_time_limits_complaints_and_a_capture_for_each_test(b
         f'@name=b test -f set-up && seq 400000 && {call(7)}'), '--', 'touch', 'set-up', status=1,
         crash='WARNING')
     assert re.findall(r'^((?:not )?ok) \d (\w+)(?: # (\w+))?', done.stdout, re.M) == [
-        ('ok', 'a', ''), ('not ok', 'slow', 'TIMEOUT'), ('not ok', 'warns', 'made'), ('ok', 'b', '')]
+        ('ok', 'a', ''), ('not ok', 'slow', 'TIMEOUT'), ('not ok', 'warns', 'made'),
+        ('ok', 'b', '')]
     assert ''.join(f'{n}\n' for n in range(1, 400001)) in done.stdout
     assert 'WARNING' in ElementTree.parse(junit).findtext('.//failure')
     assert calls_by_test(work, 'hit') == {'a': 3, 'slow': 5, 'b': 7} and hits(work) == 15
@@ -233,7 +234,8 @@ def test_a_kernel_with_the_runtime_built_in_gives_each_run_its_own_counts(kernel
                  '/proc/cmdline', '/proc/cmdline')
         assert readings() == 3 and calls_by_test(work, 'cmdline_proc_show') == \
             {'cat /proc/cmdline': 1}
-        over_ssh(box, modules, '--no-load', '--', 'sh', '-c', 'insmod $KERNCOV_MODULES/one.ko calls=4')
+        over_ssh(box, modules, '--no-load', '--', 'sh', '-c',
+                 'insmod $KERNCOV_MODULES/one.ko calls=4')
         assert hits(modules, status=1) == 4
 
         [latest] = work.glob('builds/*')
@@ -261,7 +263,7 @@ def test_an_arm64_machine_runs_a_list():
     (['--ssh', 'a', '--disk', '1M'], '--disk is for guests of QEMU', 2),
     (['--ssh', 'a', '--ssh', 'b'], 'need tests to share', 2), (['--copy', '.'], 'need --ssh', 2),
     (['--ssh', 'a', '--copy', 'absent'], '--copy absent', 1),
-    (['--ssh', 'a', '--copy', '/etc/passwd', '--copy', '/usr/bin/passwd'], 'would have one name', 1),
+    (['--ssh', 'a', '--copy', '/etc/passwd', '--copy', '/usr/bin/passwd'], 'have one name', 1),
     (['--ssh', 'a'], 'cannot start on a: ssh has ended with status 255', 1)])
 def test_what_cannot_work_is_named(work, words, message, status):
     assert message in kerncov('run', '-w', work, *words, '--', 'true', status=status,
