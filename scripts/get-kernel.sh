@@ -123,7 +123,8 @@ fill_grcov() {
 
 	# shellcheck disable=SC2046 # one word a package
 	unpack "$1" $(depends "$1" ^lib)
-	printf '#!/bin/bash\nexec %q --library-path %q %q "$@"\n' "$libraries/ld-linux-x86-64.so.2" \
+	printf '#!/bin/bash\nexec %q --library-path %q %q "$@"\n' \
+		"$libraries/ld-linux-x86-64.so.2" \
 		"$libraries" "$dir/usr/bin/grcov" | install /dev/stdin grcov
 }
 

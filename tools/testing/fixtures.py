@@ -323,13 +323,6 @@ def line_of(path: Path, text: str) -> int:
     return number
 
 
-def recipe(page: str, start: str) -> str:
-    """The example of a page of the manual that starts with this text."""
-    manual = (TOP / f'Documentation/{page}.rst').read_text()
-    [example] = re.findall(rf'::\n\n(    {re.escape(start)}.*?)\n\n', manual + '\n', re.S)
-    return re.sub('(?m)^    ', '', example) + '\n'
-
-
 def stated_counts(attempts: int) -> dict[int, int]:
     """The lines of failing.c whose comments give their counts."""
     stated = {number: attempts * int(found[1])

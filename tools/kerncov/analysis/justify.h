@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Reasons why tests need not cover something. Documentation/mcdc.rst has their syntax. */
+/* Reasons why tests need not cover something. Documentation/safety.rst has their syntax. */
 #ifndef KERNCOV_ANALYSIS_JUSTIFY_H
 #define KERNCOV_ANALYSIS_JUSTIFY_H
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The coverage model. The readers of both formats fill it, and every output is
- * a view of it. Documentation/reports.rst says what each count means.
+ * a view of it. Documentation/exact.rst says what each count means.
  */
 #ifndef KERNCOV_COVERAGE_COVERAGE_H
 #define KERNCOV_COVERAGE_COVERAGE_H

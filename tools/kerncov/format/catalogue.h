@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The functions that can fail. Documentation/faults.rst describes the text. */
+/* The functions that can fail. Documentation/catalogue.rst describes the text. */
 #ifndef KERNCOV_FORMAT_CATALOGUE_H
 #define KERNCOV_FORMAT_CATALOGUE_H
 

@@ -2,7 +2,6 @@
 """kerncov run --faults, on a driver with planted bugs and on its twin that has none."""
 
 import gzip
-import os
 import re
 import shutil
 import signal
@@ -15,9 +14,10 @@ import pytest
 
 from calculator import patch
 from fixtures import (BUILTIN, MODULES, STOCK, STOCK_NEW, build_module, build_tree, compiler,
-                      copy_of, files_in, line_of, recipe, restore_notes, tree_work, work_for)
-from harness import (HERE, KERNCOV, TOP, get_kernel, kerncov, once, report, run, scratch,
+                      copy_of, files_in, line_of, restore_notes, tree_work, work_for)
+from harness import (HERE, KERNCOV, TOP, get_kernel, kerncov, once, report, scratch,
                      wait_until)
+from manual import in_shell, recipe
 from outputs import html_source, json_report
 from tiers import on, tier
 
@@ -61,14 +61,6 @@ def results_in(ktap):
                    ktap, re.M)]
     assert f'\n1..{len(results)}\n' in ktap
     return results
-
-
-def in_shell(command, *words, cwd, status=0):
-    """The harness would take a finding on the console for a fault of our own."""
-    tools = scratch()
-    (tools / 'kerncov').symlink_to(KERNCOV)
-    return run('sh', '-ec', command, '-', *words, cwd=cwd, status=status,
-               env={**os.environ, 'PATH': f'{tools}:{os.environ["PATH"]}', 'KDIR': STOCK.dir()})
 
 
 @once

@@ -19,9 +19,10 @@ import time
 import pytest
 
 from fixtures import (MODULES, STOCK, STOCK_NEW, compiler, copy_of, exercise_writeboost, installed,
-                      line_of, module_work, recipe, sample, static_tool, work_for, writeboost)
+                      line_of, module_work, sample, static_tool, work_for, writeboost)
 from harness import (AWKWARD, KERNCOV, TOP, get_kernel, kerncov, manifest, once, report, run,
                      scratch)
+from manual import in_shell, recipe
 from tiers import in_tier, on, tier
 
 SURROUNDINGS = '''
@@ -399,14 +400,10 @@ def test_shell_has_a_terminal_with_job_control(keys, status):
 @on(STOCK_NEW)
 def test_postmark_on_a_disk_reaches_our_minix_and_not_the_kernels(kernel):
     folder = scratch()
-    (folder / 'bin').mkdir()
-    (folder / 'bin/kerncov').symlink_to(KERNCOV)
     shutil.copytree(get_kernel('source', '6.12') / 'fs/minix', folder / 'linux/fs/minix')
     assert list(kernel.dir().parents[2].glob('**/kernel/fs/minix/minix.ko*'))
     script = recipe('guests', 'kerncov build --kdir "$KDIR" linux/fs/minix')
-    done = run('sh', '-ec', script, cwd=folder,
-               env={**os.environ, 'KDIR': str(kernel.dir()),
-                    'PATH': f'{folder}/bin:{os.environ["PATH"]}'})
+    done = in_shell(script, cwd=folder, env={'KDIR': str(kernel.dir())})
     created, deleted = (int(re.search(rf'(\d+) {word} \(', done.stdout)[1])
                         for word in ('created', 'deleted'))
     functions = report(folder / 'kerncov-out')[f'{folder}/linux/fs/minix/namei.c'].functions

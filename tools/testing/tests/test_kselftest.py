@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0
 """The manual's recipe for a kselftest collection, as it stands there."""
 
-import os
 import re
-import textwrap
 from xml.etree import ElementTree
 
-from fixtures import STOCK
-from harness import KERNCOV, TOP, assert_no_faults, get_kernel, read_lcov, run, scratch
+from harness import assert_no_faults, get_kernel, read_lcov, run, scratch
+from manual import in_shell, recipe
 from tiers import tier
 
 
@@ -17,10 +15,7 @@ def test_zram_collection_runs_unedited_on_the_stock_kernel():
     (folder / 'linux').mkdir()
     run('cp', '-r', '--parents', 'tools/testing/selftests', 'tools/scripts', 'scripts',
         'drivers/block/zram', folder / 'linux', cwd=source)
-    (folder / 'kerncov').symlink_to(KERNCOV)
-    manual = (TOP / 'Documentation/tests.rst').read_text().split('\nkselftest\n')[1]
-    run('sh', '-ec', textwrap.dedent(manual.split('\n\n')[2]), cwd=folder,
-        env={**os.environ, 'KDIR': str(STOCK.dir()), 'PATH': f'{folder}:{os.environ["PATH"]}'})
+    in_shell(recipe('tests', 'make -C linux'), cwd=folder)
     assert_no_faults((folder / 'kerncov-out/console.log').read_text())
 
     [case] = ElementTree.parse(folder / 'results.xml').iter('testcase')

@@ -10,6 +10,7 @@ import pytest
 
 from fixtures import BUILTIN
 from harness import HERE, kerncov, once, read_lcov, run, scratch
+from manual import examples, in_shell
 from operators import assert_accounted_for, parsed
 from outputs import json_report
 from tiers import on, tier
@@ -29,9 +30,10 @@ def suites_run():
     shutil.copy(HERE / 'configs/lib.kunitconfig', here)
     # The macros of these three expand to millions of regions.
     skips = [f'--skip=lib/{name}_kunit.c' for name in ('bitfield', 'fortify', 'overflow')]
-    kerncov('kunit', '--kunitconfig', 'lib.kunitconfig', '--build-dir', build_dir(), '--mode',
-            'mcdc', '--only', 'lib/*', '--only', 'fs/minix/*', *skips, '--junit', 'junit.xml',
-            tree(), '--', f'LLVM=-{BUILTIN.clang}', cwd=here, timeout=7200, status=None)
+    (here / 'linux').symlink_to(tree())
+    in_shell(examples('kunit')[0].replace(' linux ', ' "$@" linux '), '--kunitconfig',
+             'lib.kunitconfig', '--build-dir', build_dir(), '--mode', 'mcdc', '--only',
+             'fs/minix/*', *skips, '--junit', 'junit.xml', cwd=here, timeout=7200, status=None)
     return here / 'kerncov-out'
 
 

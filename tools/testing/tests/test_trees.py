@@ -11,8 +11,9 @@ import pytest
 
 from fixtures import (BUILT_IN, BUILTIN, MEASURED, build_tree, copy_of, gather_script, installed,
                       kunit_cases, loose_files, runtime_guest, tree_work)
-from harness import (KERNELS, TOP, get_kernel, kerncov, lcov_capture, members, once, read_lcov,
+from harness import (KERNELS, get_kernel, kerncov, lcov_capture, members, once, read_lcov,
                      report, run, scratch, unpack)
+from manual import in_shell, recipe
 from oracle import compiled_lines, disagreements
 from tiers import on, tier
 
@@ -264,12 +265,10 @@ def test_kernels_own_runtime_works_too(kernel):
 def test_kunit_py_runs_the_suites_and_its_memory_gives_coverage(kernel):
     """The manual's recipe, for our suites only, and with its files outside the tree."""
     source, out = (kernel.dir() / 'source').resolve(), scratch()
-    recipe = re.search(r'(?s)rm -f /tmp/ram.*?\n\n',
-                       (TOP / 'Documentation/crashes.rst').read_text())[0]
-    recipe = re.sub(r'(?:/tmp/)?\b(kunit.tar|coverage|(?<=/tmp/)ram)\b', rf'{out}/\1', recipe)
-    recipe = recipe.replace(' run ', f' run "kerncov*" --build_dir={source.parent}/kunit ')
-    done = run('sh', '-ec', recipe, cwd=source,
-               env={**os.environ, 'PATH': f'{installed().parent}:{os.environ["PATH"]}'})
+    script = re.sub(r'(?:/tmp/)?\b(kunit.tar|coverage|(?<=/tmp/)ram)\b', rf'{out}/\1',
+                    recipe('kunit', 'rm -f /tmp/ram'))
+    done = in_shell(script.replace(' run ', f' run "kerncov*" --build_dir={source.parent}/kunit '),
+                    cwd=source)
     assert set(re.findall(r'\[PASSED\] (\w+)', done.stdout)) >= kunit_cases()
     assert (out / 'coverage/index.html').is_file()
     counts = read_lcov(kerncov('report', '--lcov', '-', out / 'kunit.tar').stdout)
