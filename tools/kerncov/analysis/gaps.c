@@ -211,9 +211,11 @@ static bool had_both_values(const struct decision *decision, size_t index)
 {
 	bool had[2] = {};
 
-	for (const struct vector *at = decision->vectors;
-	     at < decision->vectors + decision->nr_vectors; at++)
+	for (size_t i = 0; i < decision->nr_vectors; i++) {
+		const struct vector *at = &decision->vectors[i];
+
 		had[at->values[index] == 'T'] |= at->count && at->values[index] != '-';
+	}
 	return had[false] && had[true];
 }
 

@@ -191,8 +191,8 @@ void read_function_uses(struct description *unit, struct noted_function *fn, __u
 
 	if (!fn->has_details)
 		take_details(&rd, fn);
-	if (fn->rest.left)
-		take_list(&rd, fn->uses, fn->nr_uses);
+	fn->nr_uses = fn->rest.left ? take_length(&rd) : 0;
+	fn->uses = arena_alloc(arena, fn->nr_uses, sizeof(*fn->uses));
 	for (struct noted_use *use = fn->uses; use < fn->uses + fn->nr_uses; use++) {
 		use->block = take_below(&rd, nr_blocks);
 		use->line = take_line(&rd);

@@ -400,5 +400,5 @@ case_collect_names_each_cure() {
 	# This cannot be undone, so the case is the last.
 	mount -t securityfs none /sys/kernel/security
 	echo integrity >/sys/kernel/security/lockdown
-	fails_with 'Secure Boot' kerncov collect -o never.tar
+	fails_with 'Secure Boot' kerncov collect --reset -o never.tar
 }

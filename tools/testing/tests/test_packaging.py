@@ -18,8 +18,9 @@ VERSION = (TOP / 'tools/kerncov/lib/version.h').read_text().split('"')[1]
 
 
 def options_in_source(command):
-    return {f'--{name}' for name in re.findall(r'OPT_\w+\((?:0|\'.\'), "([^"]+)"',
-                                               (BUILTINS / f'{command}.c').read_text())}
+    files = [BUILTINS / f'{command}.c', *BUILTINS.glob(f'{command}-options.c')]
+    return {f'--{name}' for file in files
+            for name in re.findall(r'OPT_\w+\((?:0|\'.\'), "([^"]+)"', file.read_text())}
 
 
 def manual(*page, **options):

@@ -133,10 +133,10 @@ def test_a_function_that_nothing_uses_never_ran():
 def test_damaged_description_is_refused():
     program = default_build('sink = a && b;')
     [notes] = program.work.rglob('*.gcno')
-    whole = notes.read_bytes()
+    whole = notes.read_bytes().rpartition(b'\3\0CK')[0]     # without the fingerprints
     at = whole.index(b'\2\0CK') + 8
     for data, message in [(whole[:at] + b'\2' + whole[at + 1:], 'newer kerncov'),
                           (whole[:at - 8], 'cut short'), (whole[:-4], 'cut short'),
-                          (whole[:-8] + b'\xff' * 4 + whole[-4:], 'damaged')]:
+                          (whole[:-4] + b'\xff' * 4, 'damaged')]:
         notes.write_bytes(data)
         assert message in report(program, '110', '--mcdc', status=1).stderr
