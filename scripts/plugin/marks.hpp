@@ -3,7 +3,7 @@
  * What the plugin's two halves share. The half in ast/ puts marks in the syntax
  * tree, as calls of functions that do not exist. The half in ir/ finds them in
  * the compiled code, sees to it that each has a count, and removes them.
- * Documentation/exact.rst explains the method.
+ * Documentation/method.rst explains the method.
  */
 #ifndef KERNCOV_MARKS_HPP
 #define KERNCOV_MARKS_HPP

@@ -70,6 +70,20 @@ static std::string without_numbers(StringRef text, bool all)
 	return StringRef(rest).rtrim('.').str();
 }
 
+/* @text without the numbers of places such as "a.c:12". A fortified memcpy() has one. */
+static std::string without_lines(StringRef text)
+{
+	std::string rest;
+
+	for (const char c : text) {
+		const StringRef end = StringRef(rest).take_back(3);
+
+		if (!isDigit(c) || (end != ".c:" && end != ".h:"))
+			rest += c;
+	}
+	return rest;
+}
+
 /* The kernel's macros put __COUNTER__ in these names. */
 static std::string stable_name(const GlobalValue &global)
 {
@@ -164,7 +178,12 @@ void Printer::constant(const Constant &constant)
 	const auto *variable = dyn_cast<GlobalVariable>(&constant);
 	const auto *integer = dyn_cast<ConstantInt>(&constant);
 	const auto *real = dyn_cast<ConstantFP>(&constant);
+	const auto *data = dyn_cast<ConstantDataSequential>(&constant);
 
+	if (data && data->isCString()) {
+		text(without_lines(data->getAsCString()));
+		return;
+	}
 	type(constant.getType());
 	if (variable && is_part_of_users(*variable)) {
 		number(of_variable(*variable));
@@ -176,7 +195,7 @@ void Printer::constant(const Constant &constant)
 
 		for (unsigned int i = 0; i < bits.getNumWords(); i++)
 			number(bits.getRawData()[i]);
-	} else if (const auto *data = dyn_cast<ConstantDataSequential>(&constant)) {
+	} else if (data) {
 		text(data->getRawDataValues());
 	} else if (const auto *element = dyn_cast<GEPOperator>(&constant)) {
 		offsets(*element);

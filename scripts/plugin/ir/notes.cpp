@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The .gcno file. Documentation/exact.rst says what it has beyond clang's. */
+/* The .gcno file. Documentation/method.rst says what it has beyond clang's. */
 #include "ir.hpp"
 
 namespace kerncov::ir

@@ -99,25 +99,62 @@ struct reading {
 	struct vec *gaps;	/* by file */
 };
 
+/* Whether the gap is the failure of a call of one of the functions in @names. */
+static bool is_failure_of(const struct gap *gap, const struct listing *listing,
+			  const struct dict *names)
+{
+	const struct stretch *stretch = gap->stretch;
+
+	for (size_t i = 0; stretch && stretch->branch && i < stretch->nr_calls; i++) {
+		if (!stretch->branch->words->is_switch && dict_get(names, stretch->calls[i].name) &&
+		    tests_result(gap, listing, &stretch->calls[i]))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the code behind the gap gives up, so that its function's caller sees the failure. */
+static bool gives_up(const struct gap *gap, const struct listing *listing)
+{
+	for (size_t i = 0; i < gap->stretch->nr_lines; i++) {
+		const struct place *place = &gap->stretch->lines[i];
+		const char *text = place->source == gap->file->source ?
+					   listing_line(listing, place->line) : NULL;
+
+		if (text && (strstr(text, "goto ") ||
+			     (strstr(text, "return ") && !strstr(text, "return 0;"))))
+			return true;
+	}
+	return false;
+}
+
+/* A failure is followed to the callers that are in the same source. */
 static void read_source(void *context, size_t index)
 {
 	const struct reading *rd = context;
 	struct listing listing __scoped_listing = {};
+	const struct dict *names = &rd->can_fail;
+	struct dict own = {};	/* the source's functions that hand a failure on */
 	struct gap *gap;
 
 	if (rd->gaps[index].len)
 		listing_read(&listing, rd->report->files[index].source);
-	vec_for_each(gap, &rd->gaps[index]) {
-		const struct stretch *stretch = gap->stretch;
-
+	vec_for_each(gap, &rd->gaps[index])
 		gap->column = gap->column ?:
 			      1 + strspn(listing_line(&listing, gap->line->number) ?: "", " \t");
-		for (size_t i = 0; stretch && stretch->branch && i < stretch->nr_calls; i++)
-			gap->is_failure = gap->is_failure ||
-					  (!stretch->branch->words->is_switch &&
-					   dict_get(&rd->can_fail, stretch->calls[i].name) &&
-					   tests_result(gap, &listing, &stretch->calls[i]));
+	for (bool more = true; more; names = &own) {
+		more = false;
+		vec_for_each(gap, &rd->gaps[index]) {
+			if (gap->is_failure || !is_failure_of(gap, &listing, names))
+				continue;
+			gap->is_failure = true;
+			if (gives_up(gap, &listing)) {
+				dict_put(&own, gap->function->name, gap);
+				more = true;
+			}
+		}
 	}
+	dict_free(&own);
 	vec_release(&rd->gaps[index]);
 }
 

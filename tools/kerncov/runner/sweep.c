@@ -135,7 +135,7 @@ static void tell_limits(struct sweep *sweep)
 
 	for (size_t i = 0; i < faults->nr_surveys; i++)
 		unloads &= faults->surveys[i].unloads;
-	name_calls(faults, "these guard an error path, and are not in the catalogue",
+	name_calls(faults, "to fail these too, give them to 'build --catalogue'; they guard an error path, and are not in the catalogue",
 		   &faults->unlisted);
 	name_calls(faults,
 		   "these leave memory even when no call fails, and that much is no finding",

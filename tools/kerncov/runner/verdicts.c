@@ -88,10 +88,10 @@ static void put_comment(FILE *out, const char *label, const char *text)
 	fprintf(out, "# %s%s\n", label, safe);
 }
 
-/* What stands above a finding's result. */
-static int write_details(const struct sweep *sweep, const struct trial *trial, const char *replay,
-			 const char *console)
+/* What stands above the result of a finding or a skip. */
+static int write_details(const struct sweep *sweep, const struct trial *trial, const char *console)
 {
+	char *replay __scoped = replay_of(sweep, trial->fault);
 	const char *logs = trial->fault->section->logs;
 	const char *rest = strstr(console, INJECTION) ?: console;
 	struct output out __scoped_output = {};
@@ -110,14 +110,12 @@ static int write_details(const struct sweep *sweep, const struct trial *trial, c
 	return output_close(&out);
 }
 
-static void add_finding(struct sweep *sweep, const struct trial *trial, const char *console)
+static void add_finding(struct sweep *sweep, const struct trial *trial)
 {
 	struct fault *fault = trial->fault;
 	char *replay __scoped = replay_of(sweep, fault);
 
 	fault->result.outcome.result = RESULT_FAILED;
-	if (write_details(sweep, trial, replay, console))
-		sweep->status = -1;
 	captures_finding(&sweep->injected, &(struct finding){
 		trial->text, fault->result.name, fault->frame->file, fault->frame->line, replay,
 	});
@@ -138,12 +136,14 @@ static void end_fault(struct sweep *sweep, const struct trial *trial, const char
 	result->reason = trial->text;
 	result->outcome.result = trial->verdict == TRIAL_PASSED ? RESULT_PASSED : RESULT_SKIPPED;
 	if (trial->verdict == TRIAL_FOUND) {
-		add_finding(sweep, trial, console);
+		add_finding(sweep, trial);
 	} else if (fault->was_complaint) {
 		result->outcome.result = RESULT_SKIPPED;
 		result->reason = arena_format(&sweep->faults.arena, "once, but not in a new guest, %s",
 					      fault->suspicion);
 	}
+	if (result->outcome.result != RESULT_PASSED && write_details(sweep, trial, console))
+		sweep->status = -1;
 	fault->section->ended = true;
 	sweep->nr_done++;
 }

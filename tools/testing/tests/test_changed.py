@@ -39,6 +39,7 @@ static int set_right(const char *text, const struct kernel_param *param)
 	WARN_ON_ONCE(READ_ONCE(state.sum) <
 		     0);
 	BUG_ON(!text);
+	memcpy(&state.spare, text, *text & 3);
 	return 0;
 }
 
@@ -97,7 +98,7 @@ def chosen(folder, *options):
 
 
 @pytest.mark.parametrize('name, old, new, expected', [
-    ('edit/main.c', '#include "edit.h"\n', '#include "edit.h"\n/* Moves all. */\n\n\n', {}),
+    ('edit/main.c', '#include "edit.h"\n', '#include "edit.h"\n/* Moves */' + 99 * '\n', {}),
     ('edit/main.c', 'int outside(int a);', 'int outside(int a);\nint spare(void) '
      '{ pr_debug("x"); return min(state.sum, READ_ONCE(state.spare)); }', {}),
     ('edit/main.c', '*text & 1', '*text & 2', {'left': '`set_left()` has changed'}),

@@ -229,7 +229,7 @@ def test_leftovers_of_a_failed_test_are_no_finding():
     test = 'mount -t tmpfs none /mnt; mkdir /mnt/a /tmp/a; echo careful >/dev/planted; rmdir /tmp/a'
     results = sweep(prepared(), *RIGHT, '--', 'sh', '-ec', test).results
     [skipped] = [result for result in results if result.line == line('one caller')]
-    assert re.match('SKIP .*has not cleaned up', skipped.reason)
+    assert re.match('SKIP .*has not cleaned up', skipped.reason) and '--fault 1:' in skipped.replay
 
 
 @tier('all')

@@ -96,6 +96,35 @@ def test_each_gap_has_the_lines_that_only_it_keeps_from_running():
         f'{at("sink < 1000")}: `sink < 1000` was never false']
 
 
+def test_a_failure_is_followed_to_the_callers_that_it_is_handed_to():
+    text = HEAD + '''void *kmalloc(unsigned long size);
+static int hands_on(void)
+{
+    if (!kmalloc(8))
+        return -12;
+    return 0;
+}
+static int copes(void)
+{
+    if (!kmalloc(16))
+        sink++;
+    return 0;
+}
+int f(int a, int b, int c)
+{
+    if (hands_on())
+        return -1;
+    if (copes())
+        return -2;
+    return 0;
+}
+'''
+    program = described_program({'f.c': text, 'main.c': FILES['main.c']})
+    said = kerncov('report', '--gaps', '-w', program.work, program.counts('000')).stdout
+    assert re.findall(r'`(.*?)` was .* would reach it', said) == \
+        ['!kmalloc(8)', '!kmalloc(16)', 'hands_on()']
+
+
 def test_a_test_for_a_gap_covers_the_lines_that_it_promised():
     program, inputs = driver()
 

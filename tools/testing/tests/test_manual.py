@@ -87,7 +87,7 @@ def test_the_pages_on_tests_gaps_edits_and_patches(project):
 
     assert 'carried over' in begin('edits', project).stderr and evaluations(project) == 3
     source.write_text(whole.replace('-EDOM', '-ERANGE'))
-    assert_shown(recipe('edits', 'kerncov: '), begin('edits', project).stderr)
+    assert_shown(recipe('edits', 'kerncov: driver'), begin('edits', project).stderr)
 
     assert '.c:' not in begin('patch', project).stdout
     assert 'check_mul_overflow' in in_shell(examples('patch')[1], cwd=project).stdout
