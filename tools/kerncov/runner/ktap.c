@@ -250,6 +250,13 @@ static void make_summary(struct ktap *ktap)
 	ktap->to = STDOUT_FILENO;
 }
 
+void ktap_free(struct ktap *ktap)
+{
+	free(ktap->text.data);
+	vec_release(&ktap->sections);
+	arena_free(&ktap->arena);
+}
+
 /* Print the rest and a summary, and free @ktap. All sections have ended. Return a status, or -1. */
 int ktap_finish(struct ktap *ktap)
 {
@@ -262,9 +269,7 @@ int ktap_finish(struct ktap *ktap)
 		make_summary(ktap);
 		send_whole_text(ktap);
 	}
-	free(ktap->text.data);
-	vec_release(&ktap->sections);
-	arena_free(&ktap->arena);
+	ktap_free(ktap);
 	errno = ktap->error;
 	if (errno == EPIPE)
 		return 128 + SIGPIPE;

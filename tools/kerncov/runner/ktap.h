@@ -33,5 +33,6 @@ struct ktap {
 struct section *ktap_add(struct ktap *ktap, const char *logs, const struct listed_test *test);
 bool ktap_step(struct ktap *ktap);
 int ktap_finish(struct ktap *ktap);
+void ktap_free(struct ktap *ktap);
 
 #endif /* KERNCOV_RUNNER_KTAP_H */

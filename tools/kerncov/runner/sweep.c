@@ -258,8 +258,10 @@ int run_sweep(const struct job *job, int initramfs, struct results *results)
 	while (ktap_step(&sweep.ktap))
 		;
 	saved = save_results(&sweep);
-	if (!sweep.injecting)
+	if (!sweep.injecting) {
+		ktap_free(&sweep.ktap);
 		return sweep.status ?: 1;
+	}
 	sweep.status = ktap_finish(&sweep.ktap) ?: sweep.status;
 	if (!job->sweep.key)
 		tell_limits(&sweep);

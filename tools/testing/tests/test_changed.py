@@ -204,6 +204,10 @@ def test_after_random_edits_of_minix_the_counts_equal_those_of_running_every_tes
     shutil.copytree(get_kernel('source', '6.12') / 'fs/minix', source)
     header = source / 'minix.h'
     header.write_text('#define ROUNDS 1\n' + header.read_text())
+    # The slab calls this for whichever test is the first to need an inode.
+    inodes = source / 'inode.c'
+    inodes.write_text(re.sub(r'void init_once.*', r'\g<0> /* GCOVR_EXCL_FUNCTION */',
+                             inodes.read_text()))
 
     def counts(*options):
         said = kerncov('run', '--cpus', '1', '--disk', '256K', '--each', 'tests', *options, '--',

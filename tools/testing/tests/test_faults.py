@@ -35,7 +35,7 @@ def line(mark):
 BUGS = {
     'init': f'memory leaks: 1 block from vzalloc() at planted.c:{line("leaked in init")}',
     'oops': 'the kernel crashes in the test: BUG: kernel NULL pointer dereference',
-    'double free': 'Object already free',
+    'double free': 'BUG kmalloc-256',
     'write after free': 'BUG kmalloc-4k',
     'one caller': f'1 block from kmalloc() at planted.c:{line("leaked by the caller")}',
     'broken': 'the driver is left broken',

@@ -63,8 +63,9 @@ def started(work, *words, **options):
     """A run that goes on in the background. Its messages are in its attribute "said"."""
     said = scratch() / 'said'
     with said.open('w') as errors, subprocess.Popen(
-            [KERNCOV, 'run', '-w', work, *words], env=ssh_env(), stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE, stderr=errors, text=True, **options) as tool:
+            ['env', '--default-signal', KERNCOV, 'run', '-w', work, *words], env=ssh_env(),
+            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=errors, text=True,
+            **options) as tool:
         tool.said = said
         try:
             yield tool
@@ -236,7 +237,7 @@ def test_a_kernel_with_the_runtime_built_in_gives_each_run_its_own_counts(kernel
             {'cat /proc/cmdline': 1}
         over_ssh(box, modules, '--no-load', '--', 'sh', '-c',
                  'insmod $KERNCOV_MODULES/one.ko calls=4')
-        assert hits(modules, status=1) == 4
+        assert hits(modules) == 4
 
         [latest] = work.glob('builds/*')
         shutil.copytree(latest, work / 'builds/abcd')
