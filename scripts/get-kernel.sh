@@ -85,6 +85,8 @@ fill_stock() {
 fill_backport() {
 	local libraries=$dir/usr/lib/x86_64-linux-gnu headers release kbuild program
 
+	# Without this, the loop below would take each program for a script.
+	patchelf --version >&2
 	headers=$(depends "linux-headers-$1" '^linux-headers-')
 	release=${headers#linux-headers-}
 	kbuild=$(depends "$headers" ^linux-kbuild-)

@@ -12,7 +12,7 @@
 static int add_catalogue(FILE *out, const char *path)
 {
 	char *text __scoped = path ? NULL : xstrdup(our_catalogue());
-	struct blob blob;
+	struct blob blob = {};
 	char *rest, *line;
 
 	if (path && read_unpacked(path, CATALOGUE_LIMIT, &blob))

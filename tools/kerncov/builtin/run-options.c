@@ -86,7 +86,8 @@ static void parse_fault(struct sweep_request *sweep, const char *text)
 
 static bool is_given(const struct command_option *option)
 {
-	return option->flag ? *option->flag : option->text ? !!*option->text : option->list->len;
+	return (option->flag && *option->flag) || (option->text && *option->text) ||
+	       (option->list && option->list->len);
 }
 
 static void add_remotes(struct job *job, const struct vec *destinations,

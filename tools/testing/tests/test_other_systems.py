@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 import pytest
 
 from fixtures import (STOCK, STOCK_7_3, STOCK_NEW, TINY_MODULE, build_module, compiled_copy,
-                      compiler, copy_of, files_in, linger_work, stand_in, work_for)
+                      compiler, copy_of, files_in, linger_work, stand_in, static_tool, work_for)
 from harness import KERNCOV, TOP, get_kernel, kerncov, report, run, scratch
 from mapped import function_of
 from tiers import on, tier
@@ -66,6 +66,7 @@ def test_an_efi_zboot_image_boots():
     image = next(get_kernel('stock', '6.1:arm64').parents[2].glob('boot/vmlinuz-*'))
     work, wrapped = scratch() / 'work', scratch() / 'vmlinuz.efi'
     wrapped.write_bytes(zboot(image.read_bytes()))
+    static_tool('arm64')
     kerncov('build', '-w', work, '--kdir', get_kernel('stock', '6.1:arm64'), TOP / 'samples', '--',
             'CROSS_COMPILE=aarch64-linux-gnu-')
     kerncov('run', '-w', work, '--kernel', wrapped, '--root', get_kernel('root', 'arm64'), '--',
