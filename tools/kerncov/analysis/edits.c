@@ -179,8 +179,10 @@ static const struct edited_unit *edited_unit(struct edits *edits, const struct u
 	const char *id;
 
 	*edit = NULL;
-	vec_for_each(id, &unit->ids)
-		*edit = *edit ?: edit_from(edits, id);
+	vec_for_each(id, &unit->ids) {
+		if (!*edit)
+			*edit = edit_from(edits, id);
+	}
 	edited = *edit && !(*edit)->of_all ? dict_get(&(*edit)->by_path, unit->path) : NULL;
 	return edited && gcno_matches(&edited->old.gcno, unit->gcda.table) ? edited : NULL;
 }

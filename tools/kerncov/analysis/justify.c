@@ -105,7 +105,7 @@ enum match { ABSENT, COVERED, JUSTIFIABLE };
 
 /* With no @name, all of the line's. */
 static enum match justify_branches(struct justifier *jf, const struct line *line,
-				     const char *name)
+				   const char *name)
 {
 	enum match found = ABSENT;
 
@@ -126,7 +126,7 @@ static enum match justify_branches(struct justifier *jf, const struct line *line
 
 /* Likewise. */
 static enum match justify_conditions(struct justifier *jf, __u32 number, const char *name,
-				       const char *reason)
+				     const char *reason)
 {
 	const struct decision *decision;
 	enum match found = ABSENT;

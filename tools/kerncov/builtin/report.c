@@ -80,8 +80,9 @@ static char **parse(struct request *req, struct inputs *in, int argc, char **arg
 		OPT_FLAG(0, "gaps", &to->gaps,
 			 "in place of the table, list what to test next, the largest first"),
 		OPT_TEXT(0, "show", "CODE", &to->show,
-			 "in place of the table, print a folder, FILE, FILE:FIRST-LAST, "
-			 "FILE:FUNCTION or FUNCTION with its counts; with --diff, its hunks"),
+			 "in place of the table, print some code with its counts; "
+			 "CODE is a folder, FILE, FILE:FIRST-LAST, FILE:FUNCTION or FUNCTION; "
+			 "with --diff, only the hunks are printed"),
 		OPT_FLAG(0, "missed", &to->missed, "with --show, only what did not run in full"),
 		OPT_TEXT(0, "context", "N", &context, "and N lines around that (default: 3)"),
 		OPT_FLAG(0, "all", &to->all, "in the table, list every file and every exclusion"),

@@ -172,12 +172,12 @@ void parse_run_options(struct run_request *req, struct job *job, int argc, char 
 			 "then run each line of FILE as a test with a capture of its own; "
 			 "-o names their folder (default: WORK/tests)"),
 		OPT_FLAG(0, "changed", &job->changed,
-			 "with --each, run only the tests that an edit can affect, "
-			 "and carry the others' captures over to the new build"),
+			 "with --each, run only the tests that an edit can affect; "
+			 "the others' captures are carried over to the new build"),
 		OPT_FLAG(0, "kunit", &job->kunit, "likewise for each KUnit suite"),
 		OPT_FLAG(0, "faults", &job->sweep.wanted,
-			 "run COMMAND or the tests again for each call that they reach and that "
-			 "can fail, with that call made to fail; this needs 'build --faults'"),
+			 "run COMMAND or the tests again for each call that can fail; "
+			 "each time one call is made to fail; this needs 'build --faults'"),
 		OPT_TEXT(0, "fault", "NAME", &fault,
 			 "likewise for one call, as a finding names it; "
 			 "its results go to WORK/replay"),
@@ -193,8 +193,7 @@ void parse_run_options(struct run_request *req, struct job *job, int argc, char 
 			 "with --ssh, put this file or folder where the commands start; "
 			 "may be repeated"),
 		OPT_TEXT(0, "wait", "SECONDS", &wait,
-			 "with --ssh, how long a machine that is lost has to come back "
-			 "(default: 300)"),
+			 "with --ssh, how long to wait for a machine that is lost (default: 300)"),
 		OPT_TEXT(0, "kernel", "IMAGE", &machine->kernel, "boot this image"),
 		OPT_TEXT(0, "root", "DIR", &job->root,
 			 "take the guest's programs from the system in DIR; "

@@ -91,7 +91,7 @@ static int measure(struct agent *agent)
 
 	agent->by_windows = is_older && has_windows();
 	if (is_older && !agent->by_windows)
-		notice("%s cannot measure a stretch of time, so the capture has all counts since its boot",
+		notice("%s cannot capture a stretch of time, so the capture has all counts since its boot",
 		       plan_one(plan, "machine"));
 	status = has_reserved_ram() ? send_total(GUEST_BASELINE) : 0;
 	status = status ?: measure_stage(agent, start_up, false);

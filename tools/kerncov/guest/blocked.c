@@ -39,7 +39,7 @@ int tell_blocked(const struct plan *plan, pid_t first)
 
 		/* A kernel thread has no program. */
 		if (strtol(pid, NULL, 10) < first ||
-		    readlink(path_of("/proc/%s/exe", pid), (char[1]) {}, 1) < 0)
+		    readlink(path_of("/proc/%s/exe", pid), &(char){ 0 }, 1) < 0)
 			continue;
 		try_list_dir(path_of("/proc/%s/task", pid), &threads);
 		vec_for_each(tid, &threads) {

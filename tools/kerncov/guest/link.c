@@ -29,7 +29,8 @@ int link_open(void)
 
 	state.in = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
 	state.out = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
-	if (dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0 ||
+	if (null < 0 || state.in < 0 || state.out < 0 ||
+	    dup2(null, STDIN_FILENO) < 0 || dup2(null, STDOUT_FILENO) < 0 ||
 	    fcntl(state.in, F_SETFL, O_NONBLOCK) || fcntl(state.out, F_SETFL, O_NONBLOCK) ||
 	    pipe2(state.bell, O_CLOEXEC | O_NONBLOCK))
 		return fail_errno("cannot use the connection");
@@ -55,7 +56,7 @@ bool link_is_ending(void)
 {
 	if (link_is_open() && !state.stopped_at && (state.broken || interrupted))
 		state.stopped_at = now();
-	return state.stopped_at;
+	return state.stopped_at > 0;
 }
 
 /* Whether it has been ending for so long that no command is worth waiting for. */

@@ -25,8 +25,10 @@ void log_follow(void)
 {
 	kmsg = open_log();
 	console = open_log();
-	lseek(kmsg, 0, SEEK_END);
-	lseek(console, 0, SEEK_END);
+	if (kmsg >= 0)
+		lseek(kmsg, 0, SEEK_END);
+	if (console >= 0)
+		lseek(console, 0, SEEK_END);
 }
 
 /* What log_pass_on() waits for, or -1. */
@@ -42,7 +44,7 @@ void log_pass_on(void)
 
 		if (got > 0)
 			link_send(LINK_RECORD, "", record, got);
-		else if (errno != EPIPE)
+		else if (!got || errno != EPIPE)
 			break;
 	}
 }
@@ -54,18 +56,20 @@ int log_send(const char *name)
 	struct blob log;
 	FILE *out = blob_open(&log);
 	ssize_t got;
+	int error;
 
 	log_pass_on();
 	if (kmsg < 0)
 		kmsg = open_log();
 	do {
-		got = read(kmsg, record, sizeof(record));
+		got = kmsg < 0 ? 0 : read(kmsg, record, sizeof(record));
+		error = got < 0 ? errno : 0;
 		if (got > 0)
 			fwrite(record, 1, got, out);
-		else if (got && errno == EPIPE)
+		else if (error == EPIPE)
 			fputs(GAP, out);
-	} while (got > 0 ? ftell(out) < MOST_BYTES : got && errno == EPIPE);
-	if (got >= 0 || errno != EAGAIN) {
+	} while (got > 0 ? ftell(out) < MOST_BYTES : error == EPIPE);
+	if (error != EAGAIN) {
 		fputs(GAP, out);
 		if (kmsg >= 0)
 			lseek(kmsg, 0, SEEK_END);

@@ -37,9 +37,11 @@ static int remove_at(int parent, const char *name)
 		return 0;
 	if (errno != EISDIR)
 		return -1;
+	if (!unlinkat(parent, name, AT_REMOVEDIR))
+		return 0;
 	/* What is mounted there is not ours. */
-	if (!unlinkat(parent, name, AT_REMOVEDIR) || errno == EBUSY)
-		return errno == EBUSY ? -1 : 0;
+	if (errno == EBUSY)
+		return -1;
 	fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	while (fd >= 0 && (got = getdents64(fd, buffer, sizeof(buffer))) > 0) {
 		for (const char *at = buffer; at < buffer + got;) {

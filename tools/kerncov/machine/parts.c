@@ -49,8 +49,11 @@ void add_last_part(struct boot *boot)
 	if (rest.refused || known.refused || !(rest.units.len || rest.profiles.len))
 		return;
 	captures_subtract(&rest, &known);
-	vec_for_each(run, &rest.runs)
-		*run = (struct run){ run->boot, run->generation, LAST_WINDOW };
+	vec_for_each(run, &rest.runs) {
+		const struct run last = { run->boot, run->generation, LAST_WINDOW };
+
+		*run = last;
+	}
 	if (output_open(&out, path) || save_recovered(&rest, NULL, &out))
 		return;
 	notice("recovered the counts from the reserved RAM of %s", boot->name);

@@ -171,9 +171,9 @@ static __u32 end_of(const struct page *page, const struct code_range *range)
 	const struct line *next = range->last < page->last ?
 				  line_from(page->file->source, range->last + 1) : NULL;
 
-	for (__u32 number = range->last; page->outputs->code.function && number <= page->last &&
-					 !(next && number >= next->number);
-	     number++) {
+	for (__u32 number = range->last;
+	     page->outputs->code.function && number <= page->last &&
+	     !(next && number >= next->number); number++) {
 		if (after(listing_line(&page->listing, number) ?: "", "}"))
 			return number;
 	}

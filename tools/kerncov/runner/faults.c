@@ -145,14 +145,17 @@ static bool is_chosen(const struct fault *fault, const struct job *job, const st
 
 static void find_top(struct faults *faults, const struct vec *all)
 {
-	const struct fault *fault, *first = all->len ? all->at[0] : NULL;
+	const struct fault *fault;
+	const char *first = NULL;
 	size_t len = SIZE_MAX;
 
 	vec_for_each(fault, all) {
-		for (const struct frame *frame = fault->frame; frame; frame = frame->caller)
-			len = shared_folder(first->frame->file, len, frame->file);
+		for (const struct frame *frame = fault->frame; frame; frame = frame->caller) {
+			first = first ?: frame->file;
+			len = shared_folder(first, len, frame->file);
+		}
 	}
-	faults->top = first ? arena_copy(&faults->arena, first->frame->file, len) : "";
+	faults->top = first ? arena_copy(&faults->arena, first, len) : "";
 }
 
 /* "FILE:LINE", which lasts as long as @faults. */
