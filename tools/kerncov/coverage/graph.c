@@ -5,7 +5,7 @@
 
 /* So many fit on the stack. They are nearly sorted, so insertion beats qsort(). */
 #define FEW		64
-/* Through blocks without lines, which may variant a loop. */
+/* Through blocks without lines, which may make a loop. */
 #define MOST_STEPS	8
 
 /* A line of the notes, or a fork. */

@@ -17,8 +17,10 @@ from tiers import on, tier
 EXPORTS = {'llvm_gcov_init', 'llvm_gcda_start_file', 'llvm_gcda_emit_function',
            'llvm_gcda_emit_arcs', 'llvm_gcda_summary_info', 'llvm_gcda_end_file',
            '__llvm_profile_instrument_target', '__llvm_profile_instrument_memop',
-           'kerncov_desc_v2', 'kerncov_gcda_pieces', 'kerncov_faults_on', 'kerncov_fault_due',
-           'kerncov_fault_allocated', 'kerncov_fault_frees_later'}
+           'kerncov_desc_v2', 'kerncov_gcda_pieces'}
+# A tree has these only if it is configured for faults.
+FAULT_EXPORTS = {'kerncov_faults_on', 'kerncov_fault_due', 'kerncov_fault_allocated',
+                 'kerncov_fault_frees_later'}
 KERNEL_PARAM_FL_HWPARAM = 2
 
 
@@ -59,7 +61,8 @@ def test_every_global_symbol_has_the_prefix(kernel):
 def test_nothing_else_is_exported(kernel):
     rows = [line.split() for line in
             (runtime_objects(kernel) / 'Module.symvers').read_text().splitlines()]
-    assert {(row[1], row[3]) for row in rows} == {(name, 'EXPORT_SYMBOL') for name in EXPORTS}
+    assert {(row[1], row[3]) for row in rows} == \
+        {(name, 'EXPORT_SYMBOL') for name in EXPORTS | FAULT_EXPORTS}
 
 
 @on(STOCK, BUILTIN)
