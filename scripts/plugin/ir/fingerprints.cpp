@@ -56,6 +56,20 @@ private:
 	unsigned int first_counter = 0;
 	bool skips_integers = false;
 };
+
+/* What the unit has of it outside of functions. */
+std::string assembly_of(const Module &module)
+{
+#if LLVM_VERSION_MAJOR >= 23
+	std::string text;
+
+	for (const Module::GlobalAsmFragment &fragment : module.getModuleInlineAsm())
+		text += fragment.Asm;
+	return text;
+#else
+	return module.getModuleInlineAsm();
+#endif
+}
 } // namespace
 
 /* With @all, @text without any digit. Otherwise only without those of a suffix such as ".12". */
@@ -372,7 +386,7 @@ Words fingerprints(const Module &module, const Marks &marks, const std::vector<G
 	}
 	for (const GlobalAlias &alias : module.aliases())
 		add(stable_name(alias), MD5Hash(stable_name(*alias.getAliaseeObject())), true);
-	add("asm", MD5Hash(module.getModuleInlineAsm()), true);
+	add("asm", MD5Hash(assembly_of(module)), true);
 
 	out.word(data.size());
 	for (const auto &[name, item] : data)
