@@ -96,6 +96,7 @@ static void print_binary(const struct builder *builder, const struct binary *bin
 int builder_record(struct builder *builder, const char *source, const char *copy)
 {
 	struct evidence evidence __scoped_evidence = {};
+	struct vec shared __scoped_items = {};
 	const struct origin origin = {
 		.kernel = &builder->kb.kernel,
 		.source = source,
@@ -106,12 +107,15 @@ int builder_record(struct builder *builder, const char *source, const char *copy
 		.clang = llvm_major(builder->kb.clang.version),
 		.llvm_dir = builder->kb.llvm_dir,
 		.evidence = &evidence,
+		.shared = &shared,
 	};
 	const struct binary *binary;
 
 	if (work_make_way(&builder->work, &origin))
 		return -1;
 	evidence_gather(&evidence, origin.kernel, builder->kb.clang.banner, source);
+	if (!copy)
+		survey_shared(&shared, &builder->binaries, origin.kernel->dir);
 	vec_for_each(binary, &builder->binaries) {
 		if (!copy && !binary->nr_measured)
 			continue;

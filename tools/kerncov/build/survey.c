@@ -211,3 +211,55 @@ void survey_rest(struct binary *module, const char *dir, const char *copies)
 	module->rest = whole ? data_sha256(all, strlen(all)) : NULL;
 	arena_free(&sv.arena);
 }
+
+/* Add to @shared what @object includes from its source's folder. */
+static void add_neighbours(struct surveyor *sv, const char *object, struct vec *shared)
+{
+	struct vec sources __scoped_vec = {};
+	char *folder __scoped = NULL;
+	const char *name;
+
+	list_dependencies(record_of(sv, object), &sources);
+	vec_for_each(name, &sources) {
+		const char *path = arena_keep(&sv->arena, path_clean(absolute(sv, name)));
+
+		if (!folder)
+			folder = path_dir(path);
+		else if (path_below(path, folder))
+			vec_add_new(shared, path);
+	}
+	arena_free(&sv->arena);
+}
+
+/* List the headers that the units of a tree, built in @dir, share with unmeasured neighbours. */
+void survey_shared(struct vec *shared, const struct vec *binaries, const char *dir)
+{
+	struct surveyor sv = { binaries->at[0], dir };
+	struct dict measured __scoped_dict = {};
+	struct vec folders __scoped_items = {};
+	const struct binary *binary;
+	const char *unit, *folder;
+
+	vec_for_each(binary, binaries) {
+		vec_for_each(unit, &binary->units) {
+			char *clean __scoped = path_clean(unit);
+			char *object __scoped = path_suffix(clean, ".o");
+
+			dict_put(&measured, object, &sv);
+			vec_add_new(&folders, arena_keep(&sv.arena, path_dir(clean)));
+		}
+	}
+	arena_free(&sv.arena);
+	vec_for_each(folder, &folders) {
+		struct vec names __scoped_items = {};
+		const char *name;
+
+		try_list_dir(folder, &names);
+		vec_for_each(name, &names) {
+			const char *object = path_of("%s/%s", folder, name);
+
+			if (ends_with(name, ".o") && !dict_get(&measured, object))
+				add_neighbours(&sv, object, shared);
+		}
+	}
+}

@@ -212,20 +212,24 @@ void describe_graph(struct graph *graph, struct described_unit *unit, struct not
 }
 
 /*
- * In a kernel tree, a header from outside the unit's folder also serves code that
- * may not be measured. So nothing shows that one of its functions is unused.
+ * In a kernel tree, a header may also serve code that is not measured: the build has seen
+ * so, or it is outside the unit's folder. Then nothing shows that a function of it is unused.
  */
 static bool is_shared_header(struct described_unit *unit, __u32 file)
 {
 	const struct build *build = unit->origin->build;
 	struct lookup *lookup = &unit->files[file];
-	char *header __scoped = NULL;
+	char *header __scoped = NULL, *whole __scoped = NULL;
 
 	if (lookup->placed || !build || !is_tree(build))
 		return lookup->shared;
 	header = path_clean(description_file(&unit->description, file));
 	lookup->placed = true;
 	lookup->shared = true;
+	whole = *header == '/' ? xstrdup(header) :
+		path_clean(path_of("%s/%s", (char *)build->kernel_dirs.at[0], header));
+	if (vec_has(&build->shared, whole))
+		return true;
 	for (__u32 i = 0; lookup->shared && i < unit->description.nr_files; i++) {
 		const char *given = description_file(&unit->description, i);
 		char *name __scoped = ends_with(given, ".c") ? path_clean(given) : NULL;

@@ -147,6 +147,8 @@ static int write_build(const char *dir, const struct origin *origin, const struc
 		put_record(out.file, "unmeasured", text);
 	vec_for_each(text, &binary->skipped)
 		put_record(out.file, "skipped", text);
+	vec_for_each(text, origin->shared)
+		put_record(out.file, "shared", text);
 	return keep_files(dir, origin, binary, out.file) ?: output_close(&out);
 }
 

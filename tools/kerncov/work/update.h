@@ -18,6 +18,7 @@ struct origin {
 	int clang;		/* major version */
 	const char *llvm_dir;	/* its folder, if the user named that; or NULL */
 	const struct evidence *evidence;
+	const struct vec *shared;	/* as in struct build */
 };
 
 __must_check int work_create(struct work *work, const char *dir);

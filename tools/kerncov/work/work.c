@@ -105,6 +105,8 @@ static void parse_info(struct build *build, char *text, struct arena *arena)
 			vec_add(&build->unmeasured, value);
 		else if (!strcmp(key, "skipped"))
 			vec_add(&build->skipped, value);
+		else if (!strcmp(key, "shared"))
+			vec_add(&build->shared, value);
 		else if (!strcmp(key, "links"))
 			build->links_listed = true;
 		else if (!strcmp(key, "link"))
@@ -133,6 +135,7 @@ const struct build *work_build(struct work *work, const char *id)
 	arena_keep(&work->arena, build->units.at);
 	arena_keep(&work->arena, build->unmeasured.at);
 	arena_keep(&work->arena, build->skipped.at);
+	arena_keep(&work->arena, build->shared.at);
 	arena_keep(&work->arena, build->links.at);
 	if (!build->name || !build->file || !build->source || !build->mode)
 		return NULL;

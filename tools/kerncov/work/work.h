@@ -38,6 +38,7 @@ struct build {
 	struct vec units;	/* .gcda names, as path_clean() gives them */
 	struct vec unmeasured;	/* as in struct binary */
 	struct vec skipped;	/* likewise */
+	struct vec shared;	/* in a tree: headers that unmeasured files beside units include */
 	struct vec links;	/* struct source_link, by name */
 	bool links_listed;	/* a stored build may lack the list */
 };

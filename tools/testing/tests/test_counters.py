@@ -203,5 +203,6 @@ def test_kconfig_can_keep_one_shared_copy(kernel):
         config.write_text(before)
     with booted(work / 'image', {}, scratch() / 'ram') as machine:
         machine.do('[ "$(stat_of copy_bytes)" = 0 ]; read -r _ </proc/cmdline')
-        [counts] = report(work, machine.fetch('$SNAPSHOT')).values()
+        files = report(work, machine.fetch('$SNAPSHOT'))
+    [counts] = [counts for path, counts in files.items() if path.endswith('/cmdline.c')]
     assert counts.functions['cmdline_proc_show'] == 1

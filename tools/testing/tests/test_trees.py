@@ -174,6 +174,7 @@ def test_plain_lcov_finds_the_same_lines_run(kernel):
 def test_llvm_cov_differs_only_where_it_doubles_in_a_whole_kernel(kernel):
     work = build_tree(kernel)
     kerncov('run', '-w', work, '--append', 'kunit.enable=0', '--', 'true')
+    assert header_functions(report(work)) == [True, True]
     ours = compiled_lines(work)
     assert sum(len(counts.lines) for counts in ours.values()) > 300000
     # syscall_64.c includes its table inside a function, and llvm-cov takes that for its own lines.
@@ -187,6 +188,18 @@ def test_runtime_is_ours_and_not_instrumented(kernel):
     objects = list((kernel.dir() / 'kernel/kerncov').rglob('*.o'))
     assert objects and '__llvm_gcov' not in run('llvm-nm-19', *objects).stdout
     assert ' kerncov_lock\n' in (kernel.dir() / 'System.map').read_text()
+
+
+def header_functions(files):
+    """Whether the report has a function that nothing uses, and one that measured files use."""
+    [counts] = [counts for path, counts in files.items() if path.endswith('/fs/proc/internal.h')]
+    return [name in counts.functions for name in ('pde_has_proc_compat_ioctl', 'PDE')]
+
+
+@on(BUILTIN)
+def test_no_function_is_called_unused_if_an_unmeasured_neighbour_includes_its_header(kernel):
+    files = report(tree_work(kernel), runtime_guest(kernel).out / 'vmlinux.tar')
+    assert header_functions(files) == [False, True]
 
 
 @on(KERNELS['lto'])
