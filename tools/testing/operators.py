@@ -128,7 +128,7 @@ def assert_accounted_for(report: dict[str, Any], source: Path,
     sorted_out = account(report, source, operators)
     print(f'{source.name}: {len(operators)} operators:',
           {verdict: len(places) for verdict, places in sorted_out.items()})
-    assert 'absent' not in sorted_out
+    assert not sorted_out.get('absent')
     # lib/errname.c has one in each index of a table.
     at_run_time = sum(len(places) for verdict, places in sorted_out.items()
                       if 'only the compiler' not in verdict)

@@ -19,10 +19,12 @@ public:
 	}
 
 	bool HandleTopLevelDecl(DeclGroupRef group) override;
+	void HandleTagDeclDefinition(TagDecl *tag) override;
 	void HandleTranslationUnit(ASTContext &context) override;
 	bool VisitBinaryOperator(BinaryOperator *binary);
 
 private:
+	bool is_in_header(const Decl *declared) const;
 	void claim(Expr *expr);
 
 	Unit &unit;
@@ -60,13 +62,18 @@ private:
 };
 } // namespace
 
+bool Consumer::is_in_header(const Decl *declared) const
+{
+	return unit.text.is_in_header(
+		unit.compiler.getSourceManager().getExpansionLoc(declared->getLocation()));
+}
+
 bool Consumer::HandleTopLevelDecl(DeclGroupRef group)
 {
 	for (Decl *declared : group) {
 		ASTContext &context = declared->getASTContext();
 		auto *function = dyn_cast<FunctionDecl>(declared);
-		const bool in_header = unit.text.is_in_header(
-			context.getSourceManager().getExpansionLoc(declared->getLocation()));
+		const bool in_header = is_in_header(declared);
 
 		if (!in_header)
 			own.push_back(declared);
@@ -80,6 +87,13 @@ bool Consumer::HandleTopLevelDecl(DeclGroupRef group)
 			Marker(unit, nodes, function).mark_function();
 	}
 	return true;
+}
+
+/* No declaration leads to a type that an expression defines, as BUILD_BUG_ON_ZERO() does. */
+void Consumer::HandleTagDeclDefinition(TagDecl *tag)
+{
+	if (!is_in_header(tag))
+		own.push_back(tag);
 }
 
 void Consumer::claim(Expr *expr)

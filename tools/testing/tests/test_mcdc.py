@@ -157,6 +157,7 @@ UNMEASURED = {
     'int size(int a) { return sizeof(a && sink); }': 'only the compiler',
     'int probe(int a) { return __builtin_constant_p(a && sink); }': 'only the compiler',
     'int type(int a) { typeof(a || sink) b = 0; return b; }': 'only the compiler',
+    'int table[] = { [sizeof(struct { int : 1 || 0; })] = 1 };': 'only the compiler',
     '_Static_assert(1 && 2 && 3, "");': 'only the compiler',
     f'int huge(int *v) {{ return {PAIRS}; }}': 'conditions (20) have more than 1024',
 }
