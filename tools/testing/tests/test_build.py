@@ -130,7 +130,8 @@ def test_shared_object_from_two_builds_is_not_summed(stamp):
     (source / 'Makefile').write_text('obj-m := a.o b.o\na-y := shared.o\nb-y := shared.o\n')
     for limit in 1, 2:
         (source / 'shared.c').write_text(MODULE % limit)
-        kerncov('build', '-w', work, '--kdir', STOCK.dir(), source, env={**os.environ, **no_pass})
+        kerncov('build', '-w', work, '--kdir', STOCK.dir(), *['--inexact'] * bool(no_pass), source,
+                env={**os.environ, **no_pass})
         if limit == 1:
             shutil.copy(work / 'modules/a.ko', old)
     kerncov('run', '-w', work, '--no-load', '--', 'sh', '-ec',

@@ -6,7 +6,8 @@ import re
 from harness import TOP, get_kernel
 from tiers import tier
 
-FOLDERS = 'include/linux', 'include/crypto', 'include/media', 'arch/x86/include/asm'
+FOLDERS = ('include/linux', 'include/crypto', 'include/media', 'include/asm-generic',
+           'arch/x86/include/asm')
 DECLARATION = re.compile(r'^(?![\s#])((?:[^;{}#()]|__\w+\([^()]*\))*?)\b(\w+)\s*'
                          r'\(((?:[^(){};]|\([^()]*\))*)\)(?:\s*__\w+(?:\([^()]*\))?)*\s*[;{]', re.M)
 # What the parameter that a setting names must look like.

@@ -41,6 +41,8 @@ def tallied_run(clang):
     def build(*options):
         said = kerncov('build', '-w', work, '--kdir', kernel.dir(), *options, '--',
                        f'CC=clang-{clang}').stderr
+        # Without retpolines, objtool takes the generated code's "goto *" for a call.
+        said = re.sub('.*objtool.*sibling call.*', '', said) if kernel == DEBUG else said
         assert 'objtool' not in said and 'derived' not in said, said
 
     build('--inexact', module_folder(top / 'inexact', 'nap.c'))
