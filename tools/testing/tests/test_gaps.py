@@ -232,19 +232,18 @@ def test_show_has_colour_on_a_terminal_unless_that_is_refused(no_color):
 
 @tier('all')
 def test_the_five_largest_gaps_of_exfat_are_about_as_large_as_they_say():
-    folder = scratch()
+    """A test may gain more, since it passes through other gaps on its way."""
+    folder, names = scratch(), ['base', 'fragments', 'ioctl', 'attributes', 'free', 'lookup']
     shutil.copytree(get_kernel('source', '6.12') / 'fs/exfat', folder / 'exfat')
-    script, names = HERE / 'guest/exfat-gaps.sh', ['base', 'ioctl', 'charset', 'grow', 'options']
-    files_in(folder, {'tests': ''.join(f'@name={name} {script} {name}\n' for name in names)})
+    files_in(folder, {'tests': ''.join(f'{HERE}/guest/exfat-gaps.sh {name}\n' for name in names)})
     kerncov('build', '--kdir', STOCK_NEW.dir(), 'exfat', cwd=folder)
     kerncov('run', '--disk', '8M', '--each', 'tests', cwd=folder)
     base, *others = sorted(folder.glob('kerncov-out/tests/*'))
-    alone = json_report(base, cwd=folder)
-    before = alone['gaps'][:5]
-    left = json_report(base, *others, cwd=folder)
-    print(*(gap['text'] for gap in before), sep='\n')
-    for capture in others:
-        print(capture.name, json_report(base, capture, cwd=folder)['totals']['lines'])
-    gained = left['totals']['lines']['hit'] - alone['totals']['lines']['hit']
-    assert not {gap['text'] for gap in before} & {gap['text'] for gap in left['gaps']}
-    assert 0.7 < gained / sum(gap['lines'] for gap in before) < 1.5
+    before = json_report(base, cwd=folder)
+    for gap, capture in zip(before['gaps'][:5], others, strict=True):
+        after = json_report(base, capture, cwd=folder)
+        gained = after['totals']['lines']['hit'] - before['totals']['lines']['hit']
+        assert 0.7 < gained / gap['lines'] < 1.5, gap
+        assert not [left for left in after['gaps']
+                    if left['text'].split(': ')[0] == gap['text'].split(': ')[0] and
+                    left['line'] == gap['line']]
