@@ -83,7 +83,8 @@ def test_decisions_of_clang_23_and_its_linker_outlive_a_reset():
         use_region(machine, REGION)
         after = take_previous(machine, '23')[0]
     assert members(after, 'decide.profraw') == members(before, 'decide.profraw')
-    assert re.search(r'^decide.c .* 2/3 +\S+$', kerncov('report', '-w', work, after).stdout, re.M)
+    # a and c are shown to decide, but not b, nor the lone "!err".
+    assert re.search(r'^decide.c .* 2/4 +\S+$', kerncov('report', '-w', work, after).stdout, re.M)
 
 
 @on(STOCK)
