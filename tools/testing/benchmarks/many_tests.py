@@ -49,6 +49,7 @@ def main() -> None:
     ask = 'which', '-w', kernel.work, f'kernel/fork.c:{line_of(path, "trace_sched_process_fork(")}'
     assert len(kerncov(*ask).stdout.splitlines()) == 200
     which, report = typical(lambda: kerncov(*ask), lambda: kerncov(
-        'report', '-w', kernel.work, '--lcov', tests.with_suffix('.info')))
+        'report', '-w', kernel.work, '--lcov', tests.with_suffix('.info'),
+        kernel.work / 'capture.tar'))
     print(f'"which" over 200 captures takes {which:.2f} s, {which / report:.2f} times',
           '"report --lcov" of one.')
