@@ -62,8 +62,9 @@ class Box:
         return f'ssh://root@127.0.0.1:{self.port}'
 
     def state(self) -> str:
-        """All that a run could leave behind."""
-        return self.machine.do('cut -d " " -f 1 /proc/modules; ls -A /tmp /home; cat /proc/mounts; '
+        """All that a run could leave behind. A tmpfs has another size after each boot."""
+        return self.machine.do('cut -d " " -f 1 /proc/modules; ls -A /tmp /home; '
+                               'cut -d " " -f 1-3 /proc/mounts; '
                                'ps | grep -E "[k]erncov|[s]leep" || :')
 
 
