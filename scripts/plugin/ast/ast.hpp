@@ -35,6 +35,7 @@ public:
 	bool is_in_macro(SourceLocation token) const;
 	bool is_argument(SourceRange range) const;
 	bool is_in_header(SourceLocation token);
+	bool is_in_header(const Decl *declared);
 
 private:
 	bool is_pasted(SourceLocation token) const;

@@ -27,8 +27,7 @@ void Marker::note_call(const CallExpr *call)
 	Callee &callee = unit.callees[name];
 
 	callee.nr_parameters = declared->getNumParams();
-	callee.in_header = unit.text.is_in_header(
-		sources.getExpansionLoc(declared->getFirstDecl()->getLocation()));
+	callee.in_header = unit.text.is_in_header(declared->getFirstDecl());
 	for (const ParmVarDecl *parameter : declared->parameters()) {
 		if (is_gfp(parameter->getType()))
 			callee.gfp = parameter->getFunctionScopeIndex() + 1;

@@ -24,7 +24,6 @@ public:
 	bool VisitBinaryOperator(BinaryOperator *binary);
 
 private:
-	bool is_in_header(const Decl *declared) const;
 	void claim(Expr *expr);
 
 	Unit &unit;
@@ -62,18 +61,12 @@ private:
 };
 } // namespace
 
-bool Consumer::is_in_header(const Decl *declared) const
-{
-	return unit.text.is_in_header(
-		unit.compiler.getSourceManager().getExpansionLoc(declared->getLocation()));
-}
-
 bool Consumer::HandleTopLevelDecl(DeclGroupRef group)
 {
 	for (Decl *declared : group) {
 		ASTContext &context = declared->getASTContext();
 		auto *function = dyn_cast<FunctionDecl>(declared);
-		const bool in_header = is_in_header(declared);
+		const bool in_header = unit.text.is_in_header(declared);
 
 		if (!in_header)
 			own.push_back(declared);
@@ -92,7 +85,7 @@ bool Consumer::HandleTopLevelDecl(DeclGroupRef group)
 /* No declaration leads to a type that an expression defines, as BUILD_BUG_ON_ZERO() does. */
 void Consumer::HandleTagDeclDefinition(TagDecl *tag)
 {
-	if (!is_in_header(tag))
+	if (!unit.text.is_in_header(tag))
 		own.push_back(tag);
 }
 

@@ -7,7 +7,7 @@ namespace kerncov::ast
 Marker::Marker(Unit &unit, Nodes &nodes, FunctionDecl *function)
     : unit(unit), nodes(nodes), context(function->getASTContext()),
       sources(context.getSourceManager()), function(function),
-      in_header(unit.text.is_in_header(sources.getExpansionLoc(function->getLocation())))
+      in_header(unit.text.is_in_header(function))
 {
 }
 

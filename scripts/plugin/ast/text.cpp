@@ -230,4 +230,9 @@ bool Text::is_in_header(SourceLocation token)
 				is_kernel_header(sources.getFilename(spelled));
 	return found->second;
 }
+
+bool Text::is_in_header(const Decl *declared)
+{
+	return is_in_header(sources.getExpansionLoc(declared->getLocation()));
+}
 } // namespace kerncov::ast
