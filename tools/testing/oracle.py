@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from harness import Counts, report, run, scratch
 from outputs import json_report
@@ -42,7 +43,16 @@ def busiest_blocks(dump: str) -> Iterator[tuple[Place, str, int]]:
         yield from (((path, number), name, count) for number, count in most.items())
 
 
-def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[str]:
+class Disagreement(NamedTuple):
+    """A count is None if that side does not take the line for code."""
+    path: str
+    line: int
+    ours: int | None
+    theirs: int | None
+    busiest_block: int
+
+
+def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[Disagreement]:
     """The lines on which llvm-cov and we differ, other than by how it counts a line.
 
     It counts each entry into a line, so a line that one run leaves and enters again counts
@@ -71,5 +81,5 @@ def disagreements(ours: Mapping[str, Counts], loose: Path, base: Path) -> list[s
         mine, theirs = flat.get(place), printed.get(place)
         busiest = max(blocks[place].values(), default=0)
         if mine != theirs and not (mine and theirs and mine == busiest):
-            wrong.append(f'{place} ran {mine}; llvm-cov has {theirs}, and its blocks {busiest}')
+            wrong.append(Disagreement(*place, mine, theirs, busiest))
     return wrong

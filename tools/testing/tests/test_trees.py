@@ -178,12 +178,10 @@ def test_llvm_cov_differs_only_where_it_doubles_in_a_whole_kernel(kernel):
     ours = compiled_lines(work)
     assert sum(len(counts.lines) for counts in ours.values()) > 300000
     # syscall_64.c includes its table inside a function, and llvm-cov takes that for its own lines.
-    left = [place for place in disagreements(ours, loose_files(work), kernel.dir())
-            if 'syscall' not in place]
+    left = [line for line in disagreements(ours, loose_files(work), kernel.dir())
+            if 'syscall' not in line.path]
     # It also counts each turn of a loop inside a macro, whose call is one statement for us.
-    for place in left:
-        found = re.search(r'ran (\d+); llvm-cov has (\d+)', place)
-        assert found and 0 < int(found[1]) < int(found[2]), place
+    assert [line for line in left if not 0 < (line.ours or 0) < (line.theirs or 0)] == []
     assert len(left) < 50
 
 
