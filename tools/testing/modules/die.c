@@ -16,9 +16,9 @@ static int complain(const char *value, const struct kernel_param *param)
 	if (sysfs_streq(value, "once")) {
 		WARN_ONCE(1, "only once\n");
 	} else if (sysfs_streq(value, "atomic")) {
+		/* When the scheduler complains, it enables preemption itself. */
 		preempt_disable();
 		msleep(20);
-		preempt_enable();
 	} else if (sysfs_streq(value, "flood")) {
 		for (int i = 0; i < 4000; i++)
 			pr_info("die: %200d\n", i);
