@@ -7,8 +7,8 @@ import shutil
 import pytest
 
 from dumps import recovered
-from fixtures import (BUILTIN, MODULES, STOCK, TESTED, build_module, build_tree, files_in, image_of,
-                      module_work, static_tool, tree_work, work_for)
+from fixtures import (BUILTIN, MODULES, NEWEST_CLANG, STOCK, TESTED, build_module, build_tree,
+                      files_in, image_of, module_work, static_tool, tree_work, work_for)
 from harness import (HERE, bare_qemu, boot, entry_counts, manifest, members, once, report, run,
                      scratch, wait_until)
 from machine import PATIENCE, booted
@@ -98,7 +98,7 @@ def test_a_raw_profile_loses_no_count():
     out = race(STOCK, work)
     tally, parts = numbers((out / 'tally').read_text()), list(out.glob('part-*.tar'))
     assert_tallied(work, tally, *parts)
-    assert sum(entry_counts(raw, STOCK.clang)['raced'] for part in parts
+    assert sum(entry_counts(raw, NEWEST_CLANG.removeprefix('clang-'))['raced'] for part in parts
                for raw in members(part, 'race.profraw').values()) == sum(tally[:4])
 
 

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from fixtures import BUILTIN, STOCK, tree_work
+from fixtures import BUILTIN, NEWEST_CLANG, STOCK, tree_work
 from harness import TOP, report, run, scratch
 from manual import examples, in_shell, recipe
 from remote import serving, ssh_env
@@ -116,8 +116,9 @@ def test_the_page_on_faults(project):
 @tier('ci')
 def test_the_page_on_pgo(project):
     begin('pgo', project)
-    assert re.search(r'counts: \[.*[1-9]', run('llvm-profdata-22', 'show', '--function=rpn_eval',
-                                               '--counts', project / 'driver.profdata').stdout)
+    shown = run(NEWEST_CLANG.replace('clang', 'llvm-profdata'), 'show', '--function=rpn_eval',
+                '--counts', project / 'driver.profdata').stdout
+    assert re.search(r'counts: \[.*[1-9]', shown)
     assert 'kerncov' not in run('llvm-nm-22', project / 'kerncov-out/modules/rpn.ko').stdout
 
 
