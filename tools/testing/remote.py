@@ -64,7 +64,7 @@ class Box:
     def state(self) -> str:
         """All that a run could leave behind. A tmpfs has another size after each boot."""
         return self.machine.do('cut -d " " -f 1 /proc/modules; ls -A /tmp /home; '
-                               'cut -d " " -f 1-3 /proc/mounts; '
+                               'sed -E "s/,(size|nr_inodes)=[0-9]+k?//g" /proc/mounts; '
                                'ps | grep -E "[k]erncov|[s]leep" || :')
 
 
