@@ -22,7 +22,7 @@ TESTED = [kernel for kernel in KERNELS.values()
 BUILT_IN = [kernel for kernel in TESTED if kernel.runtime == 'builtin']
 RELOADING = [kernel for kernel in TESTED if kernel != BUILTIN]
 # What a build gets if it names no compiler. Only make test-all has clang 23.
-NEWEST_CLANG = 'clang-23' if shutil.which('clang-23') else 'clang-22'
+NEWEST_CLANG = '23' if shutil.which('clang-23') else '22'
 TINY_MODULE = '#include <linux/module.h>\nstatic int __used one(void) { return 1; }\n' \
               'MODULE_LICENSE("GPL");\n'
 MEASURED = ['--only', 'fs/proc/*', '--only', 'kernel/sys.c', '--skip', 'fs/proc/meminfo.c']

@@ -98,7 +98,7 @@ def test_a_raw_profile_loses_no_count():
     out = race(STOCK, work)
     tally, parts = numbers((out / 'tally').read_text()), list(out.glob('part-*.tar'))
     assert_tallied(work, tally, *parts)
-    assert sum(entry_counts(raw, NEWEST_CLANG.removeprefix('clang-'))['raced'] for part in parts
+    assert sum(entry_counts(raw, NEWEST_CLANG)['raced'] for part in parts
                for raw in members(part, 'race.profraw').values()) == sum(tally[:4])
 
 

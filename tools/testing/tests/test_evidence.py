@@ -153,7 +153,7 @@ def test_report_names_what_it_rests_on():
     source, work = sample()
     report = json_report('-w', work)
     [build] = report['builds']
-    assert build['compiler'] == run(NEWEST_CLANG, '--version').stdout.split('\n')[0]
+    assert build['compiler'] == run(f'clang-{NEWEST_CLANG}', '--version').stdout.split('\n')[0]
     assert build['config_sha256'] == sha256(STOCK.dir() / '.config')
     assert [file['sha256'] for file in report['files'] if file['name'] == 'eval.c'] == \
         [sha256(source / 'eval.c')]

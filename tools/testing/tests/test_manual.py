@@ -116,7 +116,7 @@ def test_the_page_on_faults(project):
 @tier('ci')
 def test_the_page_on_pgo(project):
     begin('pgo', project)
-    shown = run(NEWEST_CLANG.replace('clang', 'llvm-profdata'), 'show', '--function=rpn_eval',
+    shown = run(f'llvm-profdata-{NEWEST_CLANG}', 'show', '--function=rpn_eval',
                 '--counts', project / 'driver.profdata').stdout
     assert re.search(r'counts: \[.*[1-9]', shown)
     assert 'kerncov' not in run('llvm-nm-22', project / 'kerncov-out/modules/rpn.ko').stdout

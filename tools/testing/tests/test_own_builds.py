@@ -77,7 +77,7 @@ MAKE_MATCH=('' '^6\.' '^7\.')
     # The command's status is that of its "mv".
     (source / 'src/right.c').write_text('void f(void) { void nested(void) {} }\n')
     said = build_module(work, source, '--mode', 'source', status=1).stderr.splitlines()[-1]
-    assert f'{NEWEST_CLANG} cannot compile' in said and f'{source}/src/right.c:1:' in said
+    assert f'clang-{NEWEST_CLANG} cannot compile' in said and f'{source}/src/right.c:1:' in said
     assert modules_in(work) == ['left', 'right']
 
 
